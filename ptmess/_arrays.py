@@ -1,0 +1,24 @@
+"""Array types, and small operations that several layers share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def divide(top: Array | float, bottom: Array | float, otherwise: float = 0.0) -> Array:
+    """top / bottom, or `otherwise` where bottom is not positive."""
+    result = np.full(np.broadcast(top, bottom).shape, otherwise)
+    return np.divide(top, bottom, out=result, where=np.greater(bottom, 0))
+
+
+def sum_from(values: Array) -> Array:
+    """For each position on the last axis, the sum from there to the end."""
+    return np.cumsum(values[..., ::-1], axis=-1)[..., ::-1]
+
+
+def dot(left: Array, right: Array) -> float:
+    """A dot product that avoids BLAS, whose rounding depends on its number of threads."""
+    return float(np.einsum("i,i", left, right))

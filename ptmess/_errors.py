@@ -1,0 +1,38 @@
+"""The package's exception, and helpers for its messages."""
+
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from itertools import islice
+from numbers import Integral
+
+import numpy as np
+
+
+class PtmessError(ValueError):
+    """Bad input. The message names the cause and the fix."""
+
+    __module__ = "ptmess"
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    """The first few items, with text in quotes."""
+    first = [item.item() if isinstance(item, np.generic) else item for item in islice(items, most + 1)]
+    shown = [f"{x:.10g}" if isinstance(x, float) else repr(x) if isinstance(x, str) else str(x) for x in first[:most]]
+    return ", ".join(shown + ["..."] * (len(first) > most)) or "none"
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the closest known name, or nothing."""
+    folded = {other.strip().casefold(): other for other in known}
+    matches = get_close_matches(name.strip().casefold(), folded, n=1)
+    return f" Did you mean {folded[matches[0]]!r}?" if matches else ""
+
+
+def require_choice(argument: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise PtmessError(f"{argument} must be one of {listing(choices, 20)}, not {value!r}.")
+
+
+def require_count(argument: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise PtmessError(f"{argument} must be a whole number of at least {least}, not {value!r}.")

@@ -1,0 +1,1 @@
+"""R formulas: parsed, expanded into terms, and never run as Python."""

@@ -1,0 +1,76 @@
+"""A whole formula: its Surv() calls, its cluster() and its covariates."""
+
+from dataclasses import dataclass, replace
+
+from ptmess._formula.calls import arguments, check_expression
+from ptmess._formula.syntax import Node, error_at, parse_sides
+
+
+@dataclass(frozen=True)
+class Surv:
+    """One Surv() call. `name` is the status as typed; without a status, every row is an event."""
+
+    name: str
+    entry: Node | None
+    time: Node
+    status: Node | None
+
+    def columns(self) -> list[str]:
+        return [name for part in (self.entry, self.time, self.status) if part for name in part.columns()]
+
+
+@dataclass(frozen=True)
+class Formula:
+    source: str
+    left: str
+    survs: tuple[Surv, ...]
+    cluster: Node | None
+    right: Node
+
+
+def parse(source: str) -> Formula:
+    left, right = parse_sides(source)
+    clusters: list[Node] = []
+    right = _without_clusters(right, clusters)
+    if len(clusters) > 1:
+        raise error_at(source, clusters[1], "A formula can have only one cluster().")
+    cluster = _column_expression(arguments(clusters[0], source)["x"], source) if clusters else None
+    return Formula(source, source[: left.end], tuple(_surv(node, source) for node in _summands(left)), cluster, right)
+
+
+def _summands(node: Node) -> list[Node]:
+    if node.kind == "group" or (node.kind == "chain" and set(node.labels) == {"+"}):
+        return [summand for child in node.children for summand in _summands(child)]
+    return [node]
+
+
+def _without_clusters(node: Node, found: list[Node]) -> Node:
+    if node.is_call("cluster"):
+        found.append(node)
+        return Node("number", "1", start=node.start, end=node.end)
+    if node.kind != "chain" or node.labels[0] not in "+-":
+        return node
+    signed = zip(("+", *node.labels), node.children, strict=True)
+    return replace(node, children=tuple(_without_clusters(x, found) if sign == "+" else x for sign, x in signed))
+
+
+def _surv(node: Node, source: str) -> Surv:
+    if not node.is_call("Surv"):
+        raise error_at(source, node, "The left side must be one or more Surv(time, status), joined by +.")
+    given = arguments(node, source)
+    style = given.pop("type", None)
+    parts = [_column_expression(given[name], source) for name in ("time", "time2", "event") if name in given]
+    entry = parts.pop(0) if len(parts) == 3 else None
+    if style and style != Node("string", "counting" if entry else "right"):
+        message = "This type is not supported: only Surv(time, status) and Surv(entry, time, status) are."
+        raise error_at(source, style, message)
+    last = parts[-1]
+    name = last.text if last.kind == "name" else source[last.start : last.end]
+    return Surv(name, entry, parts[0], last if len(parts) == 2 else None)
+
+
+def _column_expression(node: Node, source: str) -> Node:
+    check_expression(node, source)
+    if not node.columns():
+        raise error_at(source, node, "Expected a column. Quote names with backticks: `tumour size`.")
+    return node
