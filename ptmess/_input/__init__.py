@@ -1,0 +1,1 @@
+"""From a formula and a DataFrame to arrays of outcomes and covariates."""

@@ -1,0 +1,179 @@
+"""One column, whatever its dtype, as numbers or as level codes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError, listing
+
+MAX_LEVELS = 10_000
+
+_NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[Ii]nf)")
+_SPELLED_VALUES = {"true": 1.0, "false": 0.0}
+_SPELLED_MISSING = {"NA", "NaN", "nan", "<NA>", "NaT", "None"}
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\d:?\d\d)?)?")
+_OTHER_DATE = re.compile(r"\d{1,4}([-/. ]?)(?:\d\d?|[A-Za-z]{3,9})\1\d{2,4}\b.*|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
+_BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|- ?\d+|to \d+|or more)")
+_DECIMAL_COMMA = re.compile(r"[-+]?[\d.]*\d,[\d.,]*\d")
+_DRESSED_NUMBER = re.compile(r"[^\w]{0,3}\d[\d.,'\s]*\)?\s*(?:[%$€£]|[^\W\d][\w/]{0,7})?")
+_DAY = pd.Timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Column:
+    """Floats with NaN for missing. `kind` is "number", "logical", "date" (in days), "text" or "factor".
+
+    The last two hold positions in `levels`. A factor was declared as one, and so is never questioned.
+    """
+
+    values: Array
+    kind: str = "number"
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in ("text", "factor")
+
+    def per_level(self, values: Sequence[float] | Array) -> Array:
+        """Give each row the value of its level."""
+        return np.append(np.asarray(values, float), np.nan)[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
+
+    def seen(self) -> list[str] | list[float]:
+        """The distinct values that occur."""
+        distinct = np.unique(self.values[~np.isnan(self.values)])
+        return [self.levels[int(code)] for code in distinct] if self.has_levels else distinct.tolist()
+
+
+def label(value: object) -> str:
+    """A value as the name of a level: 1 and 1.0 are both "1"."""
+    if isinstance(value, bool | np.bool_):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def parse_number(text: str) -> float:
+    """The number or truth value that the text spells, or NaN."""
+    text = text.strip()
+    return float(text) if _NUMBER.fullmatch(text) else _SPELLED_VALUES.get(text.lower(), np.nan)
+
+
+def fold(text: str) -> str:
+    return " ".join(text.split()).casefold()
+
+
+def read(series: pd.Series, name: str, *, keep_text: bool = False) -> Column:
+    """Text that spells numbers, truth values or ISO dates becomes those, unless `keep_text`."""
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        levels = tuple(map(label, series.cat.categories))
+        codes = series.cat.codes.to_numpy(float)
+        return Column(np.where(codes < 0, np.nan, codes), "factor", levels, bool(series.cat.ordered))
+    kind = series.dtype.kind
+    if kind in "fiub":
+        return Column(series.to_numpy(float, na_value=np.nan), "logical" if kind == "b" else "number")
+    held = {"M": "date", "m": "timedelta"}.get(kind) or pd.api.types.infer_dtype(series)
+    if held.startswith("date"):
+        return Column(_days(series), "date")
+    if held.startswith("timedelta"):
+        return Column((pd.to_timedelta(series.astype(object) if kind == "O" else series) / _DAY).to_numpy(float))
+    if kind == "c" or (held == "mixed" and not series.map(pd.api.types.is_scalar).all()):
+        raise PtmessError(f"Column {name!r} holds {listing(series, 2)}. Each cell must be one number, date or text.")
+    codes, distinct = pd.factorize(series)
+    text = from_labels(codes, [label(value) for value in distinct.tolist()])
+    return text if keep_text and held == "string" else _interpret(text, name)
+
+
+def from_labels(codes: Array, labels: Sequence[str]) -> Column:
+    """Text with sorted levels. A negative code and a blank label are missing."""
+    levels = tuple(sorted({text for text in labels if text.strip()}, key=lambda text: (text.casefold(), text)))
+    position = {text: i for i, text in enumerate(levels)}
+    return Column(np.array([*(position.get(text, np.nan) for text in labels), np.nan])[codes], "text", levels)
+
+
+def _days(dates: pd.Series) -> Array:
+    return ((pd.to_datetime(dates, utc=True, format="ISO8601") - pd.Timestamp(0, tz="UTC")) / _DAY).to_numpy(float)
+
+
+def _interpret(column: Column, name: str) -> Column:
+    """The numbers, truth values or dates that the levels spell, or the column unchanged."""
+    texts = [None if level.strip() in _SPELLED_MISSING else level.strip() for level in column.levels]
+    present = [text for text in texts if text is not None]
+    if all(_NUMBER.fullmatch(text) for text in present):
+        return Column(column.per_level([np.nan if text is None else float(text) for text in texts]))
+    if all(text.lower() in _SPELLED_VALUES for text in present):
+        return Column(column.per_level([parse_number(level) for level in column.levels]), "logical")
+    if all(_ISO_DATE.fullmatch(text) for text in present):
+        try:
+            return Column(column.per_level(_days(pd.Series(texts))), "date")
+        except ValueError as error:
+            raise PtmessError(f"{name!r} holds an impossible date: {error}") from None
+    return column
+
+
+def as_numbers(column: Column, name: str) -> Column:
+    """The column without levels, or an error that shows what is not a number."""
+    if column.has_levels and (column := _interpret(column, name)).has_levels:
+        raise _not_numbers(column, name)
+    return column
+
+
+def _not_numbers(column: Column, name: str, otherwise: str = "") -> PtmessError:
+    odd = [level for level in column.levels if not _NUMBER.fullmatch(level.strip())]
+    fix = "Mend these values, or make them missing."
+    if any(_DECIMAL_COMMA.fullmatch(level.strip()) for level in odd):
+        fix = "Read the file with decimal=',' or thousands=',', whichever the commas mean."
+    elif any(_OTHER_DATE.fullmatch(level.strip()) for level in odd):
+        fix = "If they are dates, convert them with pandas.to_datetime and their format."
+    return PtmessError(f"{name!r} holds text that is not a number: {listing(odd)}. {fix}{otherwise}")
+
+
+def check_text(column: Column, name: str, spelled: str) -> None:
+    """Refuse text that is more likely broken numbers, or one level spelled in two ways, than a factor."""
+    levels = [level.strip() for level in column.levels]
+    numeric = np.array([bool(_NUMBER.fullmatch(level)) for level in levels])
+    banded = all(_BAND.fullmatch(level) for level, number in zip(levels, numeric, strict=True) if not number)
+    mostly_numbers = np.nanmean(column.per_level(numeric)) >= 0.5 and (numeric.sum() > 2 or not banded)
+    commas = sum(bool(_DECIMAL_COMMA.fullmatch(level)) for level in levels)
+    dressed = sum(bool(_DRESSED_NUMBER.fullmatch(x) or _OTHER_DATE.fullmatch(x)) for x in levels)
+    if mostly_numbers or commas + numeric.sum() == len(levels) or dressed > max(12, len(levels) / 2):
+        raise _not_numbers(column, name, f" If they are levels, write factor({spelled}).")
+    spellings = defaultdict(list)
+    for level in column.levels:
+        spellings[fold(level)].append(level)
+    if variants := [level for group in spellings.values() if len(group) > 1 for level in group]:
+        raise PtmessError(
+            f"{name!r} has levels that differ only by case or spaces: {listing(variants, 8)}. "
+            f"Spell them alike, or write factor({spelled}) to keep them apart."
+        )
+
+
+def as_factor(column: Column) -> Column:
+    """R's factor(): the values that occur become the levels."""
+    distinct, codes = np.unique(column.values, return_inverse=True)
+    distinct = distinct[~np.isnan(distinct)]
+    if column.has_levels:
+        levels = [column.levels[int(code)] for code in distinct]
+    elif column.kind == "date":
+        levels = [str(day).removesuffix(" 00:00:00") for day in pd.to_datetime(distinct, unit="D")]
+    else:
+        levels = [label(bool(value) if column.kind == "logical" else value) for value in distinct]
+    return Column(np.where(np.isnan(column.values), np.nan, codes), "factor", tuple(levels), column.ordered)
+
+
+def match_levels(column: Column, known: Sequence[str]) -> tuple[Array, list[str]]:
+    """Each row's position in `known`, and the values that have none. Numbers match however they are spelled."""
+    factor = as_factor(column)
+    position = {level: i for i, level in enumerate(known)}
+    if any(level not in position for level in factor.levels):
+        by_number = {parse_number(level): i for level, i in position.items()}
+        numbers = {level: parse_number(level) for level in factor.levels}
+        position = {level: by_number[x] for level, x in numbers.items() if x == x and x in by_number} | position
+    codes = factor.per_level([position.get(level, np.nan) for level in factor.levels])
+    return codes, [level for level in factor.levels if level not in position]

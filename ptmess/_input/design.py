@@ -1,0 +1,150 @@
+"""Terms to covariates, with what training learned kept for new data."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError, listing
+from ptmess._formula.syntax import Node
+from ptmess._formula.terms import MAX_TERMS, Terms
+from ptmess._input.columns import MAX_LEVELS, Column, as_factor, as_numbers, check_text, match_levels
+from ptmess._input.expressions import evaluate
+from ptmess._input.frame import Frame
+from ptmess._learners.covariates import Covariates
+
+_COLUMNS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class Design:
+    """The formula's variables, each one's levels (None for a number), and the terms that combine them.
+
+    A term of factors is one factor, and a term of numbers their product. A mixed term is that product once for
+    each combination of levels.
+    """
+
+    variables: tuple[Node, ...]
+    levels: tuple[tuple[str, ...] | None, ...]
+    terms: tuple[tuple[int, ...], ...]
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The data columns that the covariates are made from."""
+        return list(dict.fromkeys(name for variable in self.variables for name in variable.columns()))
+
+    def apply(self, frame: Frame) -> Covariates:
+        frame.require(self.columns)
+        return self.combine(self.variable_values(frame, range(len(self.variables))))
+
+    def variable_values(self, frame: Frame, chosen: Sequence[int]) -> Array:
+        """The chosen variables on new data, shape (variables, rows)."""
+        variables, levels = [self.variables[i] for i in chosen], [self.levels[i] for i in chosen]
+        values, remaining = _plain_numbers(variables, frame, [known is None for known in levels])
+        for i in remaining:
+            node, known = variables[i], levels[i]
+            column = evaluate(node, frame, keep_text=known is not None)
+            values[i] = as_numbers(column, str(node)).values if known is None else _codes(column, node, known)
+        _refuse_infinite(values, variables, frame)
+        return values
+
+    @cached_property
+    def _is_main_effects(self) -> bool:
+        return self.terms == tuple((i,) for i in range(len(self.variables)))
+
+    @cached_property
+    def n_levels(self) -> Array:
+        return np.array([count for term in self.terms for count in self.term_shape(term)], np.intp)
+
+    def term_shape(self, term: tuple[int, ...]) -> list[int]:
+        """The number of levels of each covariate that the term makes."""
+        counts = [len(levels) for i in term if (levels := self.levels[i]) is not None]
+        cells = math.prod(counts)
+        if cells > MAX_LEVELS:
+            raise PtmessError(
+                f"{':'.join(str(self.variables[i]) for i in term)} has {cells:,} levels; the limit is {MAX_LEVELS:,}. "
+                "Merge levels, or leave it out."
+            )
+        return [cells] if len(counts) == len(term) else [0] * cells
+
+    def combine(self, values: Array) -> Covariates:
+        """From the values of all variables to covariates."""
+        if self._is_main_effects:
+            return Covariates(values, self.n_levels)
+        made = [covariate for term in self.terms for covariate in self.term_values(term, [values[i] for i in term])]
+        return Covariates(np.array(made), self.n_levels)
+
+    def term_values(self, term: tuple[int, ...], values: list[Array]) -> Iterator[Array]:
+        cell, product = np.zeros(len(values[0])), np.ones(len(values[0]))
+        for i, variable in zip(term, values, strict=True):
+            if (levels := self.levels[i]) is None:
+                product = product * variable
+            else:
+                cell = cell * len(levels) + variable
+        for level, n_levels in enumerate(self.term_shape(term)):
+            yield cell if n_levels else np.where(np.isnan(cell), np.nan, product * (cell == level))
+
+
+def learn_design(terms: Terms, frame: Frame) -> tuple[Design, Array]:
+    """The design, and the training values of its variables."""
+    values, remaining = _plain_numbers(terms.variables, frame, [True] * len(terms.variables))
+    levels: list[tuple[str, ...] | None] = [None] * len(terms.variables)
+    for i in remaining:
+        node = terms.variables[i]
+        column = evaluate(node, frame)
+        if column.kind == "text":
+            _refuse_identifier(column, node, terms)
+            check_text(column, node.text if node.kind == "name" else str(node), str(node))
+        if column.has_levels and not np.isnan(column.values).all():
+            column = as_factor(column)
+            levels[i] = column.levels
+        values[i] = column.values
+    _refuse_infinite(values, terms.variables, frame)
+    design = Design(terms.variables, tuple(levels), terms.terms)
+    if len(design.n_levels) > MAX_TERMS:
+        raise PtmessError(f"The terms make {len(design.n_levels):,} covariates; the limit is {MAX_TERMS:,}.")
+    return design, values
+
+
+def _plain_numbers(variables: Sequence[Node], frame: Frame, wanted: list[bool]) -> tuple[Array, list[int]]:
+    """A matrix with the bare numeric columns filled in, and the positions still to fill."""
+    numeric = frame.numeric_names()
+    is_plain = [want and x.kind == "name" and x.text in numeric for x, want in zip(variables, wanted, strict=True)]
+    plain = [i for i, flag in enumerate(is_plain) if flag]
+    values = np.empty((len(variables), len(frame)))
+    for start in range(0, len(plain), _COLUMNS_AT_ONCE):
+        chunk = plain[start : start + _COLUMNS_AT_ONCE]
+        values[chunk] = frame.numbers([variables[i].text for i in chunk])
+    return values, [i for i, flag in enumerate(is_plain) if not flag]
+
+
+def _codes(column: Column, node: Node, known: tuple[str, ...]) -> Array:
+    codes, unknown = match_levels(column, known)
+    if unknown:
+        raise PtmessError(
+            f"{node} holds {listing(unknown)}, which the model has not seen. The known levels are "
+            f"{listing(known, 20)}. Use one of those, or a missing value."
+        )
+    return codes
+
+
+def _refuse_infinite(values: Array, variables: Sequence[Node], frame: Frame) -> None:
+    infinite = np.isinf(values)
+    if infinite.any():
+        first = int(infinite.any(axis=1).argmax())
+        raise PtmessError(
+            f"{variables[first]} is infinite in {frame.where(infinite[first])}. "
+            "Mend the values, or make them missing. For the logarithm of zeros, use log1p()."
+        )
+
+
+def _refuse_identifier(column: Column, node: Node, terms: Terms) -> None:
+    present = np.count_nonzero(~np.isnan(column.values))
+    if node.text in terms.unnamed and len(column.levels) == present > min(len(column.values) / 2, 20):
+        raise PtmessError(
+            f"`.` takes in {node.text!r}, text with a different value in every row: {listing(column.levels, 3)}. "
+            f"If it is an identifier, add `- {node}` to the formula. If it holds numbers or dates, convert it."
+        )

@@ -1,0 +1,88 @@
+"""The user's table: its names, its rows, and errors that say where. It is only ever read."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError, listing, nearest
+from ptmess._input import columns
+
+
+class Frame:
+    """A DataFrame whose columns are looked up by their names as text."""
+
+    def __init__(self, data: Any) -> None:
+        if not isinstance(data, pd.DataFrame) and hasattr(data, "to_pandas"):
+            data = data.to_pandas()
+        if not isinstance(data, pd.DataFrame):
+            raise PtmessError(
+                f"The data must be a pandas, polars or pyarrow table, not {type(data).__name__}. "
+                "For one subject, use data.iloc[[0]] or pandas.DataFrame([values])."
+            )
+        self.data: pd.DataFrame = data
+        self.names = [str(name) for name in data.columns.tolist()]
+        self.position = {name: i for i, name in enumerate(self.names)}
+        if len(self.position) < len(self.names):
+            repeated = dict.fromkeys(name for i, name in enumerate(self.names) if self.position[name] != i)
+            raise PtmessError(f"The data have a repeated column name: {listing(repeated)}. Rename or drop one.")
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def take(self, keep: Array) -> "Frame":
+        return self if keep.all() else Frame(self.data[keep])
+
+    def series(self, name: str) -> pd.Series:
+        self.require([name])
+        return self.data[self.data.columns[self.position[name]]]
+
+    def column(self, name: str, *, keep_text: bool = False) -> columns.Column:
+        return columns.read(self.series(name), name, keep_text=keep_text)
+
+    def numeric_names(self) -> set[str]:
+        return {name for name, dtype in zip(self.names, self.data.dtypes, strict=True) if dtype.kind in "fiub"}
+
+    def numbers(self, names: Sequence[str]) -> Array:
+        """Columns of numeric dtype, as rows of floats. Far faster than reading each alone."""
+        chosen = self.data.take([self.position[name] for name in names], axis=1)
+        return chosen.to_numpy(float, na_value=np.nan).T
+
+    def require(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.position:
+                raise PtmessError(
+                    f"The data have no column {name!r}.{nearest(name, self.names)} "
+                    f"The columns are {listing(self.names, 20)}.{self._likely_cause(name)}"
+                )
+
+    def _likely_cause(self, name: str) -> str:
+        for separator in ";\t|, ":
+            if any(name in other.split(separator) for other in self.names[:3]) and len(self.names) <= 3:
+                return f" The file was probably read with the wrong separator: try sep={separator!r}."
+        top_cells = self.data.iloc[:10, :200].reset_index(allow_duplicates=True).to_numpy(object)
+        if name in self.data.index.names:
+            return " It is in the index: use data.reset_index()."
+        if len(self.names) == 1 or any(isinstance(cell, str) and cell.strip() == name for cell in top_cells.flat):
+            return " The file probably has a title row above the header: read it with skiprows=."
+        return ""
+
+    def empty_rows(self) -> Array:
+        """Whether each row has nothing in any column."""
+        empty = np.ones(len(self), bool)
+        for name in self.names:
+            cells = self.series(name)[empty]
+            blank = cells.isna().to_numpy(bool)
+            if cells.dtype.kind not in "fiubMm":
+                blank = blank | (cells.astype(str).str.strip() == "").to_numpy(bool)
+            empty[empty.nonzero()] = blank
+            if not empty.any():
+                break
+        return empty
+
+    def where(self, offending: Array, values: Array | None = None) -> str:
+        """Name the first offending rows by their index, for a message."""
+        rows = f"row{'s' * (int(offending.sum()) > 1)} {listing(self.data.index[offending])}"
+        return rows if values is None else f"{rows} ({listing(values[offending])})"

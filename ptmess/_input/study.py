@@ -1,0 +1,131 @@
+"""The one way in: a formula and a table become outcomes and covariates."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError
+from ptmess._formula.formula import Formula, parse
+from ptmess._formula.terms import Terms, expand
+from ptmess._input import columns
+from ptmess._input.design import Design, learn_design
+from ptmess._input.dot import dot_columns, refuse_leaks
+from ptmess._input.expressions import evaluate
+from ptmess._input.frame import Frame
+from ptmess._input.response import Coding, read_outcomes, require_events
+from ptmess._learners.covariates import Covariates
+from ptmess._survival.outcomes import Events
+
+
+@dataclass(frozen=True)
+class Study:
+    """`frame` holds the rows in use: those of `index` that are `kept`, being neither empty nor of weight 0."""
+
+    formula: Formula
+    frame: Frame
+    index: pd.Index
+    kept: Array
+    n_empty: int
+    events: Events
+    codings: tuple[Coding, ...]
+    weights_column: str | None
+
+    def terms(self) -> Terms:
+        terms = expand(
+            self.formula.right, self.formula.source, dot_columns(self.formula, self.frame, self.weights_column)
+        )
+        self.frame.require(self.formula.right.columns())
+        return terms
+
+    def for_learning(self) -> tuple[Design, Covariates]:
+        """The covariates, after the checks that only a model needs."""
+        require_events(self.formula.survs, self.codings, self.events, self.frame)
+        terms = self.terms()
+        used = {name for variable in terms.variables for name in variable.columns()}
+        for surv in self.formula.survs:
+            # Age may serve as entry and as covariate, but nothing known only at the end may.
+            at_entry = surv.entry.columns() if surv.entry else []
+            final = [name for name in surv.time.columns() if name not in at_entry][:1]
+            for name in used.intersection(final + (surv.status.columns()[:1] if surv.status else [])):
+                raise PtmessError(f"{name!r} is part of an outcome, so it cannot be a covariate too. Leave it out.")
+        design, values = learn_design(terms, self.frame)
+        refuse_leaks(self.formula, terms, values, self.frame)
+        return design, design.combine(values)
+
+    def aligned(self, given: Any, argument: str) -> Any:
+        """A table or array with a row per subject, reduced to the rows in use."""
+        return _align(given, self.index, self.kept, argument)
+
+    def notes(self) -> list[str]:
+        n_weightless = np.count_nonzero(~self.kept) - self.n_empty
+        counts = {"Empty rows ignored": self.n_empty, "Rows of weight 0 left out": n_weightless}
+        return [f"{what}: {count:,}." for what, count in counts.items() if count]
+
+
+def read_study(formula: str, data: Any, weights: Any = None, codings: tuple[Coding, ...] | None = None) -> Study:
+    parsed = parse(formula)
+    whole = Frame(data)
+    whole.require(name for surv in parsed.survs for name in surv.columns())
+    kept = ~whole.empty_rows()
+    n_empty = int(np.count_nonzero(~kept))
+    weight = None
+    if weights is not None:
+        weight = _weights(weights, whole, kept)
+        kept[kept.nonzero()] = weight > 0
+        weight = weight[weight > 0]
+    if not kept.any():
+        raise PtmessError("The data have no rows to use: there are none, or all are empty or of weight 0.")
+    frame = whole.take(kept)
+    weight = None if weight is None else weight / weight.mean()
+    events, codings = read_outcomes(parsed.survs, frame, weight, _clusters(parsed, frame), codings)
+    weights_column = weights if isinstance(weights, str) else None
+    return Study(parsed, frame, whole.data.index, kept, n_empty, events, codings, weights_column)
+
+
+def _weights(weights: Any, whole: Frame, kept: Array) -> Array:
+    name = weights if isinstance(weights, str) else "weights"
+    given = _align(whole.series(name) if isinstance(weights, str) else weights, whole.data.index, kept, "weights")
+    if given.ndim != 1:
+        raise PtmessError(f"weights must be a column name or one number per row, not of shape {given.shape}.")
+    values = columns.as_numbers(columns.read(pd.Series(given), name), name).values
+    impossible = ~np.isfinite(values) | (values < 0)
+    if impossible.any():
+        raise PtmessError(
+            f"The weight {name!r} is missing, negative or infinite in {whole.take(kept).where(impossible, values)}. "
+            "Give each row a weight; 0 leaves it out."
+        )
+    return values
+
+
+def _clusters(formula: Formula, frame: Frame) -> Array | None:
+    node = formula.cluster
+    if node is None:
+        return None
+    # Whole-number identifiers can be too long for floats.
+    exact = node.kind == "name" and frame.series(node.text).dtype.kind in "iu"
+    codes, distinct = pd.factorize(frame.series(node.text) if exact else evaluate(node, frame, keep_text=True).values)
+    if (codes < 0).any():
+        raise PtmessError(f"cluster({node}) is missing in {frame.where(codes < 0)}. Give each row a cluster.")
+    if len(distinct) < 2:
+        raise PtmessError(f"cluster({node}) has only one value. It needs at least two clusters.")
+    return codes
+
+
+def _align(given: Any, index: pd.Index, kept: Array, argument: str) -> Any:
+    """pandas objects match by index. Arrays, and pandas objects that only number their rows, match by position."""
+    if hasattr(given, "to_pandas"):
+        given = given.to_pandas().set_axis(index if len(given) == len(index) else range(len(given)))
+    labelled = isinstance(given, pd.Series | pd.DataFrame)
+    if labelled and not (given.index.equals(index) or given.index.equals(index[kept])):
+        if given.index.is_unique and index[kept].isin(given.index).all():
+            return given.loc[index[kept]]
+        if not given.index.equals(pd.RangeIndex(len(given))):
+            raise PtmessError(f"{argument} has another index than the data. Align them, or pass an array.")
+    given = given if labelled else np.asarray(given)
+    if given.ndim == 0 or len(given) not in (len(kept), kept.sum()):
+        found = f"{len(given):,}" if given.ndim else "a single value"
+        raise PtmessError(f"{argument} must have one row for each of the {len(kept):,} rows of data, not {found}.")
+    return given[kept] if len(given) == len(kept) and not kept.all() else given

@@ -1,0 +1,1 @@
+"""Labelled results, and the functions that users call to get them."""

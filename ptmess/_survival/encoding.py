@@ -1,0 +1,65 @@
+"""PT-MESS scores: a censored outcome as one number, higher for an earlier event."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ptmess._arrays import Array, divide, sum_from
+from ptmess._survival.curves import step_widths
+from ptmess._survival.outcomes import Outcomes, RiskSets
+
+ENCODINGS = ("expected", "paper")
+
+
+@dataclass(frozen=True)
+class ScoreCurve:
+    """At each position: the paper's score m(t), and the mean of m(T) over T > t."""
+
+    at: Array
+    beyond: Array
+
+
+def score_curve(sets: RiskSets) -> ScoreCurve:
+    # With delayed entry, the first few subjects can all fail before others enter. That must not end the curve.
+    premature_end = (sets.hazard == 1) & (np.arange(len(sets.times)) < sets.exit.max())
+    hazard = np.where(premature_end, 0.5, sets.hazard)
+    survival = np.cumprod(1 - hazard)
+    area_left = sum_from(step_widths(sets.times, sets.times[-1]) * survival)
+    score = divide(area_left, area_left[0])
+    later = np.append(sum_from(-np.diff(survival) * score[1:]), 0)
+    return ScoreCurve(score, divide(later, survival))
+
+
+def scores(outcomes: Outcomes, encoding: str) -> Array:
+    """One score per subject; NaN for a missing outcome."""
+    sets = outcomes.risk_sets
+    curve = score_curve(sets)
+    score = curve.at[sets.exit]
+    if encoding == "expected":
+        score = np.where(sets.status == 1, score, curve.beyond[sets.exit])
+    if outcomes.entry is not None:
+        score = score - curve.beyond[sets.enter]
+    return np.where(outcomes.known, score, np.nan)
+
+
+def observed_and_expected(outcomes: Outcomes, encoding: str, log_risk: Array | None = None) -> tuple[Array, Array]:
+    """The score in two parts, whose ratio is a hazard ratio however short the follow-up.
+
+    Observed minus expected is the centred score, scaled so that observed counts like events. With `log_risk`,
+    expected uses the baseline hazard that goes with those risks (Breslow) in place of the marginal hazard.
+    """
+    sets = outcomes.risk_sets
+    curve = score_curve(sets)
+    if encoding == "paper":
+        observed = sets.weight * curve.at[sets.exit]
+        expected = sets.weight * curve.at[sets.enter]
+        expected = expected * divide(observed.sum(), expected.sum())
+    else:
+        worth = np.maximum(curve.at - curve.beyond, 0)
+        observed = sets.weight * sets.status * worth[sets.exit]
+        hazard = sets.hazard
+        if log_risk is not None:
+            hazard = divide(hazard * sets.at_risk, sets.over_risk_set(sets.weight * np.exp(log_risk)))
+        expected = sets.weight * np.maximum(sets.over_follow_up(worth * hazard), 0)
+    scale = divide(observed.sum(), np.sum(observed**2))
+    return observed * scale, expected * scale

@@ -1,0 +1,156 @@
+"""One event's follow-up, and the risk sets that every estimate starts from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ptmess._arrays import Array, divide, sum_from
+
+TIE_TOLERANCE = float(np.sqrt(np.finfo(float).eps))
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One value per subject in each array.
+
+    `time` is NaN where the outcome is missing. `status` is 0 for censored or missing, 1 for the event, and 2 or
+    more for a competing event. `weight` has mean 1, and `cluster` counts from 0.
+    """
+
+    time: Array
+    status: Array
+    entry: Array | None = None
+    weight: Array | None = None
+    cluster: Array | None = None
+
+    @cached_property
+    def known(self) -> Array:
+        return ~np.isnan(self.time)
+
+    @cached_property
+    def mass(self) -> Array:
+        """The weight, or 1; and 0 for a missing outcome."""
+        return self.known * (1.0 if self.weight is None else self.weight)
+
+    @property
+    def needs_robust_variance(self) -> bool:
+        return self.weight is not None or self.cluster is not None
+
+    @cached_property
+    def risk_sets(self) -> "RiskSets":
+        n = len(self.time)
+        times, positions = merge_ties(self.time if self.entry is None else np.concatenate([self.time, self.entry]))
+        enter = np.zeros(n, np.intp) if self.entry is None else positions[n:]
+        return RiskSets(times, enter, positions[:n], self.status, self.mass)
+
+    def take(self, rows: Array) -> "Outcomes":
+        entry, weight, cluster = (None if x is None else x[rows] for x in (self.entry, self.weight, self.cluster))
+        cluster = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
+        return Outcomes(self.time[rows], self.status[rows], entry, weight, cluster)
+
+    def with_ties_merged(self) -> "Outcomes":
+        sets = self.risk_sets
+        time, entry = (np.where(self.known, sets.times[at], np.nan) for at in (sets.exit, sets.enter))
+        return replace(self, time=time, entry=None if self.entry is None else entry)
+
+    def per_unit(self, values: Array) -> Array:
+        """Sum the subjects' values within clusters, the independent units."""
+        return values if self.cluster is None else np.bincount(self.cluster, values)
+
+
+Events = dict[str, Outcomes]
+
+
+def merge_ties(values: Array) -> tuple[Array, Array]:
+    """The distinct times, after -inf, and each value's position among them (0 for NaN).
+
+    Times that differ only by rounding error are merged, by the rule of R's aeqSurv.
+    """
+    known = np.flatnonzero(~np.isnan(values))
+    order = known[np.argsort(values[known])]
+    ordered = values[order]
+    gaps = np.diff(ordered, prepend=-np.inf)
+    starts = gaps > TIE_TOLERANCE * max(1.0, ordered[gaps > 0].mean() if len(order) else 0)
+    positions = np.zeros(len(values), np.intp)
+    positions[order] = np.cumsum(starts)
+    return np.concatenate([[-np.inf], ordered[starts]]), positions
+
+
+@dataclass(frozen=True)
+class RiskSets:
+    """Subject i is at risk at times[j] for enter[i] < j <= exit[i].
+
+    Position 0 stands before every time, so curves start there at 1 or 0. A missing outcome enters and exits
+    there, and so drops out of every sum.
+    """
+
+    times: Array
+    enter: Array
+    exit: Array
+    status: Array
+    weight: Array
+
+    def at_exit(self, values: Array) -> Array:
+        """Per time, the sum of `values` over those whose follow-up ends then."""
+        sums = np.bincount(self.exit, values, len(self.times))
+        sums[0] = 0
+        return sums
+
+    def over_risk_set(self, values: Array) -> Array:
+        """Per time, the sum of `values` over those at risk."""
+        change = self.at_exit(values)
+        if self.delayed:
+            change -= np.bincount(self.enter, values, len(self.times))
+        sums = sum_from(change)
+        sums[0] = 0
+        return sums
+
+    def over_follow_up(self, steps: Array) -> Array:
+        """Per subject, the sum of `steps` over the times at risk."""
+        total = np.cumsum(steps)
+        return total[self.exit] - (total[self.enter] if self.delayed else total[0])
+
+    def position(self, times: Array | float) -> Array:
+        """The last position at or before each time."""
+        return np.searchsorted(self.times, times, side="right") - 1
+
+    @cached_property
+    def delayed(self) -> bool:
+        return bool(self.enter.any())
+
+    @cached_property
+    def n_risk(self) -> Array:
+        return self.over_risk_set(np.ones(len(self.exit)))
+
+    @cached_property
+    def n_event(self) -> Array:
+        """Events of any cause."""
+        return self.at_exit(self.status > 0)
+
+    @cached_property
+    def at_risk(self) -> Array:
+        """The weight at risk."""
+        return self.over_risk_set(self.weight) * (self.n_risk > 0)
+
+    @cached_property
+    def hazard(self) -> Array:
+        """The share of those at risk who have an event of any cause; exactly 1 where all do."""
+        everyone = (self.n_event == self.n_risk) & (self.n_risk > 0)
+        return np.where(everyone, 1.0, divide(self.at_exit(self.weight * (self.status > 0)), self.at_risk))
+
+    def cause_hazard(self, cause: int) -> Array:
+        return divide(self.at_exit(self.weight * (self.status == cause)), self.at_risk)
+
+    @cached_property
+    def survival(self) -> Array:
+        """Kaplan-Meier, for events of any cause."""
+        return np.cumprod(1 - self.hazard)
+
+    def incidence(self, cause: int = 1) -> Array:
+        """Aalen-Johansen."""
+        return np.minimum(np.cumsum(self.survival_before * self.cause_hazard(cause)), 1)
+
+    @cached_property
+    def survival_before(self) -> Array:
+        return np.concatenate([[1.0], self.survival[:-1]])

@@ -1,0 +1,77 @@
+"""Threads for the compiled loops, with one progress bar for a whole job."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from numbers import Integral
+from typing import Any, TypeVar
+
+import joblib
+from tqdm import tqdm
+
+from ptmess._errors import PtmessError
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_QUIET_SECONDS = 2.0
+
+
+@cache
+def _n_cores() -> int:
+    return joblib.cpu_count()
+
+
+def thread_count(n_jobs: Any) -> int:
+    """As in joblib, -1 is every core and -2 all but one. None is every core too."""
+    if n_jobs is None:
+        return _n_cores()
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise PtmessError(f"n_jobs must be a positive whole number, or -1 for every core, not {n_jobs!r}.")
+    return int(n_jobs) if int(n_jobs) > 0 else max(_n_cores() + 1 + int(n_jobs), 1)
+
+
+def progress_bar(**options: Any) -> Any:
+    """A bar that appears only once the job has proved long."""
+    return tqdm(delay=_QUIET_SECONDS, leave=False, miniters=0, **options)
+
+
+@dataclass(frozen=True)
+class Workers:
+    n_threads: int = 1
+    pool: ThreadPoolExecutor | None = None
+    bar: Any = None
+
+    def map(self, task: Callable[[Item], Answer], items: Sequence[Item], stage: str = "") -> list[Answer]:
+        """The answers, in order. Tasks should be short, as Ctrl-C waits for the running ones."""
+        answers = self.pool.map(task, items) if self.pool and len(items) > 1 else map(task, items)
+        return list(self.shown(answers, len(items), stage))
+
+    def shown(self, steps: Iterator[Item], total: int, stage: str) -> Iterator[Item]:
+        """Pass the steps on, and count them on the bar."""
+        counted = stage and self.bar is not None
+        if counted:
+            self.bar.set_description(stage, refresh=False)
+            self.bar.total, self.bar.n, self.bar.last_print_n = total, 0, 0
+        for step in steps:
+            yield step
+            if counted:
+                self.bar.update()
+
+
+@contextmanager
+def start_workers(n_jobs: Any, progress: bool = False) -> Iterator[Workers]:
+    n_threads = thread_count(n_jobs)
+    with ExitStack() as stack:
+        pool = ThreadPoolExecutor(n_threads) if n_threads > 1 else None
+        if pool:
+            stack.callback(pool.shutdown, cancel_futures=True)
+        bar = stack.enter_context(progress_bar(total=1, bar_format="{l_bar}{bar}| {elapsed}")) if progress else None
+        yield Workers(n_threads, pool, bar)
+
+
+def blocks(total: int, size: int) -> list[slice]:
+    """Consecutive slices that cover range(total); one empty slice if there is nothing."""
+    return [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)]

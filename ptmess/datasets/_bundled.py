@@ -1,0 +1,61 @@
+"""Data sets from R's survival package. CREDITS.md beside the files gives their sources."""
+
+from importlib.resources import files
+
+import pandas as pd
+
+
+def _load(name: str, **levels: list[str]) -> pd.DataFrame:
+    with (files("ptmess.datasets") / f"{name}.csv").open("rb") as file:
+        return pd.read_csv(file, dtype={column: pd.CategoricalDtype(known) for column, known in levels.items()})
+
+
+def load_colon() -> pd.DataFrame:
+    """A trial of adjuvant chemotherapy for colon cancer: ``colon`` of R's survival package (Therneau).
+
+    Returns
+    -------
+    DataFrame of shape (929, 15)
+        Days to recurrence (rtime, recur) and to death (dtime, death), and 11 covariates.
+
+    Examples
+    --------
+    >>> import ptmess
+    >>> ptmess.datasets.load_colon().shape
+    (929, 15)
+    """
+    return _load("colon", rx=["Obs", "Lev", "Lev+5FU"])
+
+
+def load_rotterdam() -> pd.DataFrame:
+    """Breast cancer patients of the Rotterdam tumour bank: ``rotterdam`` of R's survival package (Therneau).
+
+    Returns
+    -------
+    DataFrame of shape (2982, 14)
+        Days to relapse (rtime, recur) and to death (dtime, death), and 10 covariates.
+
+    Examples
+    --------
+    >>> import ptmess
+    >>> ptmess.datasets.load_rotterdam().shape
+    (2982, 14)
+    """
+    return _load("rotterdam", size=["<=20", "20-50", ">50"])
+
+
+def load_mgus2() -> pd.DataFrame:
+    """Patients with monoclonal gammopathy: ``mgus2`` of R's survival package (Therneau).
+
+    Returns
+    -------
+    DataFrame of shape (1384, 10)
+        Months to progression (ptime, pstat) and to death (futime, death), and 6 covariates.
+
+    Examples
+    --------
+    >>> import ptmess
+    >>> ptmess.datasets.load_mgus2().shape
+    (1384, 10)
+    """
+    return _load("mgus2", sex=["F", "M"])
