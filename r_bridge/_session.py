@@ -1,0 +1,66 @@
+"""The embedded R: started once, entered by one thread at a time, and given data only as arguments."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+_LOCK = threading.RLock()
+_SET_UP = "conda install -c conda-forge r-base r-survival rpy2"
+
+
+class RBridgeError(RuntimeError):
+    """R is missing, lacks a package, or failed. The message gives the command that mends it."""
+
+    __module__ = "r_bridge"
+
+
+@cache
+def _start() -> Any:
+    try:
+        import rpy2.robjects
+    except Exception as error:  # a missing or old R raises anything from ValueError to ffi.error
+        if isinstance(error, ModuleNotFoundError):
+            fix = "rpy2 is not installed. Install R, then run `pip install rpy2`"
+        elif "symbol" in str(error):
+            fix = "This R is too old for this rpy2. Run `pip install rpy2==3.5.17`"
+        else:
+            fix = "R did not start. Install R and put it on the PATH, or activate the environment that has it"
+        raise RBridgeError(f"{fix}; or get both with `{_SET_UP}`. The cause: {error}") from error
+    return rpy2.robjects
+
+
+@contextmanager
+def session() -> Iterator[Any]:
+    """rpy2.robjects, with its plain converter whatever the caller has activated."""
+    with _LOCK:
+        robjects = _start()
+        from rpy2.rinterface_lib.embedded import RRuntimeError
+
+        try:
+            with robjects.conversion.localconverter(robjects.default_converter):
+                yield robjects
+        except RRuntimeError as error:
+            raise RBridgeError(f"R failed: {error}") from error
+
+
+@cache
+def _script(name: str) -> Any:
+    with session() as robjects:
+        scope = robjects.r("new.env(parent = baseenv())")
+        source = (files("r_bridge") / name).read_text("utf-8")
+        robjects.r("function(source, scope) eval(parse(text = source), scope)")(source, scope)
+        return scope
+
+
+def call(script: str, function: str, *arguments: Any) -> Any:
+    """Call a function of one of the bridge's R scripts."""
+    with session():
+        return _script(script)[function](*arguments)
+
+
+def require_package(package: str) -> None:
+    if not call("data.R", "is_installed", package)[0]:
+        raise RBridgeError(f'The R package {package!r} is not installed. In R, run install.packages("{package}").')
