@@ -1,0 +1,25 @@
+"""What the benchmarks share."""
+
+import time
+
+import pandas as pd
+
+
+def seconds(job, budget=2.0, most=25):
+    """The median time of repeated runs, after a first one. A run longer than the budget is timed only once."""
+    times = []
+    while not times or (sum(times) < budget and len(times) < most):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return pd.Series(times[1:] or times).median()
+
+
+def r_function(source):
+    import rpy2.robjects
+
+    return rpy2.robjects.r(source)
+
+
+def show(rows):
+    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.4g}".format), end="\n\n", flush=True)

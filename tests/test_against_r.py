@@ -1,0 +1,64 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import ptmess
+import r_bridge
+from ptmess._survival import curves
+from r_bridge._quantities import in_ptmess, largest_difference
+from tests.reference.cases import designs, stored_cases, tied_data
+from tests.reference.regenerate import STORED, thinned
+
+
+def failures(validation):
+    return validation.tidy().query("not passed").to_dict("records")
+
+
+@pytest.mark.parametrize("name", stored_cases())
+def test_stored_r_values(name):
+    ours = in_ptmess(stored_cases()[name])
+    stored = {(event, what): rest for case, event, what, *rest in json.loads(STORED.read_text()) if case == name}
+    assert stored.keys() == ours.keys()
+    for key, (length, values) in stored.items():
+        assert len(ours[key]) == length
+        assert largest_difference(thinned(ours[key]), np.array(values, float)) < 1e-9, key
+
+
+@pytest.mark.parametrize("name", stored_cases())
+def test_live(r, name):
+    assert not failures(r_bridge.validate(**vars(stored_cases()[name])))
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10**6), st.integers(30, 150), st.sampled_from(list(designs(None))))
+def test_generated_data_with_ties(r, seed, n, design):
+    assert not failures(r_bridge.validate(**vars(designs(tied_data(seed, n))[design])))
+
+
+def test_lung(r):
+    lung = r_bridge.load_dataset("lung")
+    assert not failures(r_bridge.validate("Surv(time, status) ~ .", lung))
+    assert not failures(r_bridge.validate("Surv(time / 365.25, status == 2) ~ ph.ecog", lung))
+
+
+def test_scrdata(semicomprisks):
+    data = r_bridge.load_dataset("scrData", package="SemiCompRisks")
+    validation = r_bridge.validate("Surv(time1, event1) + Surv(time2, event2) ~ .", data)
+    assert not failures(validation)
+    assert "R version" in str(validation) and "survival 3" in str(validation)
+
+
+def test_perturbed_numbers_fail(r, toy, monkeypatch):
+    true_area, true_encode = curves.area, ptmess.encode
+    monkeypatch.setattr(curves, "area", lambda *args, **options: np.add(true_area(*args, **options), 1e-8))
+    monkeypatch.setattr(ptmess, "encode", lambda **options: true_encode(**options) + 1e-8)
+    validation = r_bridge.validate("Surv(time, status) ~ 1", toy, risk="risk")
+    assert {row["quantity"] for row in failures(validation)} == {
+        "restricted mean",
+        "paper encoding",
+        "expected encoding",
+    }
+    assert not validation.passed and "FAILED" in str(validation)

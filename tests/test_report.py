@@ -1,0 +1,40 @@
+import pandas as pd
+import pytest
+
+import ptmess
+from ptmess._results.report import format_numbers
+
+HOSTILE = "<b>&_%$|x\\"
+
+
+@pytest.fixture
+def table():
+    return ptmess.Table(HOSTILE, pd.DataFrame({HOSTILE: [HOSTILE], "estimate": [0.123456]}))
+
+
+def test_text(table):
+    assert str(table) == f"{HOSTILE}\n\n{HOSTILE}  estimate\n{HOSTILE}    0.1235"
+
+
+def test_html_escapes(table):
+    assert table.to_html().count("&lt;b&gt;&amp;_%<span>$</span>|x\\") == 3
+    assert table._repr_html_() == table.to_html()
+
+
+def test_markdown_escapes(table):
+    assert table.to_markdown().splitlines()[-1] == r"| &lt;b&gt;&amp;\_%\$\|x\\ | 0.1235 |"
+
+
+def test_latex_escapes(table):
+    assert table.to_latex().count(r"\textless{}b\textgreater{}\&\_\%\$\textbar{}x\textbackslash{}") == 3
+
+
+def test_long_tables_are_cut_on_screen_only():
+    table = ptmess.Table("Long", pd.DataFrame({"time": range(100)}))
+    assert "(40 more)" in str(table) and "| 99 |" in table.to_markdown()
+
+
+def test_numbers():
+    assert format_numbers([1, 2000, float("nan")]) == ["1", "2000", "NA"]
+    assert format_numbers([12.3456, -0.001]) == ["12.35", "0.00"]
+    assert format_numbers([2.5e-12, 0]) == ["2.5e-12", "0"]
