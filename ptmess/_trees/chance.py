@@ -1,0 +1,28 @@
+"""Random numbers as pure functions of a seed, so that neither threads nor order change a tree."""
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._compile import compiled
+
+
+@compiled
+def uniform(seed: int, counter: int) -> float:
+    """The seed's counter-th number in [0, 1), by the SplitMix64 generator."""
+    z = np.uint64(seed) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float(np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+
+
+@compiled
+def select_rows(candidates: Array, unit: Array, seed: int, share: float, in_bag: bool, rows: Array) -> int:
+    """Write to `rows` the candidates in the seed's bag, or those outside it, and count them.
+
+    Each unit is in the bag with probability `share`, so a bag can be recomputed and need not be stored.
+    """
+    count = np.uint64(0)
+    for row in candidates:
+        rows[count] = row
+        count += np.uint64((uniform(~seed, unit[row]) < share) == in_bag)
+    return int(np.int64(count))
