@@ -18,7 +18,7 @@ def fit(
     formula: str,
     data: Any,
     *,
-    method: Any = "forest",
+    method: Any = "hybrid",
     encoding: str | None = None,
     n_trees: int = 200,
     random_state: int = 0,

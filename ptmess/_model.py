@@ -7,15 +7,19 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice, require_count
+from ptmess._learners.additive import make_terms
+from ptmess._learners.binning import learn_bins
 from ptmess._learners.covariates import Covariates
 from ptmess._learners.protocol import Learner
 from ptmess._learners.sampling import N_FOLDS, Sampling, draw_folds
+from ptmess._learners.training import Trainer
 from ptmess._survival.encoding import ENCODINGS, scores
 from ptmess._survival.outcomes import Events
 from ptmess._workers import Workers
 
 PAPER_METHODS = ("paper", "paper-independent")
-METHODS = ("forest", *PAPER_METHODS)
+BUILT_IN_METHODS = ("hybrid", "forest")
+METHODS = (*BUILT_IN_METHODS, *PAPER_METHODS)
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,19 @@ def train(covariates: Covariates, events: Events, settings: Settings, workers: W
     if covariates.n_rows < 2:
         raise PtmessError("A model needs at least two rows of data.")
     sampling = draw_folds(events, N_FOLDS, np.random.default_rng(settings.seed))
+    if settings.method in BUILT_IN_METHODS:
+        binned = learn_bins(covariates)
+        trainer = Trainer(
+            binned,
+            make_terms(binned),
+            events,
+            settings.encoding,
+            sampling,
+            np.random.default_rng(settings.seed),
+            workers,
+        )
+        hybrid, held_out = (trainer.fit_hybrid if settings.method == "hybrid" else trainer.fit_forest)(settings.n_trees)
+        return Trained(hybrid, sampling, held_out)
     learner = fit_regressor(covariates, events, settings, sampling, workers)
     return Trained(learner, sampling, learner.predict(learner.encoder.apply(covariates), workers, sampling))
 

@@ -1,6 +1,8 @@
 """Covariates as learners receive them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from zlib import crc32
 
 import numpy as np
 
@@ -21,18 +23,14 @@ class Covariates:
     def take(self, rows: Array | slice) -> "Covariates":
         return Covariates(np.ascontiguousarray(self.values[:, rows]), self.n_levels)
 
-    def content_order(self) -> Array:
-        """An order of the covariates that depends on neither their names, their places nor their units.
 
-        Randomised learners that work in this order give one result however the table is laid out.
-        """
-        salt = np.random.default_rng(0).integers(2**40, size=self.n_rows)
-        keys = []
-        for values, n_levels in zip(self.values, self.n_levels, strict=True):
-            steps = np.diff(values)
-            pattern = 2 * np.isnan(steps) + (np.abs(steps) > 0 if n_levels else (steps > 0) + 3 * (steps < 0))
-            keys.append(pattern @ salt[1:])
-        return np.argsort(keys, kind="stable")
+def content_order(columns: Iterable[Array]) -> Array:
+    """An order of the columns that depends only on where each rises and falls, not on its name, place or unit.
+
+    Randomised learners that work in this order give one result however the table is laid out.
+    """
+    keys = [(crc32(np.packbits([x[1:] > x[:-1], x[1:] < x[:-1]]).data), crc32(x.tobytes())) for x in columns]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
 
 
 def levels_by_appearance(codes: Array) -> Array:

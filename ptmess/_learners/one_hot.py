@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._learners.covariates import Covariates, levels_by_appearance
+from ptmess._learners.covariates import Covariates, content_order, levels_by_appearance
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,12 @@ def learn_one_hot(covariates: Covariates) -> OneHot:
         all_levels.append(levels)
         medians.append(np.median(present) if len(present) else 0.0)
         widths.append(varies * ((1 if levels is None else len(levels)) + has_missing))
-    order, width = covariates.content_order(), np.array(widths, np.intp)
+    # A factor's codes depend on its levels' names, but the order in which they appear does not.
+    order = content_order(
+        x if levels is None else np.isin(x, levels[::2])
+        for x, levels in zip(covariates.values, all_levels, strict=True)
+    )
+    width = np.array(widths, np.intp)
     stops = np.empty_like(width)
     stops[order] = np.cumsum(width[order])
     return OneHot(tuple(all_levels), np.array(medians), stops - width, stops)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptmess._arrays import Array, divide, sum_from
+from ptmess._survival.cox import breslow
 from ptmess._survival.curves import step_widths
 from ptmess._survival.outcomes import Outcomes, RiskSets
 
@@ -53,13 +54,10 @@ def observed_and_expected(outcomes: Outcomes, encoding: str, log_risk: Array | N
     if encoding == "paper":
         observed = sets.weight * curve.at[sets.exit]
         expected = sets.weight * curve.at[sets.enter]
-        expected = expected * divide(observed.sum(), expected.sum())
     else:
         worth = np.maximum(curve.at - curve.beyond, 0)
         observed = sets.weight * sets.status * worth[sets.exit]
-        hazard = sets.hazard
-        if log_risk is not None:
-            hazard = divide(hazard * sets.at_risk, sets.over_risk_set(sets.weight * np.exp(log_risk)))
+        hazard = sets.hazard if log_risk is None else breslow(sets, sets.status, log_risk)
         expected = sets.weight * np.maximum(sets.over_follow_up(worth * hazard), 0)
     scale = divide(observed.sum(), np.sum(observed**2))
-    return observed * scale, expected * scale
+    return observed * scale, expected * (scale * divide(observed.sum(), expected.sum()))
