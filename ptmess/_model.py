@@ -1,4 +1,4 @@
-"""The model on arrays: outcomes to scores, and scores to a learner."""
+"""The model on arrays: outcomes to scores, scores to a learner, and its predictions to hazards."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,14 +7,16 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice, require_count
-from ptmess._learners.additive import make_terms
 from ptmess._learners.binning import learn_bins
 from ptmess._learners.covariates import Covariates
+from ptmess._learners.drift import Drift, fit_drift
 from ptmess._learners.protocol import Learner
 from ptmess._learners.sampling import N_FOLDS, Sampling, draw_folds
 from ptmess._learners.training import Trainer
 from ptmess._survival.encoding import ENCODINGS, scores
+from ptmess._survival.hazards import Hazards, Scaling, fit_hazards, learn_scaling, score_priors
 from ptmess._survival.outcomes import Events
+from ptmess._survival.structure import Terminal
 from ptmess._workers import Workers
 
 PAPER_METHODS = ("paper", "paper-independent")
@@ -49,36 +51,78 @@ def read_settings(method: Any, encoding: Any, n_trees: Any, random_state: Any) -
 
 
 @dataclass(frozen=True)
-class Trained:
-    """A learner, how it held out its training rows, and their out-of-sample scores (events, rows)."""
+class Model:
+    """A learner, and what turns its scores into probabilities. Without covariates, `scaling` is None."""
 
     learner: Learner
+    drift: Drift | None
+    scaling: Scaling | None
+    hazards: Hazards
+
+    def risk(self, covariates: Covariates, workers: Workers) -> Array:
+        """Shape (events, rows)."""
+        return self.learner.predict(self.learner.encoder.apply(covariates), workers)
+
+    def features(self, covariates: Covariates, risk: Array) -> Array:
+        """What `hazards` predicts from."""
+        if self.scaling is None:
+            return risk[:0]
+        return self.scaling.features(risk, self.drift.predict(covariates) if self.drift else risk[:0])
+
+    def curves(self, covariates: Covariates, kind: str, times: Array, workers: Workers) -> Array:
+        """Shape (rows, events, times)."""
+        return self.hazards.predict(self.features(covariates, self.risk(covariates, workers)), kind, times, workers)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """How the training rows were held out, and their out-of-sample risk scores and features."""
+
     sampling: Sampling
-    held_out: Array
+    risk: Array
+    features: Array
 
 
-def train(covariates: Covariates, events: Events, settings: Settings, workers: Workers) -> Trained:
-    if covariates.n_rows < 2:
-        raise PtmessError("A model needs at least two rows of data.")
-    sampling = draw_folds(events, N_FOLDS, np.random.default_rng(settings.seed))
+def train(
+    covariates: Covariates, events: Events, terminal: Terminal, settings: Settings, workers: Workers
+) -> tuple[Model, HeldOut]:
+    trainer = _trainer(covariates, events, settings, workers)
+    sampling = trainer.sampling
+    learner: Learner
     if settings.method in BUILT_IN_METHODS:
-        binned = learn_bins(covariates)
-        trainer = Trainer(
-            binned,
-            make_terms(binned),
-            events,
-            settings.encoding,
-            sampling,
-            np.random.default_rng(settings.seed),
-            workers,
+        learner, risk = trainer.fit(settings.method, settings.n_trees)
+    else:
+        learner = _fit_regressor(covariates, events, settings, sampling, workers)
+        risk = learner.predict(learner.encoder.apply(covariates), workers, sampling)
+    drift, scaling, features = None, None, risk[:0]
+    if len(trainer.binned.columns):
+        scaling = learn_scaling(events, risk)
+        drift, drift_scores = fit_drift(
+            trainer.binned, trainer.terms, events, scaling.log_risk(risk), sampling.fold, workers
         )
-        hybrid, held_out = (trainer.fit_hybrid if settings.method == "hybrid" else trainer.fit_forest)(settings.n_trees)
-        return Trained(hybrid, sampling, held_out)
-    learner = fit_regressor(covariates, events, settings, sampling, workers)
-    return Trained(learner, sampling, learner.predict(learner.encoder.apply(covariates), workers, sampling))
+        features = scaling.features(risk, drift_scores)
+    else:
+        risk = learner.predict(learner.encoder.apply(covariates), workers)
+    hazards = fit_hazards(events, terminal, features, score_priors(len(events), len(features)), workers)
+    return Model(learner, drift, scaling, hazards), HeldOut(sampling, risk, features)
 
 
-def fit_regressor(
+def train_learner(covariates: Covariates, events: Events, settings: Settings, workers: Workers) -> Learner:
+    """The learner of `train`, without the work that only probabilities need."""
+    if settings.method in BUILT_IN_METHODS:
+        return _trainer(covariates, events, settings, workers).fit(settings.method, settings.n_trees)[0]
+    return _fit_regressor(covariates, events, settings, None, workers)
+
+
+def _trainer(covariates: Covariates, events: Events, settings: Settings, workers: Workers) -> Trainer:
+    rng = np.random.default_rng(settings.seed)
+    sampling = draw_folds(events, N_FOLDS, rng)
+    if sampling.n_folds < 2:
+        raise PtmessError("A model needs at least two rows of data, or two clusters.")
+    return Trainer(learn_bins(covariates), events, settings.encoding, sampling, rng, workers)
+
+
+def _fit_regressor(
     covariates: Covariates, events: Events, settings: Settings, sampling: Sampling | None, workers: Workers
 ) -> Learner:
     # scikit-learn takes a second to import, which only its users should pay.

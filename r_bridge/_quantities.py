@@ -11,7 +11,7 @@ import ptmess
 from ptmess._arrays import Array
 from ptmess._input.arguments import read_risk
 from ptmess._input.study import read_study
-from ptmess._results.curves import read_groups
+from ptmess._results.survfit import read_groups
 from ptmess._survival.curves import INTERVAL_TYPES
 from ptmess._survival.outcomes import Outcomes
 from ptmess._survival.structure import resolve_terminal, with_rivals

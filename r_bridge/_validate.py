@@ -3,24 +3,33 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import ptmess
+from ptmess._input.arguments import read_times
 from ptmess._input.study import read_study
+from ptmess._plots.estimates import dots
 from ptmess._results.report import Block, Table
 from r_bridge._convert import from_r
 from r_bridge._quantities import Case, in_ptmess, in_r, largest_difference
-from r_bridge._session import call, require_package, session
+from r_bridge._scores import score_differences
+from r_bridge._session import RBridgeError, call, require_package, session
 
 _TOLERANCE = 1e-9
 _MOST_GROUPS = 10
+
+
+def _plot(table: pd.DataFrame, ax: Any) -> Any:
+    shares = table.assign(term=table["quantity"], estimate=table["max_abs_diff"] / table["tolerance"])
+    return dots(shares, x_label="Difference from R / tolerance", reference=1, most=len(table), ax=ax)
 
 
 class Validation(Table):
     """The largest difference from R for each event and quantity. Made by :func:`validate`."""
 
     def __init__(self, frame: pd.DataFrame, versions: Sequence[str]) -> None:
-        super().__init__(f"ptmess {ptmess.__version__} against {', '.join(versions)}", frame)
+        super().__init__(f"ptmess {ptmess.__version__} against {', '.join(versions)}", frame, plot=_plot)
         self._versions = list(versions)
 
     @property
@@ -39,7 +48,9 @@ class Validation(Table):
         return [f"{self._title}\n{verdict}", self._frame]
 
 
-def validate(formula: str, data: Any, *, risk: Any = None, weights: Any = None, terminal: Any = "auto") -> Validation:
+def validate(
+    formula: str, data: Any, *, risk: Any = None, times: Any = None, weights: Any = None, terminal: Any = "auto"
+) -> Validation:
     """Recompute ptmess's numbers in R, and report each largest difference.
 
     R's survival package recomputes the curves, standard errors, intervals, medians, restricted means, incidences,
@@ -53,6 +64,9 @@ def validate(formula: str, data: Any, *, risk: Any = None, weights: Any = None, 
         One row per subject.
     risk : DataFrame, array or str, optional
         The scores for the concordance. The default is the out-of-sample scores of ``ptmess.fit(formula, data)``.
+    times : array of shape (times,), optional
+        Also check the AUC, Brier score and IPA of the fit's out-of-sample incidences against
+        ``riskRegression::Score``. Their standard errors are compared as ratios, to 1%.
     weights, terminal
         As for :func:`ptmess.fit`.
 
@@ -61,15 +75,21 @@ def validate(formula: str, data: Any, *, risk: Any = None, weights: Any = None, 
     Validation
         ``tidy()`` has event, quantity, max_abs_diff, tolerance and passed.
     """
-    require_package("survival")
-    if risk is None:
-        risk = ptmess.fit(formula, data).predict()
-    case = Case(_curves_formula(formula, data, weights), data, risk, weights, terminal)
+    packages = ["survival"] if times is None else ["survival", "riskRegression"]
+    for package in packages:
+        require_package(package)
+    if risk is None or times is not None:
+        fit = ptmess.fit(formula, data, weights=weights, terminal=terminal)
+    case = Case(
+        _curves_formula(formula, data, weights), data, fit.predict() if risk is None else risk, weights, terminal
+    )
     ours, theirs = in_ptmess(case), in_r(case)
     rows = [(*key, largest_difference(ours.get(key), values), _TOLERANCE) for key, values in theirs.items()]
+    if times is not None:
+        rows += score_differences(case, fit.predict(type="incidence", times=np.unique(read_times(times))))
     table = pd.DataFrame(rows, columns=["event", "quantity", "max_abs_diff", "tolerance"])
     with session() as robjects:
-        versions = from_r(call("reference.R", "versions", robjects.StrVector(["survival"]))).tolist()
+        versions = from_r(call("reference.R", "versions", robjects.StrVector(packages))).tolist()
     return Validation(table.assign(passed=table["max_abs_diff"] <= table["tolerance"]), versions)
 
 

@@ -115,3 +115,21 @@ concordance <- function(d) {
   }
   c(list(`Harrell's C` = one("n")), if (is.null(d$entry)) list(`Uno's C` = one("n/G2")))
 }
+
+# `risk` has a column for each of the times in `at`.
+score <- function(d, risk, at) {
+  # Score looks its response up by name.
+  Hist <- prodlim::Hist
+  formula <- if (any(d$cause == 2)) Hist(time, cause) ~ 1 else Surv(time, status) ~ 1
+  fit <- suppressWarnings(riskRegression::Score(
+    list(ours = as.matrix(risk)), formula, data = d, times = at$time, cause = 1,
+    summary = c("ipa", "ibs"), cens.model = "km", conservative = FALSE, contrasts = FALSE
+  ))
+  auc <- as.data.frame(fit$AUC$score)
+  brier <- as.data.frame(fit$Brier$score)
+  brier <- brier[brier$model == "ours", ]
+  list(
+    AUC = auc$AUC, `AUC std_error` = auc$se, Brier = brier$Brier, `Brier std_error` = brier$se,
+    IPA = brier$IPA, `integrated Brier` = brier$IBS
+  )
+}

@@ -52,3 +52,49 @@ def read_risk(risk: Any, study: Study) -> list[Array]:
     if risk.shape[1:] != (len(names),):
         raise PtmessError(f"risk has shape {risk.shape}, but needs a column for each of {listing(names, 20)}.")
     return [read_numbers(column, "risk") for column in np.asarray(risk).T]
+
+
+def read_incidence(incidence: Any, times: Any, study: Study) -> dict[str, tuple[Array, Array]]:
+    """Per event, its times and its incidences (rows, times)."""
+    names, given = list(study.events), study.aligned(incidence, "incidence")
+    if isinstance(given, pd.DataFrame) and given.columns.nlevels == 2:
+        scored = given.columns.unique(0)
+        if unknown := [name for name in scored if name not in names]:
+            raise PtmessError(f"incidence has columns for {listing(unknown)}, but the events are {listing(names, 20)}.")
+        parts = {name: (read_times(given[name].columns), given[name].to_numpy()) for name in scored}
+    else:
+        labelled = isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex)
+        if times is None and not (labelled and len(names) == 1):
+            raise PtmessError("incidence needs the columns (event, time), as predict() gives them, or else times=.")
+        at = read_times(given.columns if times is None else times)
+        by_event = labelled and len(at) == 1 and set(names) <= set(given.columns)
+        values = np.asarray(given[names] if by_event else given)
+        shapes = [(len(names), len(at)), tuple(size for size in (len(names), len(at)) if size > 1)]
+        if values.shape[1:] not in [*shapes, *([(1,)] if shapes[0] == (1, 1) else [])]:
+            raise PtmessError(
+                f"incidence has shape {values.shape}, but needs (rows, {len(names)} events, {len(at)} times)."
+            )
+        parts = {name: (at, values.reshape(len(values), len(names), -1)[:, k]) for k, name in enumerate(names)}
+        if (
+            labelled
+            and times is not None
+            and given.columns.dtype.kind in "fi"
+            and not np.array_equal(given.columns, at)
+        ):
+            raise PtmessError(f"incidence has columns for the times {listing(given.columns)}, not {listing(at)}.")
+    return {name: _probabilities(*part, times, study) for name, part in parts.items()}
+
+
+def _probabilities(at: Array, values: Array, times: Any, study: Study) -> tuple[Array, Array]:
+    if times is not None:
+        if not np.isin(wanted := read_times(times), at).all():
+            raise PtmessError(f"incidence has columns for the times {listing(at)}, not {listing(wanted)}.")
+        at, values = at[np.isin(at, wanted)], values[:, np.isin(at, wanted)]
+    values = np.column_stack([read_numbers(column, "incidence") for column in values.T])
+    # A time past the model's follow-up is missing for everyone, and scores as missing.
+    impossible = ~((values >= -1e-9) & (values <= 1 + 1e-9)) & ~np.isnan(values).all(axis=0)
+    if impossible.any():
+        column = impossible.any(axis=0).argmax()
+        where = study.frame.where(impossible[:, column], values[:, column])
+        raise PtmessError(f"incidence must hold probabilities from 0 to 1, which it does not in {where}.")
+    return at, values

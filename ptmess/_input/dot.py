@@ -18,10 +18,10 @@ _NO_HEADER = re.compile(r"Unnamed: \d+(\.\d+)?|\s*|\.\.\.\d+")
 _INDEX_NAMES = ("index", "level_0", "X", "__index_level_0__")
 
 
-def dot_columns(formula: Formula, frame: Frame, weights: object) -> list[str]:
-    """Every column but those on the left, in cluster() and in weights=, and blank spreadsheet columns."""
+def dot_columns(formula: Formula, frame: Frame, reserved: tuple[str, ...]) -> list[str]:
+    """Every column but those on the left, in cluster() and reserved, and blank spreadsheet columns."""
     taken = {name for surv in formula.survs for name in surv.columns()}
-    taken.update(formula.cluster.columns() if formula.cluster else [], [weights] if isinstance(weights, str) else [])
+    taken.update(formula.cluster.columns() if formula.cluster else [], reserved)
     blank = {name for name in frame.names if _NO_HEADER.fullmatch(name) and frame.series(name).isna().all()}
     return [name for name in frame.names if name not in taken and name not in blank]
 

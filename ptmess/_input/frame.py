@@ -35,6 +35,12 @@ class Frame:
     def take(self, keep: Array) -> "Frame":
         return self if keep.all() else Frame(self.data[keep])
 
+    def only(self, names: Iterable[str]) -> "Frame":
+        """A copy of the named columns."""
+        names = list(names)
+        self.require(names)
+        return Frame(self.data.take([self.position[name] for name in names], axis=1).set_axis(names, axis=1))
+
     def series(self, name: str) -> pd.Series:
         self.require([name])
         return self.data[self.data.columns[self.position[name]]]

@@ -22,7 +22,10 @@ from ptmess._survival.outcomes import Events
 
 @dataclass(frozen=True)
 class Study:
-    """`frame` holds the rows in use: those of `index` that are `kept`, being neither empty nor of weight 0."""
+    """`frame` holds the rows in use: those of `index` that are `kept`, being neither empty nor of weight 0.
+
+    `reserved` names the columns that arguments such as weights= use, which `.` leaves out.
+    """
 
     formula: Formula
     frame: Frame
@@ -31,12 +34,10 @@ class Study:
     n_empty: int
     events: Events
     codings: tuple[Coding, ...]
-    weights_column: str | None
+    reserved: tuple[str, ...]
 
     def terms(self) -> Terms:
-        terms = expand(
-            self.formula.right, self.formula.source, dot_columns(self.formula, self.frame, self.weights_column)
-        )
+        terms = expand(self.formula.right, self.formula.source, dot_columns(self.formula, self.frame, self.reserved))
         self.frame.require(self.formula.right.columns())
         return terms
 
@@ -81,8 +82,8 @@ def read_study(formula: str, data: Any, weights: Any = None, codings: tuple[Codi
     frame = whole.take(kept)
     weight = None if weight is None else weight / weight.mean()
     events, codings = read_outcomes(parsed.survs, frame, weight, _clusters(parsed, frame), codings)
-    weights_column = weights if isinstance(weights, str) else None
-    return Study(parsed, frame, whole.data.index, kept, n_empty, events, codings, weights_column)
+    reserved = (weights,) if isinstance(weights, str) else ()
+    return Study(parsed, frame, whole.data.index, kept, n_empty, events, codings, reserved)
 
 
 def _weights(weights: Any, whole: Frame, kept: Array) -> Array:

@@ -19,7 +19,8 @@ from ptmess._workers import Workers
 # The priors' standard deviations, as log hazard ratios per standard deviation or per level.
 _WIDTHS = np.array([0, 0.04, 0.1, 0.25, 0.6, 1.5])
 _LINEAR, _BEND, _WIGGLE, _MISSING, _FACTOR, _CODES = range(6)
-# What each kind's mixing weights are pulled toward. _CODES lets a number with few values, such as a centre, act as a factor.
+# What each kind's mixing weights are pulled toward.
+# _CODES lets a number with few values, such as a centre's code, act as a factor.
 _PRIORS = np.array(
     [
         [0.2, 0.2, 0.35, 0.2, 0.045, 0.005],

@@ -12,8 +12,8 @@ _MOST_STEPS = 20
 def blend(members: Array, prior: Array, amounts: Array, fold: Array) -> tuple[Array, Array]:
     """The weights that maximise the Poisson likelihood, pulled toward `prior`; and the blend, cross-fitted.
 
-    `members` is (members, rows), and `amounts` (rows, 2). Weights judged on the rows that chose them flatter the model, so each fold is
-    blended with the weights that the other folds choose, found by a Newton step from the overall ones.
+    `members` is (members, rows), and `amounts` (rows, 2). Weights judged on the rows that chose them flatter the
+    model, so each fold is blended with those that the other folds choose: one Newton step from the overall ones.
     """
     observed, expected = amounts.T.astype(float)
     if observed.sum() <= 0:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ptmess._arrays import Array, divide
-from ptmess._learners.additive import Terms, cross_fit_additive, fit_additive
+from ptmess._learners.additive import Terms, cross_fit_additive, fit_additive, make_terms
 from ptmess._learners.binning import Binned
 from ptmess._learners.blend import blend
 from ptmess._learners.hybrid import Hybrid, row_blocks
@@ -26,15 +26,18 @@ _PRIOR = (0.25, 0.15, 0.4, 0.2, 0.05)
 
 @dataclass(frozen=True)
 class Trainer:
-    """Each `fit_` method returns a learner, and its out-of-sample scores of shape (events, rows)."""
+    """The training data, and what the members share."""
 
     binned: Binned
-    terms: Terms
     events: Events
     encoding: str
     sampling: Sampling
     rng: np.random.Generator
     workers: Workers
+
+    @cached_property
+    def terms(self) -> Terms:
+        return make_terms(self.binned)
 
     @cached_property
     def table(self) -> Table:
@@ -57,12 +60,19 @@ class Trainer:
 
         return np.array(self.workers.map(refined, range(len(outcomes))), np.float32)
 
-    def fit_forest(self, n_trees: int) -> tuple[Hybrid, Array]:
+    def fit(self, method: str, n_trees: int) -> tuple[Hybrid, Array]:
+        """The learner, and its out-of-sample scores of shape (events, rows)."""
+        if not len(self.binned.columns):
+            scores = np.zeros((len(self.events), len(self.sampling.unit)))
+            return Hybrid(self.binned.binning, scores[:, :0]), scores
+        return self._fit_hybrid(n_trees) if method == "hybrid" else self._fit_forest(n_trees)
+
+    def _fit_forest(self, n_trees: int) -> tuple[Hybrid, Array]:
         joint, out_of_bag = self._forest(self.amounts, n_trees)
         weights, scores = self._blend([[member] for member in out_of_bag], (1.0,))
         return Hybrid(self.binned.binning, np.empty((len(scores), 0)), joint.mixed(weights[0])), scores
 
-    def fit_hybrid(self, n_trees: int) -> tuple[Hybrid, Array]:
+    def _fit_hybrid(self, n_trees: int) -> tuple[Hybrid, Array]:
         events = range(len(self.events))
         joint, joint_scores = self._forest(self.amounts, n_trees)
         own = [self._forest(self.amounts[k : k + 1], -(-n_trees // 2)) for k in events]

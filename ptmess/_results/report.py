@@ -5,11 +5,13 @@ import re
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from ptmess._plots.estimates import dots
 from ptmess._survival.curves import normal_quantile
 
 Block: TypeAlias = str | pd.DataFrame
@@ -29,6 +31,10 @@ class Result(ABC):
     @abstractmethod
     def tidy(self) -> pd.DataFrame:
         """The numbers, unrounded, as a DataFrame."""
+
+    @abstractmethod
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw the result, on `ax` (one per panel) or on a new figure, and return the axes."""
 
     @abstractmethod
     def _blocks(self) -> Sequence[Block]:
@@ -60,8 +66,15 @@ class Result(ABC):
 class Table(Result):
     """A titled table."""
 
-    def __init__(self, title: str, frame: pd.DataFrame, notes: Sequence[str] = ()) -> None:
+    def __init__(
+        self, title: str, frame: pd.DataFrame, notes: Sequence[str] = (), plot: Callable[..., Any] | None = None
+    ) -> None:
         self._title, self._frame, self._notes = title, frame, notes
+        self._plot = plot or partial(dots, x_label=title)
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw the table, on `ax` (one per panel) or on a new figure, and return the axes."""
+        return self._plot(self._frame, ax=ax)
 
     def tidy(self) -> pd.DataFrame:
         """The numbers, unrounded, as a DataFrame."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,15 +12,16 @@ from ptmess._input.design import Design
 from ptmess._input.study import Study
 from ptmess._learners.covariates import Covariates
 from ptmess._learners.hybrid import MEMBERS, Hybrid
-from ptmess._model import Settings, Trained
+from ptmess._learners.protocol import Learner
+from ptmess._model import Settings
+from ptmess._plots.estimates import dots
 from ptmess._results.report import Block, Result, estimate_columns, format_numbers, paragraph
 from ptmess._survival import curves
-from ptmess._survival.concordance import Pairs
-from ptmess._survival.outcomes import Outcomes
+from ptmess._survival.concordance import Pairs, widening
+from ptmess._survival.outcomes import Events, Outcomes
+from ptmess._survival.structure import Terminal, describe, n_stopped_early
 
 _FORMULA_SHOWN = 300
-# About how many degrees of freedom a tuned model spends on noise.
-_NOISE_DEGREES = 20
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +37,10 @@ class Summary(Result):
     def tidy(self) -> pd.DataFrame:
         """A row per event; the same as :meth:`Fit.tidy`."""
         return pd.DataFrame({"event": self._events, **self._columns})
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Each event's out-of-sample C, with its interval. Returns the axes."""
+        return dots(self.tidy(), x="concordance", x_label="Out-of-sample C", reference=0.5, ax=ax)
 
     def _blocks(self) -> Sequence[Block]:
         table = self.tidy()
@@ -52,29 +58,41 @@ class Summary(Result):
 
     def _brief(self) -> Sequence[Block]:
         figures = zip(self._events, format_numbers(self._columns["concordance"].round(3)), strict=True)
-        return ["\n".join([*self._heading[:3], "Out-of-sample C: " + ", ".join(f"{x} {c}" for x, c in figures)])]
+        return ["\n".join([*self._heading, "Out-of-sample C: " + ", ".join(f"{x} {c}" for x, c in figures)])]
 
 
-def summarise(study: Study, design: Design, covariates: Covariates, settings: Settings, trained: Trained) -> Summary:
-    rows = [_event_row(outcomes, risk) for outcomes, risk in zip(study.events.values(), trained.held_out, strict=True)]
+def summarise(
+    study: Study,
+    design: Design,
+    covariates: Covariates,
+    terminal: Terminal,
+    settings: Settings,
+    learner: Learner,
+    held_out: Array,
+) -> Summary:
+    rows = [_event_row(outcomes, risk) for outcomes, risk in zip(study.events.values(), held_out, strict=True)]
     formula = " ".join(study.formula.source.split())
     trees = f", {settings.n_trees} trees" if isinstance(settings.method, str) else ""
     heading = (
         f"PT-MESS fit: {settings.method_name}{trees}, {settings.encoding} encoding",
         f"Formula: {formula[:_FORMULA_SHOWN]}{' ...' * (len(formula) > _FORMULA_SHOWN)}",
         f"Data: {_data_line(study, design)}",
+        f"Structure: {describe(terminal, len(study.events))}",
     )
     notes = [
         *study.notes(),
         *(f"Rows with no outcome for {x}: {np.sum(~y.known):,}." for x, y in study.events.items() if not y.known.all()),
     ]
+    for event in study.events:
+        if n_early := n_stopped_early(event, study.events, terminal):
+            notes.append(f"Rows last seen for {event} before a terminal event, which still competes: {n_early:,}.")
     if n_incomplete := np.isnan(covariates.values).any(axis=0).sum():
         notes.append(f"Rows with a missing covariate, all kept: {n_incomplete:,}.")
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-    if isinstance(trained.learner, Hybrid):
-        shares = zip(MEMBERS, trained.learner.shares.T, strict=False)
+    if isinstance(learner, Hybrid):
+        shares = zip(MEMBERS, learner.shares.T, strict=False)
         columns |= {f"weight_{member}": share for member, share in shares}
-    caption = f"Harrell's C for the cause-specific hazard, {trained.learner.held_out_by}, with 95% limits:"
+    caption = f"Harrell's C for the cause-specific hazard, {learner.held_out_by}, with 95% limits:"
     return Summary(heading, caption, tuple(notes), tuple(study.events), columns)
 
 
@@ -91,27 +109,26 @@ def _data_line(study: Study, design: Design) -> str:
     return ", ".join(parts)
 
 
-def _widening(estimate: float, std_error: float) -> float:
-    """How much wider than R's the interval of an out-of-sample C must be.
+def concordance_table(events: Events, risks: Array, *, held_out: bool) -> pd.DataFrame:
+    return pd.DataFrame(
+        [{"event": x, **_concordance(events[x], risk, held_out)} for x, risk in zip(events, risks, strict=True)]
+    )
 
-    R's standard error takes the scores as fixed, but here each row also helped to score the others. That doubles
-    the variance when the model has learned only noise, and matters less as the signal outgrows what it spent.
-    """
-    signal = max(estimate - 0.5, 0) / std_error if std_error > 0 else 0
-    return float(np.sqrt(1 + _NOISE_DEGREES / (_NOISE_DEGREES + signal**2)))
+
+def _concordance(outcomes: Outcomes, risk: Array, held_out: bool) -> dict[str, float]:
+    c = Pairs(outcomes).concordance(risk)
+    width = widening(c.estimate - 0.5, c.std_error) if held_out else 1
+    return estimate_columns(c.estimate, c.std_error * width, (0, 1)) | {"std_error": c.std_error}
 
 
 def _event_row(outcomes: Outcomes, risk: Array) -> dict[str, float]:
-    c, sets = Pairs(outcomes).concordance(risk), outcomes.risk_sets
-    limits = estimate_columns(c.estimate, c.std_error * _widening(c.estimate, c.std_error), (0, 1))
+    accuracy, sets = _concordance(outcomes, risk, held_out=True), outcomes.risk_sets
     n, n_event = int(outcomes.known.sum()), int(outcomes.status.sum())
     return {
         "n": n,
         "n_event": n_event,
-        "concordance": c.estimate,
-        "std_error": c.std_error,
-        "conf_low": limits["conf_low"],
-        "conf_high": limits["conf_high"],
+        "concordance": accuracy.pop("estimate"),
+        **accuracy,
         "n_censor": n - n_event,
         "median_follow_up": curves.median_follow_up(outcomes),
         "median": curves.median(sets.times, sets.survival),

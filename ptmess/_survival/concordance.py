@@ -8,6 +8,9 @@ from ptmess._arrays import Array, divide, dot
 from ptmess._compile import compiled
 from ptmess._survival.outcomes import Outcomes
 
+# About how many degrees of freedom a tuned model spends on noise.
+_NOISE_DEGREES = 20
+
 
 @dataclass(frozen=True)
 class Concordance:
@@ -22,6 +25,16 @@ class Concordance:
     @property
     def std_error(self) -> float:
         return float(np.sqrt(dot(self.influence, self.influence)))
+
+
+def widening(signal: float, std_error: float) -> float:
+    """How much wider than R's an interval must be, if the scores are out-of-sample ones of the training rows.
+
+    R's standard error takes the scores as fixed, but each row also helped to score the others. That doubles the
+    variance where a model has learned only noise, and matters less as the signal outgrows the noise.
+    """
+    z = max(signal, 0) / std_error if std_error > 0 else 0
+    return float(np.sqrt(1 + _NOISE_DEGREES / (_NOISE_DEGREES + z**2)))
 
 
 class Pairs:

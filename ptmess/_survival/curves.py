@@ -19,6 +19,12 @@ class Curve:
     estimate: Array
     std_error: Array
 
+    def at(self, times: Array) -> tuple[Array, Array]:
+        """The estimate and its standard error; NaN past the last follow-up, unless the curve has reached its end."""
+        sets = self.outcomes.risk_sets
+        unknown, at = (times > sets.times[-1]) & (sets.survival[-1] > 0), sets.position(times)
+        return np.where(unknown, np.nan, self.estimate[at]), np.where(unknown, np.nan, self.std_error[at])
+
 
 def kaplan_meier(outcomes: Outcomes) -> Curve:
     sets = outcomes.risk_sets

@@ -22,8 +22,7 @@ class ScoreCurve:
 
 def score_curve(sets: RiskSets) -> ScoreCurve:
     # With delayed entry, the first few subjects can all fail before others enter. That must not end the curve.
-    premature_end = (sets.hazard == 1) & (np.arange(len(sets.times)) < sets.exit.max())
-    hazard = np.where(premature_end, 0.5, sets.hazard)
+    hazard = np.where(sets.ends_early, 0.5, sets.hazard)
     survival = np.cumprod(1 - hazard)
     area_left = sum_from(step_widths(sets.times, sets.times[-1]) * survival)
     score = divide(area_left, area_left[0])

@@ -93,7 +93,7 @@ class RiskSets:
 
     def at_exit(self, values: Array) -> Array:
         """Per time, the sum of `values` over those whose follow-up ends then."""
-        sums = np.bincount(self.exit, values, len(self.times))
+        sums = np.bincount(self.exit, values, len(self.times)).astype(float, copy=False)
         sums[0] = 0
         return sums
 
@@ -110,6 +110,13 @@ class RiskSets:
         """Per subject, the sum of `steps` over the times at risk."""
         total = np.cumsum(steps)
         return total[self.exit] - (total[self.enter] if self.delayed else total[0])
+
+    def between(self, first: int, stop: int) -> tuple["RiskSets", Array]:
+        """The risk sets at the positions first to stop - 1 alone, and the subjects who appear in them."""
+        rows = np.flatnonzero((self.exit >= first) & (self.enter < stop - 1))
+        enter, leave = (np.clip(at[rows], first - 1, stop - 1) - (first - 1) for at in (self.enter, self.exit))
+        times = np.concatenate([[-np.inf], self.times[first:stop]])
+        return RiskSets(times, enter, leave, self.status[rows] * (self.exit[rows] < stop), self.weight[rows]), rows
 
     def position(self, times: Array | float) -> Array:
         """The last position at or before each time."""
@@ -138,6 +145,11 @@ class RiskSets:
         """The share of those at risk who have an event of any cause; exactly 1 where all do."""
         everyone = (self.n_event == self.n_risk) & (self.n_risk > 0)
         return np.where(everyone, 1.0, divide(self.at_exit(self.weight * (self.status > 0)), self.at_risk))
+
+    @property
+    def ends_early(self) -> Array:
+        """Where all at risk have an event, though others are still to enter."""
+        return (self.hazard == 1) & (np.arange(len(self.times)) < self.exit.max())
 
     def cause_hazard(self, cause: int) -> Array:
         return divide(self.at_exit(self.weight * (self.status == cause)), self.at_risk)

@@ -1,0 +1,177 @@
+"""score(): how good predicted probabilities are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._errors import require_count
+from ptmess._input.arguments import read_incidence
+from ptmess._input.study import read_study
+from ptmess._plots import estimates as plots
+from ptmess._results.report import Block, Result, Table, estimate_columns, paragraph
+from ptmess._survival import curves
+from ptmess._survival.accuracy import Horizon, integrated
+from ptmess._survival.groups import quantile_groups
+from ptmess._survival.outcomes import Events, Outcomes
+from ptmess._survival.structure import Terminal, describe, resolve_terminal, with_rivals
+
+_BOUNDS = {"auc": (0, 1), "brier": (0, 1), "ipa": (-np.inf, 1)}
+
+
+def score(
+    formula: str, data: Any, incidence: Any, *, times: Any = None, terminal: Any = "auto", weights: Any = None
+) -> "Scores":
+    """Time-dependent AUC, Brier score and IPA of anyone's predictions, as R's ``riskRegression::Score``.
+
+    Censoring is allowed for by Kaplan-Meier weights, and so is taken not to depend on the covariates.
+
+    Parameters
+    ----------
+    formula : str
+        One or more ``Surv()`` on the left, with every event that competes. On the right, only ``cluster(id)`` is used.
+    data : DataFrame
+        One row per subject.
+    incidence : DataFrame or array
+        The probability that each event has happened by each time. A DataFrame has the columns (event, time), as
+        :meth:`Fit.predict` returns them, and may leave events out. An array has shape (rows, events, times). With
+        one event, (rows, times) will do.
+    times : array of shape (times,), optional
+        The times, for an array.
+    terminal : "auto", list or dict
+        The events that rule out others; see :func:`fit`.
+    weights : str or array of shape (rows,), optional
+        Sampling weights.
+
+    Returns
+    -------
+    Scores
+
+    Examples
+    --------
+    >>> import pandas as pd, ptmess
+    >>> data = pd.DataFrame({"time": [2, 4, 6, 8], "status": [1, 0, 1, 0]})
+    >>> scores = ptmess.score("Surv(time, status) ~ 1", data, [0.5, 0.4, 0.2, 0.2], times=[5])
+    >>> scores.tidy()[["metric", "estimate"]].round(4).to_numpy().tolist()
+    [['auc', 1.0], ['brier', 0.0925], ['ipa', 0.5067]]
+    """
+    study = read_study(formula, data, weights)
+    study.terms()
+    return Scores(
+        study.events, resolve_terminal(terminal, study.events), read_incidence(incidence, times, study), study.notes()
+    )
+
+
+@dataclass(frozen=True)
+class _Predictions:
+    """One event's known outcomes, and the incidences (rows, times) predicted for them at ascending times."""
+
+    outcomes: Outcomes
+    times: Array
+    incidence: Array
+
+
+class Scores(Result):
+    """The accuracy of predicted incidences. Made by :func:`score` and :meth:`Fit.evaluate`."""
+
+    def __init__(
+        self,
+        events: Events,
+        terminal: Terminal,
+        incidence: dict[str, tuple[Array, Array]],
+        notes: Sequence[str],
+        concordance: pd.DataFrame | None = None,
+    ) -> None:
+        self._notes = [f"Structure: {describe(terminal, len(events))}.", *notes]
+        self._predictions, rows, integrals = {}, [], []
+        for event, (asked, values) in incidence.items():
+            outcomes = with_rivals(event, events, terminal)
+            if not outcomes.known.all():
+                self._notes.append(f"Rows left out of {event} for a missing outcome: {np.sum(~outcomes.known):,}.")
+                outcomes, values = outcomes.take(outcomes.known), values[outcomes.known]
+            times, columns = np.unique(asked, return_index=True)
+            self._predictions[event] = _Predictions(outcomes, times, values[:, columns])
+            briers = []
+            for time, column in zip(times, columns, strict=True):
+                horizon, predicted = Horizon(outcomes, time), np.ascontiguousarray(values[:, column])
+                briers.append(horizon.brier(predicted))
+                measures = {"auc": horizon.auc(predicted), "brier": briers[-1], "ipa": horizon.ipa(briers[-1])}
+                rows += [
+                    {
+                        "event": event,
+                        "time": time,
+                        "metric": name,
+                        **estimate_columns(x.estimate, x.std_error, _BOUNDS[name]),
+                    }
+                    for name, x in measures.items()
+                ]
+            for time, mean in zip(times, integrated(times, briers), strict=True):
+                integrals.append(
+                    {"event": event, "time": time, **estimate_columns(mean.estimate, mean.std_error, (0, 1))}
+                )
+        self._table, self._integrals, self._concordance = pd.DataFrame(rows), pd.DataFrame(integrals), concordance
+        if self._table["estimate"].isna().any():
+            self._notes.append("NA marks a time with no events before it, or past the last follow-up.")
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per event, time and metric, with estimate, std_error, conf_low and conf_high.
+
+        The metrics are "auc", "brier" and "ipa". :meth:`Fit.evaluate` adds "concordance", which has no time.
+        """
+        if self._concordance is None:
+            return self._table.copy()
+        return pd.concat([self._concordance.assign(time=np.nan, metric="concordance"), self._table], ignore_index=True)[
+            self._table.columns
+        ]
+
+    def integrated_brier(self) -> Table:
+        """The mean Brier score from 0 up to each time, as riskRegression's ``summary = "ibs"``.
+
+        Each score holds until the next time, and the score before the first time is 0. So ask for many times.
+        """
+        title = "Integrated Brier score"
+        return Table(title, self._integrals, self._notes, partial(plots.lines, x="time", y_label=title))
+
+    def calibration(self, groups: int = 10) -> Table:
+        """Predicted against observed incidence, in groups of equal size by prediction.
+
+        ``tidy()`` has event, time, group, n, predicted (the group's mean), and the group's Aalen-Johansen estimate
+        as observed, with std_error, conf_low and conf_high.
+        """
+        require_count("groups", groups, 1)
+        rows = [
+            {"event": event, "time": time, **row}
+            for event, x in self._predictions.items()
+            for time, predicted in zip(x.times, x.incidence.T, strict=True)
+            for row in _calibration(x.outcomes, predicted, time, groups)
+        ]
+        return Table("Calibration", pd.DataFrame(rows), self._notes, plots.calibration)
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Each metric against time, with a line per event. Returns the axes."""
+        return plots.metrics(self._table, ax=ax)
+
+    def _blocks(self) -> Sequence[Block]:
+        first = [] if self._concordance is None else ["Harrell's C for the cause-specific hazard", self._concordance]
+        wide = self._table.loc[self._table["metric"] == "auc", ["event", "time"]]
+        for metric, rows in self._table.groupby("metric"):
+            wide[[metric, f"{metric}_se"]] = rows[["estimate", "std_error"]].to_numpy()
+        return [*first, "Accuracy of the predicted incidence", wide, *paragraph(self._notes)]
+
+
+def _calibration(outcomes: Outcomes, predicted: Array, time: float, n_groups: int) -> list[dict[str, float]]:
+    group, rows = quantile_groups(predicted, outcomes.mass, n_groups), []
+    for number in range(group.max() + 1):
+        members = outcomes.take(group == number)
+        observed, std_error = curves.aalen_johansen(members).at(np.array([time]))
+        low, high = curves.interval(observed, std_error, "log-log", 0.95)
+        mean = np.average(predicted[group == number], weights=members.mass)
+        values = {"observed": observed, "std_error": std_error, "conf_low": low, "conf_high": high}
+        rows.append(
+            {"group": number + 1, "n": len(members.time), "predicted": mean} | {k: x[0] for k, x in values.items()}
+        )
+    return rows

@@ -1,0 +1,43 @@
+"""ptmess.score against riskRegression::Score."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+import ptmess
+from ptmess._input.study import read_study
+from ptmess._survival.structure import resolve_terminal, with_rivals
+from r_bridge._quantities import Case, as_table, largest_difference, run_in_r
+from r_bridge._session import RBridgeError
+
+_TOLERANCE = 1e-8
+# riskRegression approximates the influence of the censoring curve; ptmess differentiates it exactly.
+_RELATIVE_TOLERANCE = 0.01
+
+
+def score_differences(case: Case, incidence: pd.DataFrame) -> Iterator[tuple[str, str, float, float]]:
+    """Rows of event, quantity, largest difference and tolerance. The times of `incidence` ascend."""
+    study = read_study(case.formula, case.data, case.weights)
+    if any(x.needs_robust_variance or x.entry is not None for x in study.events.values()):
+        raise RBridgeError("The check against riskRegression takes no weights, clusters or entry. Leave times= out.")
+    terminal = resolve_terminal(case.terminal, study.events)
+    scores = ptmess.score(case.formula, case.data, incidence, terminal=terminal)
+    table, integrals = scores.tidy(), scores.integrated_brier().tidy()
+    for event in study.events:
+        outcomes = with_rivals(event, study.events, terminal).with_ties_merged()
+        predicted = incidence[event][outcomes.known]
+        theirs = run_in_r(event, "score", as_table(outcomes), predicted, predicted.columns.to_frame(name="time"))
+        ours = {
+            name: table[(table["event"] == event) & (table["metric"] == name.lower())]
+            for name in ("AUC", "Brier", "IPA")
+        }
+        for name, rows in (ours | {"integrated Brier": integrals[integrals["event"] == event]}).items():
+            yield event, name, largest_difference(rows["estimate"].to_numpy(), theirs[event, name]), _TOLERANCE
+            if (errors := theirs.get((event, f"{name} std_error"))) is not None:
+                ratio = rows["std_error"].to_numpy() / errors
+                yield (
+                    event,
+                    f"{name} std_error, relative",
+                    largest_difference(ratio, errors / errors),
+                    _RELATIVE_TOLERANCE,
+                )
