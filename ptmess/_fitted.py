@@ -141,7 +141,7 @@ class Fit(Result):
         Returns
         -------
         Table
-            ``tidy()`` has event, term, estimate, std_error, conf_low and conf_high.
+            ``tidy()`` has event, term, estimate, std_error, conf_low and conf_high. ``plot()`` shows the top 20.
         """
         require_count("repeats", repeats, 1)
         require_count("random_state", random_state, 0)

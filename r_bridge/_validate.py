@@ -14,7 +14,7 @@ from ptmess._results.report import Block, Table
 from r_bridge._convert import from_r
 from r_bridge._quantities import Case, in_ptmess, in_r, largest_difference
 from r_bridge._scores import score_differences
-from r_bridge._session import RBridgeError, call, require_package, session
+from r_bridge._session import call, require_package, session
 
 _TOLERANCE = 1e-9
 _MOST_GROUPS = 10

@@ -17,7 +17,9 @@ _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|
 _SPELLED_VALUES = {"true": 1.0, "false": 0.0}
 _SPELLED_MISSING = {"NA", "NaN", "nan", "<NA>", "NaT", "None"}
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\d:?\d\d)?)?")
-_OTHER_DATE = re.compile(r"\d{1,4}([-/. ]?)(?:\d\d?|[A-Za-z]{3,9})\1\d{2,4}\b.*|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
+_OTHER_DATE = re.compile(
+    r"\d{1,4}([-/.])\d\d?\1\d{1,4}( .*)?|\d\d?[-. ]?[A-Za-z]{3,9}[-. ]?\d{2,4}|[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
+)
 _BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|- ?\d+|to \d+|or more)")
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.]*\d,[\d.,]*\d")
 _DRESSED_NUMBER = re.compile(r"[^\w]{0,3}\d[\d.,'\s]*\)?\s*(?:[%$€£]|[^\W\d][\w/]{0,7})?")
@@ -142,7 +144,12 @@ def check_text(column: Column, name: str, spelled: str) -> None:
     mostly_numbers = np.nanmean(column.per_level(numeric)) >= 0.5 and (numeric.sum() > 2 or not banded)
     commas = sum(bool(_DECIMAL_COMMA.fullmatch(level)) for level in levels)
     dressed = sum(bool(_DRESSED_NUMBER.fullmatch(x) or _OTHER_DATE.fullmatch(x)) for x in levels)
-    if mostly_numbers or commas + numeric.sum() == len(levels) or dressed > max(12, len(levels) / 2):
+    # A few doses or stages, such as "10 mg" or "2a", are fair levels; many are measurements with their units.
+    measurements = dressed > max(12, len(levels) / 2) or (
+        len(levels) > 4
+        and all(_OTHER_DATE.fullmatch(x) or (x[-1] == "%" and _NUMBER.fullmatch(x[:-1].strip())) for x in levels)
+    )
+    if mostly_numbers or commas + numeric.sum() == len(levels) or measurements:
         raise _not_numbers(column, name, f" If they are levels, write factor({spelled}).")
     spellings = defaultdict(list)
     for level in column.levels:

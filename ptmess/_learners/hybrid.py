@@ -21,11 +21,12 @@ class Hybrid:
     """A sum of members whose blend weights are already in their values.
 
     additive[fold] and boosted[event][fold] never saw that fold; new rows get the mean over the folds.
-    `shares` (events, members) is for display only.
+    `shares` (events, members) is for display only. `offset` brings each event's mean training score to 0.
     """
 
     encoder: Binning
     shares: Array
+    offset: Array
     joint: Forest | None = None
     own: tuple[Forest, ...] = ()
     additive: tuple[Additive, ...] = ()
@@ -44,7 +45,7 @@ class Hybrid:
         if self.joint is None:
             return np.zeros((len(rows), len(self.shares)))
         unit = held_out.unit if held_out else None
-        scores = self.joint.predict(codes, rows, unit)
+        scores = self.joint.predict(codes, rows, unit) + self.offset
         for k, forest in enumerate(self.own):
             scores[:, k] += forest.predict(codes, rows, unit)[:, 0]
         for fold, additive in enumerate(self.additive):

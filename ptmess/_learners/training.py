@@ -64,13 +64,13 @@ class Trainer:
         """The learner, and its out-of-sample scores of shape (events, rows)."""
         if not len(self.binned.columns):
             scores = np.zeros((len(self.events), len(self.sampling.unit)))
-            return Hybrid(self.binned.binning, scores[:, :0]), scores
+            return Hybrid(self.binned.binning, scores[:, :0], np.zeros(len(scores))), scores
         return self._fit_hybrid(n_trees) if method == "hybrid" else self._fit_forest(n_trees)
 
     def _fit_forest(self, n_trees: int) -> tuple[Hybrid, Array]:
         joint, out_of_bag = self._forest(self.amounts, n_trees)
-        weights, scores = self._blend([[member] for member in out_of_bag], (1.0,))
-        return Hybrid(self.binned.binning, np.empty((len(scores), 0)), joint.mixed(weights[0])), scores
+        weights, offset, scores = self._blend([[member] for member in out_of_bag], (1.0,))
+        return Hybrid(self.binned.binning, np.empty((len(scores), 0)), offset, joint.mixed(weights[0])), scores
 
     def _fit_hybrid(self, n_trees: int) -> tuple[Hybrid, Array]:
         events = range(len(self.events))
@@ -84,13 +84,14 @@ class Trainer:
             [joint_scores[k], own[k][1][0], additive_scores[k : k + 1], boosted[k][1], np.delete(additive_scores, k, 0)]
             for k in events
         ]
-        weights, scores = self._blend(members, _PRIOR)
+        weights, offset, scores = self._blend(members, _PRIOR)
         of_joint, of_own, of_additive, of_boosted, of_others = weights
         mixing = np.column_stack([np.insert(of_others[k], k, of_additive[k]) for k in events])
         totals = np.column_stack([member.sum(axis=1) for member in weights])
         hybrid = Hybrid(
             self.binned.binning,
             divide(totals, totals.sum(axis=1, keepdims=True)),
+            offset,
             joint.mixed(of_joint),
             tuple(own[k][0].mixed(of_own[k : k + 1]) for k in events),
             tuple(replace(model, effects=model.effects @ mixing) for model in additive),
@@ -123,8 +124,8 @@ class Trainer:
         self.workers.map(predict, range(len(per_fold)))
         return per_fold, scores
 
-    def _blend(self, members: list[list[Array]], prior: tuple[float, ...]) -> tuple[list[Array], Array]:
-        """Each member's weights (events, variants), and the cross-fitted blends.
+    def _blend(self, members: list[list[Array]], prior: tuple[float, ...]) -> tuple[list[Array], Array, Array]:
+        """Each member's weights (events, variants), each event's offset, and the cross-fitted blends.
 
         members[event][member] is (variants, rows). A forest's variants are its strengths of smoothing, so the
         blend tunes the smoothing too.
@@ -132,8 +133,14 @@ class Trainer:
         sizes = [len(member) for member in members[0]]
         spread = np.repeat(divide(np.array(prior), np.array(sizes)), sizes)
 
-        def for_event(k: int) -> tuple[Array, Array]:
-            return blend(np.vstack(members[k]), spread, self.amounts[k], self.sampling.fold)
+        masses = [outcomes.mass for outcomes in self.events.values()]
 
-        weights, scores = zip(*self.workers.map(for_event, range(len(members)), "Blending"), strict=True)
-        return np.split(np.array(weights), np.cumsum(sizes)[:-1], axis=1), np.array(scores)
+        def for_event(k: int) -> tuple[Array, float, Array]:
+            variants = np.vstack(members[k], dtype=float)
+            means = divide(np.einsum("mi,i", variants, masses[k]), masses[k].sum())
+            variants -= means[:, None]
+            weights, scores = blend(variants, spread, self.amounts[k], self.sampling.fold)
+            return weights, -weights @ means, scores
+
+        weights, offset, scores = zip(*self.workers.map(for_event, range(len(members)), "Blending"), strict=True)
+        return np.split(np.array(weights), np.cumsum(sizes)[:-1], axis=1), np.array(offset), np.array(scores)

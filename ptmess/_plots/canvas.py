@@ -33,7 +33,8 @@ def panels(titles: Sequence[object], ax: Any, size: tuple[float, float] = (3.9, 
 
         n_rows = -(-len(titles) // _PANELS_PER_ROW)
         n_columns = -(-len(titles) // n_rows)
-        figure = plt.figure(figsize=(size[0] * n_columns + 0.8, size[1] * n_rows), layout="constrained")
+        figure = plt.figure(figsize=(size[0] * n_columns + 0.8, size[1] * n_rows))
+        figure.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
         axes: list[Any] = []
         for i in range(len(titles)):
             links = {name: axes[0] for name, wanted in shared.items() if wanted and axes}
@@ -56,7 +57,15 @@ def legend(axes: list[Any], labels: Sequence[object], title: str | None = None, 
         return
     handles = [Line2D([], [], **style(i)) for i in range(len(labels))]  # type: ignore[arg-type]
     owner, place = (axes[0].figure, "outside right center") if own_figure else (axes[0], "best")
-    box = owner.legend(handles, ["-"] * len(labels), title=title, loc=place, frameon=False, fontsize="small")
+    box = owner.legend(
+        handles,
+        ["-"] * len(labels),
+        title=title and plain(title, 20),
+        title_fontsize="small",
+        loc=place,
+        frameon=False,
+        fontsize="small",
+    )
     # Set afterwards, because matplotlib drops labels that start with an underscore.
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set_text(plain(label, 22))

@@ -1,6 +1,8 @@
 """Observed curves, with bands, censoring marks and numbers at risk."""
 
+import re
 from collections.abc import Callable
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ def observed(table: pd.DataFrame, at: Callable[..., Any], is_incidence: bool, *,
     from matplotlib.ticker import MaxNLocator
 
     groups, parts = table["group"].unique().tolist(), dict(list(table.groupby("event", sort=False)))
+    variable, names = _without_shared_variable(groups)
     at_risk = at_risk and len(groups) <= _MOST_GROUPS_COUNTED
     axes = panels(list(parts), ax, (4.1, 3.2 + at_risk * 0.18 * (len(groups) + 1)))
     for each, (event, rows) in zip(axes, parts.items(), strict=True):
@@ -32,9 +35,17 @@ def observed(table: pd.DataFrame, at: Callable[..., Any], is_incidence: bool, *,
         each.set_ylim(0, min(each.get_ylim()[1], 1.02) if is_incidence else 1.02)
         if at_risk:
             counts = at(ticks).tidy()
-            _write_counts(each, counts[counts["event"] == event], groups)
-    legend(axes, groups, own_figure=ax is None)
+            _write_counts(each, counts[counts["event"] == event], groups, names)
+    legend(axes, names, variable, own_figure=ax is None)
     return result(axes)
+
+
+def _without_shared_variable(groups: list[str]) -> tuple[str | None, list[str]]:
+    """Groups such as "sex=F" and "sex=M" read better as F and M, under the heading sex."""
+    variable = re.match(r"[^=(]+(?==)|.+\)(?==)", commonprefix(groups))
+    if variable is None or any(", " in group[variable.end() :] and "=" in group.rsplit(", ")[-1] for group in groups):
+        return None, groups
+    return variable[0], [group[variable.end() + 1 :] for group in groups]
 
 
 def _draw_curve(ax: Any, curve: pd.DataFrame, start: float, look: dict[str, str]) -> None:
@@ -54,7 +65,7 @@ def _thinned(rows: pd.DataFrame, most: int) -> pd.DataFrame:
     return rows[~(rows["time"] * most // rows["time"].max()).duplicated(keep="last")]
 
 
-def _write_counts(ax: Any, counts: pd.DataFrame, groups: list[str]) -> None:
+def _write_counts(ax: Any, counts: pd.DataFrame, groups: list[str], names: list[str]) -> None:
     def write(text: str, x: float, line: int, of: Any, **options: Any) -> None:
         offset = (options.pop("dx", 0), -44 - _POINTS_PER_LINE * line)
         ax.annotate(text, (x, 0), offset, of, "offset points", fontsize="small", annotation_clip=False, **options)
@@ -63,7 +74,8 @@ def _write_counts(ax: Any, counts: pd.DataFrame, groups: list[str]) -> None:
     for line, (group, rows) in enumerate(counts.groupby("group", sort=False), int(len(groups) > 1)):
         colour = style(groups.index(group))["color"] if len(groups) > 1 else "black"
         if len(groups) > 1:
-            name = group if len(group) <= 14 else "..." + group[-12:]
+            name = names[groups.index(group)]
+            name = name if len(name) <= 16 else f"{name[:7]}...{name[-7:]}"
             write(plain(name), 0, line, "axes fraction", ha="right", dx=-10, color=colour)
         for time, count in zip(rows["time"], rows["n_risk"], strict=True):
             write(str(count), time, line, ("data", "axes fraction"), ha="center", color=colour)

@@ -36,7 +36,8 @@ def dots(
         if reference is not None:
             each.axvline(reference, color=GREY, linewidth=0.8)
         if "conf_low" in rows:
-            each.hlines(y, rows["conf_low"], rows["conf_high"], **style(0))
+            # A limit that is never reached, as a median's can be, leaves its side open.
+            each.hlines(y, rows["conf_low"].fillna(rows[x]), rows["conf_high"].fillna(rows[x]), **style(0))
         each.plot(rows[x], y, "o", markersize=4.5, color=style(0)["color"])
         each.set_yticks(y, names[event])
         each.set(ylim=(len(rows) - 0.4, -0.6), xlabel=plain(x_label, 40))

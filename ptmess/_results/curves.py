@@ -21,6 +21,8 @@ from ptmess._survival.logrank import log_rank
 if TYPE_CHECKING:
     pass
 
+_MOST_GROUPS_TESTED = 1000
+
 
 class Curves(Result):
     """Curves per event and group. Made by :func:`survfit` and :meth:`Fit.risk_groups`."""
@@ -114,7 +116,11 @@ class Curves(Result):
             counts = {"n": curve.outcomes.known.sum(), "n_event": np.sum(curve.outcomes.status == 1)}
             return counts | dict(zip(("estimate", "conf_low", "conf_high"), times, strict=True))
 
-        return Table(f"Median time, from the {self._title}", self._stack(columns), self._notes)
+        return Table(
+            "Time to an incidence of one half" if self._is_incidence else "Median survival time",
+            self._stack(columns),
+            self._notes,
+        )
 
     def rmst(self, time: Any = None) -> Table:
         """The area under each curve up to `time`, as R's ``rmean``; by default up to the event's last time.
@@ -138,6 +144,8 @@ class Curves(Result):
         """
         if not self._has_groups:
             raise PtmessError("A log-rank test needs two or more groups, as in Surv(time, status) ~ treatment.")
+        if (n_groups := max(len(x.labels) for x in self._events.values())) > _MOST_GROUPS_TESTED:
+            raise PtmessError(f"There are {n_groups:,} groups; the limit for a test is {_MOST_GROUPS_TESTED:,}.")
         rows = [{"event": event, **asdict(log_rank(x.outcomes, x.group))} for event, x in self._events.items()]
         robust = any(x.outcomes.needs_robust_variance for x in self._events.values())
         return Table(

@@ -105,7 +105,7 @@ def format_numbers(values: Sequence[float] | pd.Series) -> list[str]:
     largest = np.abs(finite).max(initial=0)
     if 0 < largest < 1e-4:
         return ["NA" if np.isnan(x) else f"{x:.2g}" for x in numbers]
-    most = int(np.clip(3 - np.floor(np.log10(largest or 1)), 1, 4 if largest >= 0.01 else 6))
+    most = int(np.clip(3 - np.floor(np.log10(largest or 1)), 1, 4 if largest >= 0.002 else 6))
     decimals = next((d for d in range(most) if np.allclose(finite, finite.round(d), rtol=1e-12, atol=0)), most)
     return ["NA" if np.isnan(x) else f"{x:z.{decimals}f}" for x in numbers]
 

@@ -61,7 +61,7 @@ def _rules_out(ending: Outcomes, other: Outcomes) -> bool:
         return False
     # How long follow-up for `other` lasts when `ending` does not interfere.
     sets = other.risk_sets
-    lost = replace(sets, status=other.known & (other.status == 0) & ~happened)
+    lost = replace(sets, status=other.known & (other.status == 0) & ~happened, weight=sets.weight * ~happened)
     would_be_followed = np.minimum(lost.survival[sets.position(at)], 0.95)
     # Stopping on the very day is telling in itself, unless others stop on that day anyway.
     same_day = ~_later(last_seen, at) & ~_later(at, last_seen)

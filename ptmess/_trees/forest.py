@@ -13,7 +13,7 @@ from ptmess._trees.table import Table
 from ptmess._workers import Workers, blocks
 
 # Each is the observed amount at which a node trusts its own ratio and its parent's equally.
-STRENGTHS = np.array([2.0, 12.0, 72.0])
+STRENGTHS = np.array([3.0, 24.0, 192.0])
 _BAG_SHARE = 0.632
 # Large data get smaller bags and larger leaves, which bounds a tree's time and size.
 _MOST_BAG_ROWS = 50_000

@@ -22,4 +22,10 @@ def r_function(source):
 
 
 def show(rows):
-    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.4g}".format), end="\n\n", flush=True)
+    print(
+        pd.DataFrame(rows if isinstance(rows, pd.DataFrame) else list(rows)).to_string(
+            index=False, float_format="{:.4g}".format
+        ),
+        end="\n\n",
+        flush=True,
+    )

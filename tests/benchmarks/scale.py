@@ -1,0 +1,91 @@
+"""Large fits, start-up, importance and compare's overhead: python -m tests.benchmarks.scale"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import ptmess
+import r_bridge
+from tests.benchmarks.timing import seconds, show
+
+TWO = "Surv(t1, d1) + Surv(t2, d2) ~ ."
+THREE = "Surv(t1, d1) + Surv(t2, d2) + Surv(t3, d3) ~ ."
+
+
+def with_noise(n, n_covariates):
+    noise = np.random.default_rng(1).normal(size=(n, n_covariates - 15))
+    return pd.concat([ptmess.datasets.simulate_synthetic(n), pd.DataFrame(noise).add_prefix("noise")], axis=1)
+
+
+def of_mimics_shape():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(13_801, 3822))).add_prefix("x")
+    for k in (1, 2, 3):
+        event = rng.exponential(15 * np.exp(-0.3 * data.iloc[:, k : k + 10].sum(axis=1)))
+        data = data.assign(**{f"t{k}": np.minimum(event, 1), f"d{k}": event < 1})
+    return data
+
+
+def large_fit(n, method):
+    """Run in a process of its own, whose peak memory includes the data."""
+    ptmess.fit(TWO, with_noise(200, 15))
+    formula, data = (TWO, with_noise(n, 15)) if n else (THREE, of_mimics_shape())
+    trees = 2 if method == "paper" else 200
+    took = seconds(lambda: ptmess.fit(formula, data, method=method, n_trees=trees, progress=False), 5) * 200 / trees
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return {"data": n or "13,801 x 3,822", "method": method, "seconds": took, "peak GB": peak}
+
+
+def start_up():
+    with tempfile.TemporaryDirectory() as folder:
+        data, model = Path(folder, "data.csv"), Path(folder, "model")
+        r_bridge.load_dataset("scrData", "SemiCompRisks").to_csv(data, index=False)
+        code = f"""import pandas, ptmess
+ptmess.fit("Surv(time1, event1) + Surv(time2, event2) ~ .", pandas.read_csv({str(data)!r})).save({str(model)!r})"""
+        for run in ("first ever", "later"):
+            start = time.perf_counter()
+            subprocess.run([sys.executable, "-c", code], env=os.environ | {"NUMBA_CACHE_DIR": folder}, check=True)
+            yield {
+                "scrData, new process": run,
+                "seconds": time.perf_counter() - start,
+                "MB": model.stat().st_size / 1e6,
+            }
+
+
+def importance(n, n_covariates, method):
+    data = with_noise(n, n_covariates)
+    fit = ptmess.fit(TWO, data, method=method, progress=False)
+    fits = seconds(lambda: fit.importance(progress=False)) / seconds(
+        lambda: ptmess.fit(TWO, data, method=method, progress=False)
+    )
+    return {"rows": n, "covariates": n_covariates, "method": method, "importance, in fits": fits}
+
+
+def overhead(method):
+    data, start = with_noise(5000, 15), time.perf_counter()
+    fitting = (
+        ptmess.compare(TWO, data, methods=[method], progress=False).folds().query("event == 'd1'")["fit_time"].sum()
+    )
+    return {"method": method, "compare's overhead": (time.perf_counter() - start) / fitting - 1}
+
+
+if __name__ == "__main__":
+    cases = [(n, method) for n in (100_000, 1_000_000, None) for method in ("forest", "hybrid")] + [(None, "paper")]
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        show(pool.map(large_fit, *zip(*cases, strict=True)))
+    show(start_up())
+    show(
+        importance(*size, method)
+        for size in ((10_000, 15), (1000, 1000), (10_000, 1000))
+        for method in ("forest", "hybrid")
+    )
+    show(overhead(method) for method in ("forest", "hybrid", "paper"))

@@ -1,0 +1,74 @@
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from matplotlib.axes import Axes
+from matplotlib.text import Text
+from numpy.testing import assert_allclose
+
+import ptmess
+from ptmess import PtmessError
+
+mpl.use("agg")
+HOSTILE = "_$\\bad{$ <b>&%|"
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def every_result(data, left, factor="arm", number="age"):
+    fit = ptmess.fit(f"{left} ~ .", data, n_trees=20)
+    curves, scores = ptmess.survfit(f"{left} ~ `{factor}`", data), fit.evaluate(times=[1, 3])
+    return {
+        "fit": fit,
+        "survfit": curves,
+        "at": curves.at([1, 3]),
+        "median": curves.median(),
+        "logrank": curves.logrank(),
+        "concordance": ptmess.concordance(f"{left} ~ 1", data, fit.predict()),
+        "predicted": fit.curves(data[:2]),
+        "scores": scores,
+        "integrated": scores.integrated_brier(),
+        "calibration": scores.calibration(4),
+        "importance": fit.importance(),
+        "dependence": fit.partial_dependence(number, type="incidence", times=[1, 3]),
+        "dependence on a factor": fit.partial_dependence(factor),
+        "risk groups": fit.risk_groups(),
+        "compare": ptmess.compare(f"{left} ~ .", data, folds=2, n_trees=5),
+    }
+
+
+def test_every_result_draws_and_prints_any_text_without_touching_the_style(cohort):
+    data = cohort.assign(arm=cohort["arm"].replace("a", HOSTILE)).rename(columns={"d1": HOSTILE, "arm": "_$a$"})
+    quoted = HOSTILE.replace("\\", "\\\\")
+    plt.figure()
+    before = dict(mpl.rcParams)
+    for name, result in every_result(data, f"Surv(t1, `{quoted}`) + Surv(t2, d2)", "_$a$").items():
+        axes = np.ravel(result.plot())
+        assert all(isinstance(each, Axes) for each in axes)
+        axes[0].figure.canvas.draw()
+        assert any("bad{" in text.get_text() for text in axes[0].figure.findobj(Text)), name
+        assert HOSTILE in str(result) and "<b>" not in result.to_html() + result.to_markdown() + result.to_latex()
+        assert "\\bad" not in result.to_latex()
+    assert dict(mpl.rcParams) == before
+
+
+def test_curves_show_the_estimates_the_censored_and_those_at_risk(toy):
+    curves = ptmess.survfit("Surv(time, status) ~ 1", toy)
+    ax = curves.plot()
+    steps, marks = ax.lines
+    assert_allclose(steps.get_ydata(), [1, 0.875, 0.75, 0.6, 0.4, 0, 0])
+    assert marks.get_xdata().tolist() == [2, 4, 6]
+    assert [text.get_text() for text in ax.texts[1:]] == curves.at(ax.get_xticks()).tidy()["n_risk"].astype(
+        str
+    ).tolist()
+
+
+def test_users_axes(cohort):
+    curves, (_, axes) = ptmess.survfit("Surv(t1, d1) + Surv(t2, d2) ~ arm", cohort), plt.subplots(1, 2)
+    assert curves.plot(ax=axes).tolist() == axes.tolist()
+    with pytest.raises(PtmessError, match="2 panels"):
+        curves.plot(ax=axes[0])

@@ -1,0 +1,148 @@
+import io
+import json
+import os
+import pickle
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+from sklearn.linear_model import Ridge
+
+import ptmess
+from ptmess import PtmessError
+
+FORMULA = "Surv(t1, d1) + Surv(t2, d2) ~ log(age) + arm + I(nodes > 2 & arm != 'b') + factor(nodes)"
+# Files written by released versions. Add one for each new format version, and never rewrite one.
+SAVED = Path(__file__).with_name("saved")
+
+
+@pytest.fixture
+def path(cohort, tmp_path):
+    ptmess.fit(FORMULA, cohort, n_trees=4).save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def rewrite(path, change):
+    """Apply `change(name, content)` to each member, with valid checksums."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: change(name, archive.read(name)) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+@pytest.mark.parametrize(("method", "formula"), [("hybrid", FORMULA), ("forest", FORMULA), ("hybrid", "Surv(t1) ~ 1")])
+def test_a_loaded_model_is_the_same(cohort, tmp_path, method, formula):
+    fit = ptmess.fit(formula, cohort, method=method)
+    fit.save(tmp_path / "model")
+    loaded = ptmess.load(tmp_path / "model")
+    assert str(loaded.summary()) == str(fit.summary()) and loaded.terminal == fit.terminal
+    for options in ({}, {"type": "incidence", "times": [1, 99]}, {"type": "rmst", "times": 3}):
+        assert_frame_equal(loaded.predict(cohort, **options), fit.predict(cohort, **options), check_exact=True)
+    assert_frame_equal(loaded.evaluate(cohort).tidy(), fit.evaluate(cohort).tidy())
+
+
+def test_what_needs_the_training_rows_asks_for_data(path):
+    loaded = ptmess.load(path)
+    for call in (
+        loaded.predict,
+        loaded.importance,
+        loaded.evaluate,
+        loaded.risk_groups,
+        lambda: loaded.partial_dependence("age"),
+    ):
+        with pytest.raises(PtmessError, match="Give it data"):
+            call()
+
+
+def test_saved_and_pickled_models_open_in_a_new_process(cohort, tmp_path):
+    fits = [ptmess.fit(FORMULA, cohort, method=method, n_trees=10) for method in ("hybrid", "paper", Ridge())]
+    fits[0].save(tmp_path / "model")
+    (tmp_path / "pickle").write_bytes(pickle.dumps((cohort, fits, [fit.predict(cohort) for fit in fits])))
+    code = """if True:
+        import pathlib, pickle, sys, ptmess
+        folder = pathlib.Path(sys.argv[1])
+        data, fits, expected = pickle.loads((folder / "pickle").read_bytes())
+        assert all(fit.predict(data).equals(x) for fit, x in zip(fits, expected))
+        assert ptmess.load(folder / "model").predict(data).equals(expected[0])
+    """
+    subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
+    with pytest.raises(PtmessError, match="pickle"):
+        fits[1].save(tmp_path / "other")
+
+
+@pytest.mark.parametrize("name", ["format-1"])
+def test_files_of_every_format_version_open_whole(name):
+    loaded, expected = ptmess.load(SAVED / f"{name}.ptmess"), json.loads((SAVED / f"{name}.json").read_text())
+    new = pd.DataFrame(expected["new"])
+    assert_allclose(loaded.predict(new), expected["risk"], rtol=1e-9)
+    assert_allclose(loaded.predict(new, type="incidence", times=expected["times"]), expected["incidence"], rtol=1e-9)
+    assert_allclose(loaded.tidy()["concordance"], expected["concordance"])
+    assert loaded.terminal == expected["terminal"]
+
+
+def test_the_file_has_no_subjects_and_does_not_grow_with_distinct_times(tmp_path):
+    data, sizes = ptmess.datasets.simulate_illness_death(5003, follow_up=1000), []
+    ranked = data.assign(time1=data["time1"].groupby(pd.qcut(data["time1"], 50), observed=True).transform("max"))
+    for rows in (data, ranked):
+        ptmess.fit("Surv(time1, event1) ~ x1 + x2", rows).save(tmp_path / "model")
+        sizes.append((tmp_path / "model").stat().st_size)
+        with np.load(tmp_path / "model", allow_pickle=False) as arrays:
+            assert not any(5003 in np.shape(arrays[name]) for name in arrays)
+    assert_allclose(*sizes, rtol=0.2)
+
+
+def test_a_failed_save_leaves_the_old_file(cohort, path, monkeypatch):
+    def disk_full(_):
+        raise OSError("No space left on device")
+
+    before = path.read_bytes()
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        ptmess.fit(FORMULA, cohort, n_trees=2).save(path)
+    assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda x: x[: len(x) // 2],
+        lambda x: b"",
+        lambda x: pickle.dumps(x[:9]),
+        lambda x: x[:2000] + bytes(200) + x[2200:],
+    ],
+)
+def test_cut_off_foreign_and_damaged_files(path, spoil):
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(PtmessError, match="not a ptmess model, or is cut off or damaged"):
+        ptmess.load(path)
+
+
+def test_a_newer_file(path):
+    rewrite(path, lambda name, content: content.replace(b'"format_version": 1', b'"format_version": 99'))
+    with pytest.raises(PtmessError, match="newer ptmess"):
+        ptmess.load(path)
+
+
+def test_indices_out_of_range_never_reach_compiled_code(cohort, path):
+    original, outcomes = path.read_bytes(), set()
+    with np.load(path) as arrays:
+        integers = {
+            f"{name}.npy": arrays[name] for name in arrays if name != "model.json" and arrays[name].dtype.kind in "iV"
+        }
+    for member, array in integers.items():
+        spoiled = io.BytesIO()
+        np.save(spoiled, np.full(array.nbytes, 0x7F, np.uint8).view(array.dtype).reshape(array.shape))
+        path.write_bytes(original)
+        rewrite(path, lambda name, content, member=member, new=spoiled: new.getvalue() if name == member else content)
+        try:
+            outcomes.add(ptmess.load(path).predict(cohort, type="incidence", times=1).notna().all(axis=None))
+        except PtmessError:
+            outcomes.add("refused")
+    assert outcomes == {"refused", True}
