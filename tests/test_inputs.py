@@ -122,6 +122,7 @@ BAD_COVARIATES = {
     "ambiguous dates": (lambda d: d.assign(nodes=[f"01/{x + 1:02}/2020" for x in d["nodes"]]), "to_datetime"),
     "case": (lambda d: with_cell(d, "arm", "A"), "'A', 'a'"),
     "spaces": (lambda d: with_cell(d, "arm", "b "), "'b', 'b '"),
+    "invisible": (lambda d: with_cell(d, "arm", "b\u200b"), "case or spaces"),
     "infinite": (lambda d: with_cell(d, "age", np.inf), "age is infinite in row 3"),
     "lists": (lambda d: d.assign(age=[[1]] * 150), "Each cell"),
     "identifier": (lambda d: d.assign(id=[f"P{i}" for i in d.index]), "`- id`"),

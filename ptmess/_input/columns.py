@@ -1,6 +1,7 @@
 """One column, whatever its dtype, as numbers or as level codes."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -68,7 +69,9 @@ def parse_number(text: str) -> float:
 
 
 def fold(text: str) -> str:
-    return " ".join(text.split()).casefold()
+    """The text without what a reader overlooks: case, spacing, invisible characters and how accents are encoded."""
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    return " ".join("".join(filter(str.isprintable, word)) for word in words).strip()
 
 
 def read(series: pd.Series, name: str, *, keep_text: bool = False) -> Column:

@@ -100,15 +100,17 @@ def _encode(values: Array, entries: Array, starts: Array, has_levels: Array, cod
     for j in range(len(values)):
         first, count = starts[j], starts[j + 1] - starts[j]
         for i in range(values.shape[1]):
-            value = values[j, i]
-            if np.isnan(value):
+            codes[j, i] = 0
+        # A binary search that takes each step for all rows, and so has no branch to mispredict.
+        size = 1 if has_levels[j] else count + 1
+        while size > 1:
+            half = size >> 1
+            middle = np.uint64(first + half - 1)
+            for i in range(values.shape[1]):
+                codes[j, i] += half & -np.int64(entries[middle + codes[j, i]] <= values[j, i])
+            size -= half
+        for i in range(values.shape[1]):
+            if np.isnan(values[j, i]):
                 codes[j, i] = 0
-            elif has_levels[j]:
-                codes[j, i] = entries[first + int(value)]
             else:
-                below, size = first, count + 1
-                while size > 1:
-                    half = size >> 1
-                    below += half * (entries[np.uint64(below + half - 1)] <= value)
-                    size -= half
-                codes[j, i] = below - first + 1
+                codes[j, i] = entries[first + int(values[j, i])] if has_levels[j] else codes[j, i] + 1

@@ -41,7 +41,10 @@ def boost(
 
     A fold's number of trees is the best one for the other folds, so that its own rows choose nothing.
     """
-    rules = Rules(n_draws=max(2 * len(table.lanes), 4), min_rows=5, min_expected=0.5, max_depth=_DEPTH)
+    # Every column gets a cut at every node, and the columns of a narrow table get several.
+    rules = Rules(
+        n_draws=len(table.lanes) + int(np.clip(len(table.lanes), 3, 16)), min_rows=5, min_expected=0.5, max_depth=_DEPTH
+    )
     max_nodes = 2 ** (_DEPTH + 1) - 1
     all_rows = np.flatnonzero(amounts[:, 1]).astype(np.uint32)
     share = min(_BAG_SHARE, _MOST_BAG_ROWS / max(len(all_rows), 1))

@@ -18,6 +18,7 @@ _BAG_SHARE = 0.632
 # Large data get smaller bags and larger leaves, which bounds a tree's time and size.
 _MOST_BAG_ROWS = 50_000
 _MOST_LEAVES = 1500
+_MOST_DRAWS = 32
 _MAX_DEPTH = 60
 _CELLS_PER_TASK = 2_000_000
 
@@ -47,7 +48,7 @@ def grow_forest(table: Table, amounts: Array, unit: Array, seeds: Array, workers
     n_bag = share * len(candidates)
     smallest_leaf = 0.5 * share * float(amounts[:, :, 1].sum(dtype=float)) / _MOST_LEAVES
     rules = Rules(
-        n_draws=-(-len(table.lanes) // 3),
+        n_draws=min(-(-len(table.lanes) // 3), _MOST_DRAWS),
         min_rows=max(3, int(0.5 * n_bag / _MOST_LEAVES)),
         min_expected=max(1.0, smallest_leaf),
         max_depth=_MAX_DEPTH,

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestRegressor
 
 import ptmess
 import r_bridge
@@ -39,8 +40,12 @@ def large_fit(n, method):
     """Run in a process of its own, whose peak memory includes the data."""
     ptmess.fit(TWO, with_noise(200, 15))
     formula, data = (TWO, with_noise(n, 15)) if n else (THREE, of_mimics_shape())
-    trees = 2 if method == "paper" else 200
-    took = seconds(lambda: ptmess.fit(formula, data, method=method, n_trees=trees, progress=False), 5) * 200 / trees
+    if method == "paper, at least":
+        # Two trees cut off at depth 8, as whole ones take many minutes each.
+        forest, scores = RandomForestRegressor(2, max_depth=8, n_jobs=2), ptmess.encode(formula, data, encoding="paper")
+        took = 100 * seconds(lambda: forest.fit(data.filter(regex="^x"), scores))
+    else:
+        took = seconds(lambda: ptmess.fit(formula, data, method=method, progress=False), 5)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     return {"data": n or "13,801 x 3,822", "method": method, "seconds": took, "peak GB": peak}
 
@@ -71,15 +76,25 @@ def importance(n, n_covariates, method):
 
 
 def overhead(method):
-    data, start = with_noise(5000, 15), time.perf_counter()
-    fitting = (
-        ptmess.compare(TWO, data, methods=[method], progress=False).folds().query("event == 'd1'")["fit_time"].sum()
+    data = with_noise(5000, 15)
+    fold = np.arange(len(data)) % 5
+    options = {"progress": False, "n_trees": 20 if method == "paper" else 200}
+    fits = seconds(lambda: [ptmess.fit(TWO, data[fold != k], method=method, **options) for k in range(5)])
+    start = time.perf_counter()
+    own = (
+        ptmess.compare(TWO, data, methods=[method], folds=fold, **options)
+        .folds()
+        .query("event == 'd1'")["fit_time"]
+        .sum()
     )
-    return {"method": method, "compare's overhead": (time.perf_counter() - start) / fitting - 1}
+    whole = time.perf_counter() - start
+    return {"method": method, "compare / five fit calls": whole / fits, "compare / its own fit_time": whole / own}
 
 
 if __name__ == "__main__":
-    cases = [(n, method) for n in (100_000, 1_000_000, None) for method in ("forest", "hybrid")] + [(None, "paper")]
+    cases = [(n, method) for n in (100_000, 1_000_000, None) for method in ("forest", "hybrid")] + [
+        (None, "paper, at least")
+    ]
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         show(pool.map(large_fit, *zip(*cases, strict=True)))
     show(start_up())

@@ -51,9 +51,10 @@ def fitting(sizes):
             for m in ("forest", "hybrid")
         }
         for peer, method, job in peers(data):
-            # No peer grows slower than its rows, so this skips only those sure to pass five minutes.
-            theirs = np.nan if last.get(peer, 0) * n > PATIENCE else seconds(job, 4)
-            last[peer] = np.inf if np.isnan(theirs) else theirs / n
+            # Skip a peer that would pass five minutes. scikit-survival's time grows with the square of the rows.
+            size = n**2 if peer == "scikit-survival" else n
+            theirs = np.nan if last.get(peer, 0) * size > PATIENCE else seconds(job, 4)
+            last[peer] = np.inf if np.isnan(theirs) else theirs / size
             rows.append(
                 {
                     "rows": n,
