@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+# Compiled code passes constants as NumPy scalars, or Numba would compile the callee again for each literal.
+Index = int | np.int64
 
 
 def divide(top: Array | float, bottom: Array | float, otherwise: float = 0.0) -> Array:

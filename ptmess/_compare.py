@@ -154,6 +154,10 @@ def _read_folds(folds: Any, repeats: int, study: Study, seed: int) -> list[Array
         if splits[0].n_folds < int(folds):
             raise PtmessError(f"folds is {folds}, but there are only {splits[0].n_folds} rows or clusters.")
         return [split.fold for split in splits]
+    if not isinstance(folds, str) and not (hasattr(folds, "__len__") and all(map(pd.api.types.is_scalar, folds))):
+        raise PtmessError(
+            f"folds must be a whole number, a column name or one label per row, not {type(folds).__name__}."
+        )
     given = study.frame.series(folds) if isinstance(folds, str) else study.aligned(folds, "folds")
     fold, labels = pd.factorize(pd.Series(given), sort=True) if given.ndim == 1 else (np.zeros(0), [])
     if len(labels) < 2 or (fold < 0).any() or repeats > 1:

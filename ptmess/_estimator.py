@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
 from ptmess._fit import fit
+from ptmess._formula.formula import parse
 from ptmess._formula.syntax import quote_name
 from ptmess._input.frame import Frame
 from ptmess._input.study import read_study
@@ -93,11 +94,15 @@ class PTMESS(BaseEstimator):
         codings = self.fit_._record.codings
         if outcomes.shape != (len(risk), 2 * len(codings)):
             raise PtmessError(f"y must have {len(risk):,} rows and {len(codings)} pairs of time and status.")
+        risk, names = risk.reshape(len(risk), -1), [surv.name for surv in parse(f"{left} ~ 1").survs]
+        fitted = self.fit_._record.events
+        if sorted(names) == sorted(fitted):
+            order = [fitted.index(name) for name in names]
+            risk, codings = risk[:, order], tuple(codings[k] for k in order)
         study = read_study(
             f"{left} ~ 1", outcomes, None if sample_weight is None else np.asarray(sample_weight), codings
         )
-        risk = risk.reshape(len(risk), -1)[study.kept].T
-        return float(concordance_table(study.events, risk, held_out=False)["estimate"].mean())
+        return float(concordance_table(study.events, risk[study.kept].T, held_out=False)["estimate"].mean())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -13,7 +13,7 @@ from ptmess._learners.drift import Drift, fit_drift
 from ptmess._learners.protocol import Learner
 from ptmess._learners.sampling import N_FOLDS, Sampling, draw_folds
 from ptmess._learners.training import Trainer
-from ptmess._survival.encoding import ENCODINGS, scores
+from ptmess._survival.encoding import ENCODINGS, regression_targets
 from ptmess._survival.hazards import Hazards, Scaling, fit_hazards, learn_scaling, score_priors
 from ptmess._survival.outcomes import Events
 from ptmess._survival.structure import Terminal
@@ -132,7 +132,7 @@ def _fit_regressor(
     return fit_regression(
         paper_forest(settings.n_trees, workers.n_threads) if named else settings.method,
         covariates,
-        np.array([scores(outcomes, settings.encoding) for outcomes in events.values()]),
+        np.array([regression_targets(outcomes, settings.encoding) for outcomes in events.values()]),
         next(iter(events.values())).weight,
         sampling,
         joint=settings.method != "paper-independent",

@@ -92,6 +92,8 @@ def from_r(value: Any) -> Any:
         Integer and logical columns with NAs get pandas' nullable dtypes.
     """
     with session() as robjects:
+        if not isinstance(value, robjects.rinterface.Sexp):
+            raise RBridgeError(f"from_r takes an R object, not {type(value).__name__}.")
         kind = _in_r("kind_of", value)[0]
         if kind == "null":
             return None
@@ -105,7 +107,11 @@ def from_r(value: Any) -> Any:
             return series.set_axis(names) if names else series
         items = [from_r(item) for item in value]
         if kind == "list":
-            return dict(zip(names, items, strict=True)) if names else items
+            return (
+                dict(zip(names, items, strict=True))
+                if names and all(names) and len(set(names)) == len(names)
+                else items
+            )
         table = pd.DataFrame({i: pd.Series(item).reset_index(drop=True) for i, item in enumerate(items)})
         row_names = list(_in_r("row_names", value))
         return table.set_axis(names, axis=1).set_axis(row_names or table.index)

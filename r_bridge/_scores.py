@@ -18,13 +18,17 @@ _RELATIVE_TOLERANCE = 0.01
 def score_differences(case: Case, incidence: pd.DataFrame) -> Iterator[tuple[str, str, float, float]]:
     """Rows of event, quantity, largest difference and tolerance. The times of `incidence` ascend."""
     study = read_study(case.formula, case.data, case.weights)
-    if any(x.needs_robust_variance or x.entry is not None for x in study.events.values()):
-        raise RBridgeError("The check against riskRegression takes no weights, clusters or entry. Leave times= out.")
     terminal = resolve_terminal(case.terminal, study.events)
     scores = ptmess.score(case.formula, case.data, incidence, terminal=terminal)
     table, integrals = scores.tidy(), scores.integrated_brier().tidy()
     for event in study.events:
         outcomes = with_rivals(event, study.events, terminal).with_ties_merged()
+        if outcomes.needs_robust_variance or outcomes.entry is not None:
+            raise RBridgeError("With weights, clusters, entry or a missing terminal outcome, leave times= out.")
+        if incidence[event].columns.max() >= outcomes.risk_sets.times[-1]:
+            raise RBridgeError(
+                f"riskRegression needs times before the last follow-up, {outcomes.risk_sets.times[-1]:g}."
+            )
         predicted = incidence[event][outcomes.known]
         theirs = run_in_r(event, "score", as_table(outcomes), predicted, predicted.columns.to_frame(name="time"))
         ours = {

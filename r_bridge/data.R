@@ -24,6 +24,7 @@ kind_of <- function(x) {
 }
 
 unpack <- function(x, kind) {
+  if (anyNA(levels(x))) x <- factor(x, stats::na.omit(levels(x)))
   missing <- as.integer(is.na(x))
   values <- switch(kind,
     character = , integer64 = enc2utf8(as.character(x)),

@@ -6,6 +6,7 @@ versions <- function(packages) {
 }
 
 Surv <- survival::Surv
+INTERVALS <- c("log", "log-log", "plain")
 
 response <- function(d, status = d$status) {
   if (is.null(d$entry)) Surv(d$time, status) else Surv(d$entry, d$time, status)
@@ -35,11 +36,11 @@ curve_of <- function(d, type, robust) {
 }
 
 intervals <- function(d, robust, column, prefix) {
-  limits <- lapply(c("log", "log-log", "plain"), function(type) {
+  limits <- lapply(INTERVALS, function(type) {
     fit <- curve_of(d, type, robust)
     c(as.matrix(fit$lower)[, column], as.matrix(fit$upper)[, column])
   })
-  stats::setNames(limits, paste0(prefix, c("log", "log-log", "plain"), " interval"))
+  stats::setNames(limits, paste0(prefix, INTERVALS, " interval"))
 }
 
 kaplan_meier <- function(d) per_group(d, d$status, function(d, last) {
@@ -47,7 +48,7 @@ kaplan_meier <- function(d) per_group(d, d$status, function(d, last) {
   fit <- curve_of(d, "log", robust)
   table <- summary(fit, rmean = last)$table
   rmean_error <- table[["se(rmean)"]]
-  if (robust) {
+  if (robust && any(d$status == 1)) {
     # The printed standard error takes weights for frequencies, so sum the influences instead.
     influence <- stats::residuals(fit, times = last, type = "rmst", collapse = FALSE, weighted = TRUE)
     rmean_error <- sqrt(sum(rowsum(influence, units_of(d))^2))
@@ -61,6 +62,12 @@ kaplan_meier <- function(d) per_group(d, d$status, function(d, last) {
 })
 
 aalen_johansen <- function(d) per_group(d, factor(d$cause, 0:2), function(d, last) {
+  # A multi-state survfit fails without any event, where the incidence is plainly 0.
+  if (all(d$cause == 0)) {
+    zeros <- 0 * unique(d$y[, ncol(d$y) - 1])
+    limits <- stats::setNames(rep(list(c(zeros, zeros)), 3), paste("incidence", INTERVALS, "interval"))
+    return(c(list(incidence = zeros, `incidence std_error` = zeros), limits))
+  }
   fit <- curve_of(d, "log", TRUE)
   c(list(incidence = fit$pstate[, 2], `incidence std_error` = fit$std.err[, 2]), intervals(d, TRUE, 2, "incidence "))
 })
@@ -93,7 +100,7 @@ encodings <- function(d) {
   y <- survival::aeqSurv(response(d))
   fit <- survival::survfit(y ~ 1, weights = d$weight, se.fit = FALSE, timefix = FALSE)
   surv <- fit$surv
-  if (any(utils::head(surv, -1) == 0)) {
+  if (any(utils::head(surv, -1) < 1e-12)) {
     hazard <- fit$n.event / fit$n.risk
     surv <- cumprod(1 - ifelse(hazard > 1 - 1e-12 & fit$time < max(fit$time), 0.5, hazard))
   }

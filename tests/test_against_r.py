@@ -62,3 +62,8 @@ def test_perturbed_numbers_fail(r, toy, monkeypatch):
         "expected encoding",
     }
     assert not validation.passed and "FAILED" in str(validation)
+
+
+@pytest.mark.parametrize("right", ["rx + sex", "rx + sex + cluster(litter)"])
+def test_a_group_without_events(r, right):
+    assert not failures(r_bridge.validate(f"Surv(time, status) ~ {right}", r_bridge.load_dataset("rats")))

@@ -88,3 +88,20 @@ def test_several_intervals_per_subject_are_refused(cohort, right):
 def test_errors(cohort, call, message):
     with pytest.raises(PtmessError, match=message):
         call(cohort)
+
+
+@pytest.mark.parametrize("method", ["hybrid", Ridge()])
+def test_short_follow_up_on_a_long_time_scale_keeps_its_events(method):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"age": rng.uniform(40, 80, 1000), "x": rng.normal(size=1000), "z": rng.normal(size=1000)})
+    data["end"] = data["age"] + rng.exponential(np.exp(-data["x"]))
+    fit = ptmess.fit("Surv(age, end, end > 0) ~ x + z", data, method=method)
+    assert np.corrcoef(fit.predict(data).iloc[:, 0], data["x"])[0, 1] > 0.97
+
+
+def test_split_follow_up_is_refused_in_any_row_order(r):
+    import r_bridge
+
+    heart = r_bridge.load_dataset("heart").sample(frac=1, random_state=0)
+    with pytest.raises(PtmessError, match="Several intervals"):
+        ptmess.fit("Surv(start, stop, event) ~ age", heart)

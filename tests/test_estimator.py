@@ -60,3 +60,8 @@ def test_bad_input(cohort):
         PTMESS().fit(cohort[["age"]], np.ones(150))
     with pytest.raises(PtmessError, match="as many"):
         PTMESS().fit(cohort[["age"]], cohort[OUTCOMES][:9])
+
+
+def test_score_matches_events_by_name(cohort):
+    x, model = cohort[["age"]], PTMESS().fit(cohort[["age"]], cohort[OUTCOMES])
+    assert_allclose(model.score(x, cohort[["t2", "d2", "t1", "d1"]]), model.score(x, cohort[OUTCOMES]))

@@ -60,3 +60,11 @@ def test_risk_groups_are_curves_by_out_of_sample_score(cohort):
     assert_allclose(table["estimate"], by_hand.at(2).tidy()["estimate"][:3])
     assert_allclose(groups.logrank().tidy()["statistic"][0], by_hand.logrank().tidy()["statistic"][0])
     assert "Robust score test" in str(ptmess.fit(ALL, cohort, weights="age").risk_groups())
+
+
+def test_shuffling_may_make_a_term_impossible(trial):
+    fit = ptmess.fit("Surv(t, d) ~ log(a - x) + x", trial.assign(a=trial["x"] + trial["year"]))
+    assert (
+        fit.importance().tidy()["estimate"].notna().all()
+        and fit.partial_dependence("a").tidy()["estimate"].notna().all()
+    )

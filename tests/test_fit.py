@@ -148,3 +148,15 @@ def test_ctrl_c_stops_a_fit(cohort):
             assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("method", ["hybrid", "forest"])
+@pytest.mark.parametrize("noise", [0.2, 0.05, 0])
+def test_a_very_strong_signal(method, noise):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"x": rng.normal(size=2000), "z": rng.normal(size=2000)})
+    data["t"] = np.exp(-data["x"] + noise * rng.normal(size=2000))
+    best = ptmess.concordance("Surv(t) ~ 1", data, "x").tidy()["estimate"].item()
+    fit = ptmess.fit("Surv(t) ~ x + z", data, method=method)
+    assert fit.tidy()["concordance"].item() > best - 0.025
+    assert fit.evaluate(data, times=1).tidy().query("metric == 'brier'")["estimate"].item() < 0.02 + noise / 4

@@ -273,3 +273,28 @@ def test_bmt_is_accepted(semicomprisks):
 
     bmt = r_bridge.load_dataset("BMT", package="SemiCompRisks")
     assert ptmess.fit("Surv(TC, deltaC) + Surv(T1, delta1) ~ g + Z1 + Z8", bmt).terminal == {"delta1": ["deltaC"]}
+
+
+@pytest.mark.parametrize("level", ["None", "NA", "1.10"])
+def test_a_comparison_with_text_does_not_depend_on_the_other_rows(cohort, level):
+    data = cohort.assign(arm=cohort["arm"].replace({"b": level, "c": "1.1"}))
+    fit = ptmess.fit(f"{LEFT} ~ I(arm == '{level}')", data)
+    assert_allclose(fit.predict(), ptmess.fit(f"{LEFT} ~ I(arm == 'b')", cohort).predict())
+    assert_allclose(fit.predict(data[data["arm"] == level]), fit.predict(data)[data["arm"] == level])
+
+
+def test_dot_refuses_a_time_in_another_unit_and_a_copy_of_a_status(colon):
+    with pytest.raises(PtmessError, match="takes in 'dtime'"):
+        ptmess.fit("Surv(rtime, recur) ~ .", colon.assign(dtime=colon["dtime"] / 365.25))
+    with pytest.raises(PtmessError, match="'vital', which says in every row whether death happened"):
+        ptmess.fit(
+            "Surv(dtime, death) ~ . - rtime - recur", colon.assign(vital=colon["death"].map({0: "Alive", 1: "Dead"}))
+        )
+
+
+def test_predictions_for_another_event_are_refused(cohort):
+    risk = ptmess.fit(ALL, cohort).predict()
+    with pytest.raises(PtmessError, match="but the events are 'd2'"):
+        ptmess.concordance("Surv(t2, d2) ~ 1", cohort, risk[["d1"]])
+    with pytest.raises(PtmessError, match="but the events are"):
+        ptmess.score(ALL, cohort, risk.rank(pct=True).set_axis(["d2", "other"], axis=1), times=1)

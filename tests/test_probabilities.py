@@ -106,3 +106,17 @@ def test_crossing_hazards():
 def test_bad_requests(cohort, options):
     with pytest.raises(PtmessError, match=r"type|times"):
         ptmess.fit(f"{LEFT} ~ 1", cohort).predict(cohort, **options)
+
+
+def test_a_composite_event_is_at_least_as_likely_as_its_part(colon):
+    fit = ptmess.fit("Surv(rtime, recur | death) + Surv(dtime, death) ~ .", colon)
+    composite, part = fit.predict(colon, type="incidence", times=3000).to_numpy().T
+    assert (composite >= part).all()
+
+
+@pytest.mark.parametrize("among", ["recur == 1", "recur >= 0"])
+def test_missing_deaths_do_not_bias_the_incidence_of_relapse(among):
+    data = ptmess.datasets.simulate_illness_death(8000).rename(columns={"event1": "recur"})
+    holed = data.assign(event2=data["event2"].mask(data.eval(among) & (data.index % 2 == 0)))
+    fits = (ptmess.fit("Surv(time1, recur) + Surv(time2, event2) ~ 1", x, terminal=["event2"]) for x in (data, holed))
+    assert_allclose(*(fit.predict(type="incidence", times=9).iloc[0, 0] for fit in fits), atol=0.005)

@@ -19,16 +19,17 @@ def read_numbers(given: Any, argument: str) -> Array:
 
 def read_times(times: Any, argument: str = "times") -> Array:
     """Time points as floats, in the order given. Timedeltas count in days."""
-    if times is None or np.ndim(times) > 1 or np.size(times) == 0:
+    listed = list(times) if pd.api.types.is_list_like(times) else [times]
+    if times is None or not listed or not all(map(pd.api.types.is_scalar, listed)):
         raise PtmessError(f"{argument} must be one or more time points, such as {argument}=[12, 24], not {times!r}.")
-    column = columns.as_numbers(columns.read(pd.Series(list(times) if np.ndim(times) else [times]), argument), argument)
+    column = columns.as_numbers(columns.read(pd.Series(listed), argument), argument)
     if column.kind != "number" or not (np.isfinite(column.values) & (column.values >= 0)).all():
         raise PtmessError(f"{argument} must be finite numbers from 0, in the outcome's unit, not {times!r}.")
     return column.values
 
 
 def read_time(time: Any, argument: str) -> float:
-    if np.ndim(time):
+    if pd.api.types.is_list_like(time):
         raise PtmessError(f"{argument} must be one time point, not {time!r}.")
     return float(read_times(time, argument)[0])
 
@@ -47,7 +48,9 @@ def read_risk(risk: Any, study: Study) -> list[Array]:
     if isinstance(risk, pd.DataFrame) and not isinstance(risk.columns, pd.RangeIndex):
         if set(names) <= set(risk.columns) and risk.columns.is_unique:
             return [read_numbers(risk[name], "risk") for name in names]
-        if not len(names) == risk.shape[1] == 1:
+        label = str(risk.columns[0])
+        is_another_status = label in study.frame.position and study.frame.series(label).nunique() == 2
+        if not len(names) == risk.shape[1] == 1 or is_another_status:
             raise PtmessError(f"risk has the columns {listing(risk.columns)}, but the events are {listing(names, 20)}.")
     if risk.shape[1:] != (len(names),):
         raise PtmessError(f"risk has shape {risk.shape}, but needs a column for each of {listing(names, 20)}.")
@@ -68,6 +71,10 @@ def read_incidence(incidence: Any, times: Any, study: Study) -> dict[str, tuple[
             raise PtmessError("incidence needs the columns (event, time), as predict() gives them, or else times=.")
         at = read_times(given.columns if times is None else times)
         by_event = labelled and len(at) == 1 and set(names) <= set(given.columns)
+        if labelled and not by_event and len(names) > 1:
+            raise PtmessError(
+                f"incidence has the columns {listing(given.columns)}, but the events are {listing(names, 20)}."
+            )
         values = np.asarray(given[names] if by_event else given)
         shapes = [(len(names), len(at)), tuple(size for size in (len(names), len(at)) if size > 1)]
         if values.shape[1:] not in [*shapes, *([(1,)] if shapes[0] == (1, 1) else [])]:

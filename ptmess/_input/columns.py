@@ -16,7 +16,7 @@ MAX_LEVELS = 10_000
 
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[Ii]nf)")
 _SPELLED_VALUES = {"true": 1.0, "false": 0.0}
-_SPELLED_MISSING = {"NA", "NaN", "nan", "<NA>", "NaT", "None"}
+_SPELLED_MISSING = {"NA", "NaN", "nan", "<NA>", "NaT"}
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\d:?\d\d)?)?")
 _OTHER_DATE = re.compile(
     r"\d{1,4}([-/.])\d\d?\1\d{1,4}( .*)?|\d\d?[-. ]?[A-Za-z]{3,9}[-. ]?\d{2,4}|[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
@@ -177,11 +177,11 @@ def as_factor(column: Column) -> Column:
     return Column(np.where(np.isnan(column.values), np.nan, codes), "factor", tuple(levels), column.ordered)
 
 
-def match_levels(column: Column, known: Sequence[str]) -> tuple[Array, list[str]]:
-    """Each row's position in `known`, and the values that have none. Numbers match however they are spelled."""
+def match_levels(column: Column, known: Sequence[str], *, as_spelled: bool = False) -> tuple[Array, list[str]]:
+    """Each row's position in `known`, and the values that have none. By default 1 matches "1.0"."""
     factor = as_factor(column)
     position = {level: i for i, level in enumerate(known)}
-    if any(level not in position for level in factor.levels):
+    if not as_spelled and any(level not in position for level in factor.levels):
         by_number = {parse_number(level): i for level, i in position.items()}
         numbers = {level: parse_number(level) for level in factor.levels}
         position = {level: by_number[x] for level, x in numbers.items() if x == x and x in by_number} | position

@@ -48,6 +48,8 @@ class Design:
             node, known = variables[i], levels[i]
             column = evaluate(node, frame, keep_text=known is not None)
             values[i] = as_numbers(column, str(node)).values if known is None else _codes(column, node, known)
+        if frame.is_invented:
+            values[np.isinf(values)] = np.nan
         _refuse_infinite(values, variables, frame)
         return values
 

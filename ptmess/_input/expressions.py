@@ -28,7 +28,7 @@ def evaluate(node: Node, frame: Frame, *, keep_text: bool = False, may_match_not
     with np.errstate(all="ignore"):
         column = _Evaluator(frame, may_match_nothing).value(node)
     undefined = np.isnan(column.values)
-    if undefined.any() and not _mentions_missing(node):
+    if undefined.any() and not frame.is_invented and not _mentions_missing(node):
         for name in node.columns():
             undefined &= ~np.isnan(frame.column(name).values)
         if undefined.any():
@@ -65,11 +65,19 @@ class _Evaluator:
                 x = self.numbers(node.children[0]).values
                 return _logical(x == 0, np.isnan(x)) if node.text == "!" else Column(-x if node.text == "-" else x)
             case "chain":
-                left, name = self.value(node.children[0]), str(node.children[0])
+                first, second = node.children[:2]
+                left, name = self.compared(first, second, node.labels[0]), str(first)
                 for operator, child in zip(node.labels, node.children[1:], strict=True):
                     left = self.infix(operator, left, name, child)
                 return left
         return self.call(node)
+
+    def compared(self, node: Node, other: Node, operator: str) -> Column:
+        """Text that is matched against text stays text, even if every row spells a number."""
+        against_text = operator in ("==", "!=", "%in%") and any(item.kind == "string" for item in listed_values(other))
+        return (
+            self.frame.column(node.text, keep_text=True) if against_text and node.kind == "name" else self.value(node)
+        )
 
     def numbers(self, node: Node) -> Column:
         return as_numbers(self.value(node), str(node))
@@ -122,7 +130,8 @@ class _Evaluator:
         if column.kind == "number" and not any(item.has_levels for item in present):
             found = np.isin(column.values, [item.values[0] for item in present])
         else:
-            codes, others = match_levels(column, wanted)
+            as_spelled = column.has_levels and all(item.has_levels for item in present)
+            codes, others = match_levels(column, wanted, as_spelled=as_spelled)
             found = ~np.isnan(codes)
             folded = set(map(fold, wanted))
             misspelled = [level for level in others if fold(level) in folded]

@@ -12,9 +12,13 @@ from ptmess._input import columns
 
 
 class Frame:
-    """A DataFrame whose columns are looked up by their names as text."""
+    """A DataFrame whose columns are looked up by their names as text.
 
-    def __init__(self, data: Any) -> None:
+    In rows that ptmess has invented, by shuffling or setting a column, an impossible term is missing, not an error.
+    """
+
+    def __init__(self, data: Any, *, is_invented: bool = False) -> None:
+        self.is_invented = is_invented
         if not isinstance(data, pd.DataFrame) and hasattr(data, "to_pandas"):
             data = data.to_pandas()
         if not isinstance(data, pd.DataFrame):

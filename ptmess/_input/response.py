@@ -12,6 +12,7 @@ from ptmess._formula.syntax import Node
 from ptmess._input.columns import Column, as_numbers, fold, match_levels, parse_number
 from ptmess._input.expressions import evaluate
 from ptmess._input.frame import Frame
+from ptmess._input.intervals import check_intervals
 from ptmess._survival.outcomes import Events, Outcomes
 
 _CENSORING = re.compile(r"(right.)?cens\w*|none|no|no.?event|event.?free|alive|living|false")
@@ -52,7 +53,7 @@ def read_outcomes(
                 raise PtmessError(f"Two events are named {name!r}. Each Surv() needs a status of its own.")
             events[name] = Outcomes(time, ((cause == code) & ~missing).astype(np.int8), entry, weight, cluster)
         if entry is not None:
-            _check_intervals(surv, events[coding.events[0]], frame)
+            check_intervals(surv, events[coding.events[0]], frame)
     return events, codings
 
 
@@ -133,33 +134,6 @@ def _decode(surv: Surv, status: Column, coding: Coding) -> Array:
             f"{listing(coding.values, 20)}, of which the first is censoring. Code it in the same way."
         )
     return cause
-
-
-def _check_intervals(surv: Surv, outcomes: Outcomes, frame: Frame) -> None:
-    sets = outcomes.risk_sets
-    empty = outcomes.known & (sets.exit <= sets.enter)
-    if empty.any():
-        raise PtmessError(
-            f"The time {surv.time} is not after the entry {surv.entry} in {frame.where(empty, outcomes.time)}. "
-            "The order is Surv(entry, time, status). Mend these rows, or leave them out."
-        )
-    # Split follow-up shows as rows that start where the row before ended, far more often than chance has it.
-    order = np.flatnonzero(outcomes.known)
-    if outcomes.cluster is not None:
-        order = order[np.lexsort((sets.enter[order], outcomes.cluster[order]))]
-    continues = sets.enter[order[1:]] == sets.exit[order[:-1]]
-    chance = np.bincount(sets.enter[order], minlength=len(sets.times))[sets.exit[order]].sum() / len(order)
-    neighbours = len(continues)
-    if outcomes.cluster is not None:
-        same_cluster = np.diff(outcomes.cluster[order]) == 0
-        continues, neighbours = continues & same_cluster, same_cluster.sum()
-    all_of_a_cluster = outcomes.cluster is not None and 0 < continues.sum() == neighbours
-    if all_of_a_cluster or continues.sum() > max(3 * chance + 3, 0.02 * neighbours):
-        later = np.isin(np.arange(len(frame)), order[1:][continues])
-        raise PtmessError(
-            f"Several intervals per subject are not supported: {frame.where(later)} start where another row ends. "
-            "Give one row per subject, with the covariates known at entry."
-        )
 
 
 def require_events(survs: tuple[Surv, ...], codings: tuple[Coding, ...], events: Events, frame: Frame) -> None:

@@ -53,7 +53,7 @@ class Study:
             for name in used.intersection(final + (surv.status.columns()[:1] if surv.status else [])):
                 raise PtmessError(f"{name!r} is part of an outcome, so it cannot be a covariate too. Leave it out.")
         design, values = learn_design(terms, self.frame)
-        refuse_leaks(self.formula, terms, values, self.frame)
+        refuse_leaks(self.formula, self.events, terms, values, self.frame)
         return design, design.combine(values)
 
     def aligned(self, given: Any, argument: str) -> Any:

@@ -22,6 +22,7 @@ from ptmess._workers import Workers
 
 # The weights that the blend is pulled toward, in the order of MEMBERS.
 _PRIOR = (0.25, 0.15, 0.4, 0.2, 0.05)
+_PILOT_SPREAD = 1.5
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class Trainer:
 
         def refined(k: int) -> Array:
             log_risk = calibrated(outcomes[k].risk_sets, outcomes[k].status, pilot[k])
+            # The baseline under a very strong pilot spans so many orders of magnitude that a few rows hold all of it.
+            log_risk = np.clip(log_risk / max(log_risk.std() / _PILOT_SPREAD, 1), -3 * _PILOT_SPREAD, 3 * _PILOT_SPREAD)
             return np.column_stack(observed_and_expected(outcomes[k], self.encoding, log_risk))
 
         return np.array(self.workers.map(refined, range(len(outcomes))), np.float32)
@@ -140,7 +143,7 @@ class Trainer:
             means = divide(np.einsum("mi,i", variants, masses[k]), masses[k].sum())
             variants -= means[:, None]
             weights, scores = blend(variants, spread, self.amounts[k], self.sampling.fold)
-            return weights, -weights @ means, scores
+            return weights, -float(weights @ means), scores
 
         weights, offset, scores = zip(*self.workers.map(for_event, range(len(members)), "Blending"), strict=True)
-        return np.split(np.array(weights), np.cumsum(sizes)[:-1], axis=1), np.array(offset), np.array(scores)
+        return list(np.split(np.array(weights), np.cumsum(sizes)[:-1], axis=1)), np.array(offset), np.array(scores)

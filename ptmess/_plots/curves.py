@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -42,10 +41,13 @@ def observed(table: pd.DataFrame, at: Callable[..., Any], is_incidence: bool, *,
 
 def _without_shared_variable(groups: list[str]) -> tuple[str | None, list[str]]:
     """Groups such as "sex=F" and "sex=M" read better as F and M, under the heading sex."""
-    variable = re.match(r"[^=(]+(?==)|.+\)(?==)", commonprefix(groups))
-    if variable is None or any(", " in group[variable.end() :] and "=" in group.rsplit(", ")[-1] for group in groups):
-        return None, groups
-    return variable[0], [group[variable.end() + 1 :] for group in groups]
+    variable, sign, _ = groups[0].partition("=")
+    names = [group.removeprefix(variable + sign) for group in groups]
+    # A second sign means a second variable, or a comparison in this one.
+    is_one_variable = all(
+        name != group and not re.search(r"[^<>]=", name) for name, group in zip(names, groups, strict=True)
+    )
+    return (variable, names) if sign and is_one_variable and variable[-1:] not in "<>! " else (None, groups)
 
 
 def _draw_curve(ax: Any, curve: pd.DataFrame, start: float, look: dict[str, str]) -> None:

@@ -37,14 +37,19 @@ def partial_dependence(
     frame = frame.only(design.columns)
     is_level = any(levels and x.columns() == [name] for x, levels in zip(design.variables, design.levels, strict=True))
     is_level = is_level or frame.column(name).kind in ("text", "factor", "logical")
-    grid = _grid(frame, name, is_level) if values is None else pd.Series(values)
+    grid = (
+        _grid(frame, name, is_level)
+        if values is None
+        else pd.Series(list(values) if pd.api.types.is_list_like(values) else [values])
+    )
     if grid.empty or not len(frame):
         raise PtmessError(f"There are no values of {name!r} to try.")
     rows = np.random.default_rng(0).permutation(len(frame))[:_MOST_ROWS]
     sample, means = frame.data.iloc[rows].copy(), []
+    design.apply(Frame(sample))  # faults in the user's own rows are still errors
     for i in range(len(grid)):
         sample[name] = grid.array[np.full(len(rows), i)]
-        predicted = predict(design.apply(Frame(sample)))
+        predicted = predict(design.apply(Frame(sample, is_invented=True)))
         means.append(np.average(predicted, axis=0, weights=None if weight is None else weight[rows]))
     table = labels.repeat(len(grid)).to_frame(index=False)
     shown = grid if is_level or grid.dtype.kind in "iuM" else Frame(grid.to_frame(name)).column(name).values

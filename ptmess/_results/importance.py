@@ -91,4 +91,6 @@ class _Shuffler:
         if names == [name]:
             return self.values[i][order]
         data = self.frame.only(names).data
-        return self.design.variable_values(Frame(data.assign(**{name: data[name].array[order]})), [i])[0]
+        return self.design.variable_values(
+            Frame(data.assign(**{name: data[name].array[order]}), is_invented=True), [i]
+        )[0]

@@ -1,6 +1,6 @@
 """PT-MESS scores: a censored outcome as one number, higher for an earlier event."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,11 @@ class ScoreCurve:
 
     at: Array
     beyond: Array
+
+    @property
+    def worth(self) -> Array:
+        """How far an event at each position lifts the score above that of the survivors."""
+        return np.maximum(self.at - self.beyond, 0)
 
 
 def score_curve(sets: RiskSets) -> ScoreCurve:
@@ -42,6 +47,34 @@ def scores(outcomes: Outcomes, encoding: str) -> Array:
     return np.where(outcomes.known, score, np.nan)
 
 
+def event_worth(sets: RiskSets) -> tuple[Array, bool]:
+    """The weight of an event at each position, and whether it comes from the Kaplan-Meier curve itself.
+
+    With delayed entry that curve can fall to nearly 0 before most subjects have entered, which would leave their
+    events no weight. Then the weights come from the curve that ignores entry. Any weights give a valid hazard ratio.
+    """
+
+    def effective_events(worth: Array) -> Array:
+        observed = sets.weight * sets.status * worth[sets.exit]
+        return divide(observed.sum() ** 2, np.sum(observed**2))
+
+    own = score_curve(sets).worth
+    if sets.delayed:
+        spread = score_curve(replace(sets, enter=np.zeros_like(sets.enter))).worth
+        if effective_events(own) < 0.7 * effective_events(spread):
+            return spread, False
+    return own, True
+
+
+def regression_targets(outcomes: Outcomes, encoding: str) -> Array:
+    """The scores, unless delayed entry has flattened them; then their equivalent under `event_worth`."""
+    sets = outcomes.risk_sets
+    worth, is_own = event_worth(sets)
+    if is_own or encoding == "paper":
+        return scores(outcomes, encoding)
+    return np.where(outcomes.known, sets.status * worth[sets.exit] - sets.over_follow_up(worth * sets.hazard), np.nan)
+
+
 def observed_and_expected(outcomes: Outcomes, encoding: str, log_risk: Array | None = None) -> tuple[Array, Array]:
     """The score in two parts, whose ratio is a hazard ratio however short the follow-up.
 
@@ -49,12 +82,12 @@ def observed_and_expected(outcomes: Outcomes, encoding: str, log_risk: Array | N
     expected uses the baseline hazard that goes with those risks (Breslow) in place of the marginal hazard.
     """
     sets = outcomes.risk_sets
-    curve = score_curve(sets)
     if encoding == "paper":
+        curve = score_curve(sets)
         observed = sets.weight * curve.at[sets.exit]
         expected = sets.weight * curve.at[sets.enter]
     else:
-        worth = np.maximum(curve.at - curve.beyond, 0)
+        worth = event_worth(sets)[0]
         observed = sets.weight * sets.status * worth[sets.exit]
         hazard = sets.hazard if log_risk is None else breslow(sets, sets.status, log_risk)
         expected = sets.weight * np.maximum(sets.over_follow_up(worth * hazard), 0)

@@ -1,6 +1,7 @@
 """From any learner's risk scores to coherent probabilities for every event."""
 
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ptmess._arrays import Array, divide, dot
 from ptmess._survival.curves import step_widths
 from ptmess._survival.outcomes import Events, Outcomes
 from ptmess._survival.process import Prior, Process, fit_process
-from ptmess._survival.structure import Terminal, rivals, with_rivals
+from ptmess._survival.structure import Terminal, includes, rivals, with_rivals
 from ptmess._workers import Workers, blocks
 
 CURVE_TYPES = ("incidence", "survival", "rmst")
@@ -111,18 +112,15 @@ class Hazards:
             before = np.vstack([np.zeros_like(areas[:1]), np.cumsum(areas[:-1], axis=0)])
             return before[at] + level[at] * (times - np.maximum(steps[at], 0))[:, None]
 
-        events = range(len(self.process))
-        if kind == "incidence":
-            curves = [x.incidences(chance, times) for x, chance in zip(self.processes, chances, strict=True)]
-            final = np.array([chances[self.process[k]][self.cause[k]].sum(axis=0) for k in events])
-            values = [
-                np.minimum(
-                    curves[self.process[k]][self.cause[k]] / np.maximum(final[self.exclusive[k]].sum(axis=0), 1), 1
-                )
-                for k in events
-            ]
-        else:
-            values = [survival(k, times) if kind == "survival" else restricted_mean(k) for k in events]
+        def incidence(k: int) -> Array:
+            process, chance = self.processes[self.process[k]], chances[self.process[k]]
+            if len(chance) == 1:
+                return 1 - survival(k, times)
+            final = sum(chances[self.process[j]][self.cause[j]].sum(axis=0) for j in np.flatnonzero(self.exclusive[k]))
+            return np.minimum(process.incidences(chance, times)[self.cause[k]] / np.maximum(final, 1), 1)
+
+        curve = {"incidence": incidence, "survival": lambda k: survival(k, times), "rmst": restricted_mean}[kind]
+        values = [curve(k) for k in range(len(self.process))]
         return np.transpose(values, (2, 0, 1))
 
 
@@ -167,6 +165,9 @@ def fit_hazards(events: Events, terminal: Terminal, features: Array, priors: lis
         "Probabilities",
     )
     cause = np.array([causes[j].index(k) for k, j in enumerate(owner)])
+    alone = [k for k, own in enumerate(causes) if len(own) == 1]
+    for k, j in permutations(alone, 2):
+        within[k, j] |= includes(outcomes[k], outcomes[j])
     return Hazards(tuple(processes), process, cause, within, _exclusive_groups(list(events.values()), causes))
 
 

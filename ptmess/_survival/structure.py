@@ -77,25 +77,34 @@ def rivals(event: str, terminal: Terminal) -> list[str]:
 def with_rivals(event: str, events: Events, terminal: Terminal) -> Outcomes:
     """Cause 1 is the event, whenever it is recorded. Cause 2 is its first rival happening without it, and so on.
 
-    A rival competes at its own time, even if follow-up for the event stopped earlier. A subject whose outcome for
-    a rival is missing is left out, as we cannot tell whether it was censored.
+    A rival competes at its own time, even if follow-up for the event stopped earlier. A subject without the event
+    whose rival outcome is missing may have been censored or ruled out, so the others without the event stand in.
     """
     own = events[event]
     if not rivals(event, terminal):
         return own
     time, status = own.time.copy(), own.status.astype(np.intp)
-    usable = own.known.copy()
+    unclear = np.zeros(len(time), bool)
     for cause, name in enumerate(rivals(event, terminal), 2):
         rival = events[name]
         first = (rival.status == 1) & (status != 1) & ((status == 0) | (rival.time < time))
         time[first], status[first] = rival.time[first], cause
-        usable &= rival.known
-    if own.entry is not None:
-        usable &= _later(time, own.entry)
-    if not usable.any():
-        raise PtmessError(f"No row has the outcomes of both {event!r} and its rivals. Set terminal= to part them.")
+        unclear |= ~rival.known
+    usable = own.known if own.entry is None else own.known & _later(time, own.entry)
+    unclear &= usable & (status != 1)
+    weight, stand_ins = own.weight, usable & (status != 1) & ~unclear
+    if unclear.any() and stand_ins.any():
+        weight = own.mass * (1 + stand_ins * own.mass[unclear].sum() / own.mass[stand_ins].sum())
+        usable = usable & ~unclear
     entry = None if own.entry is None else np.where(usable, own.entry, np.nan)
-    return replace(own, time=np.where(usable, time, np.nan), status=status * usable, entry=entry)
+    return replace(own, time=np.where(usable, time, np.nan), status=status * usable, entry=entry, weight=weight)
+
+
+def includes(composite: Outcomes, part: Outcomes) -> bool:
+    """Whether an event is a composite with the other as a part, as "progression or death" has death."""
+    happened = (part.status == 1) & composite.known
+    no_later = (composite.status == 1) & ~_later(composite.time, part.time)
+    return bool(no_later[happened].all() and np.sum(happened & ~_later(part.time, composite.time)) >= 5)
 
 
 def n_stopped_early(event: str, events: Events, terminal: Terminal) -> int:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ptmess._arrays import Array
+from ptmess._arrays import Array, Index
 from ptmess._compile import compiled
 
 
 @compiled
-def uniform(seed: int, counter: int) -> float:
+def uniform(seed: int, counter: Index) -> float:
     """The seed's counter-th number in [0, 1), by the SplitMix64 generator."""
     z = np.uint64(seed) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -16,7 +16,7 @@ def uniform(seed: int, counter: int) -> float:
 
 
 @compiled
-def select_rows(candidates: Array, unit: Array, seed: int, share: float, in_bag: bool, rows: Array) -> int:
+def select_rows(candidates: Array, unit: Array, seed: int, share: float, in_bag: np.bool_, rows: Array) -> int:
     """Write to `rows` the candidates in the seed's bag, or those outside it, and count them.
 
     Each unit is in the bag with probability `share`, so a bag can be recomputed and need not be stored.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ptmess._arrays import Array
+from ptmess._arrays import Array, Index
 from ptmess._compile import compiled
 from ptmess._trees.chance import uniform
 from ptmess._trees.lanes import LANES, sum_left_sides
@@ -91,12 +91,12 @@ def grow(table: Table, amounts: Array, n_rows: int, rules: Rules, seed: int, ran
             spans[n_nodes + 1, 0], spans[n_nodes + 1, 1], spans[n_nodes + 1, 2] = depth + 1, middle, stop
             n_nodes += 2
         at += 1
-    return n_nodes
+    return int(n_nodes)
 
 
 @compiled
 def choose_split(
-    table: Table, amounts: Array, at: int, all_expected: float, rules: Rules, seed: int, work: Workspace
+    table: Table, amounts: Array, at: Index, all_expected: float, rules: Rules, seed: int, work: Workspace
 ) -> bool:
     """Write the best of some random splits to node `at`, and say whether any was permitted.
 

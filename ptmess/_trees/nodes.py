@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ptmess._arrays import Array
+from ptmess._arrays import Array, Index
 from ptmess._compile import compiled
 from ptmess._trees.chance import select_rows
 
@@ -15,7 +15,7 @@ NODE = np.dtype([("child", "<u4"), ("column", "<u2"), ("low", "u1"), ("width", "
 
 @compiled
 def partition(
-    rows: Array, spare: Array, start: int, stop: int, node: np.void, codes: Array, ranks: Array, rank_start: Array
+    rows: Array, spare: Array, start: Index, stop: Index, node: np.void, codes: Array, ranks: Array, rank_start: Array
 ) -> int:
     """Move the rows that go left to the front of rows[start:stop], in order, and return where the others start."""
     column, low, width = node["column"], node["low"], node["width"]
@@ -40,7 +40,7 @@ def partition(
 @compiled
 def find_leaves(
     nodes: Array,
-    root: int,
+    root: Index,
     codes: Array,
     ranks: Array,
     rank_start: Array,

@@ -75,7 +75,8 @@ def crossing_hazards(n, with_peer=True):
         row[method] = np.abs(predicted.to_numpy() - truth).mean()
     if with_peer:
         forest = r_function("""library(survival); function(data, new, times) {
-            p <- predict(randomForestSRC::rfsrc(Surv(t, d) ~ ., data, ntree = 200, perf.type = "none"), new, perf.type = "none")
+            forest <- randomForestSRC::rfsrc(Surv(t, d) ~ ., data, ntree = 200, perf.type = "none")
+            p <- predict(forest, new, perf.type = "none")
             1 - p$survival[, findInterval(times$t, p$time.interest)] }""")
         predicted = forest(*map(r_bridge.to_r, (data, new, pd.DataFrame({"t": TIMES}))))
         row["randomForestSRC"] = np.abs(r_bridge.from_r(predicted) - truth).mean()
