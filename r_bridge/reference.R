@@ -25,12 +25,12 @@ per_group <- function(d, status, fun) {
 }
 
 curve_of <- function(d, type, robust) {
-  arguments <- list(y ~ 1, data = d, weights = d$weight, conf.type = type, timefix = FALSE, model = TRUE)
+  arguments <- list(y ~ 1, data = d, weights = d$weight, conf.type = type, timefix = FALSE)
   if (robust) arguments <- c(arguments, list(id = seq_len(nrow(d)), cluster = units_of(d), robust = TRUE))
   fit <- suppressWarnings(do.call(survival::survfit, arguments))
-  # Where a curve has ended, its robust standard error is 0 or 1e-17, and R's limits are the estimate or NA to match.
+  # At 0 or 1 with no uncertainty, R's limits are the estimate or NA, depending on its version and on rounding.
   p <- if (is.null(fit$pstate)) fit$surv else fit$pstate
-  ended <- which(robust & (p < 1e-12 | p > 1 - 1e-12) & fit$std.err < 1e-12)
+  ended <- which((p < 1e-12 | p > 1 - 1e-12) & fit$std.err < 1e-12)
   fit$lower[ended] <- fit$upper[ended] <- p[ended]
   fit
 }
@@ -61,7 +61,19 @@ kaplan_meier <- function(d) per_group(d, d$status, function(d, last) {
   )
 })
 
-aalen_johansen <- function(d) per_group(d, factor(d$cause, 0:2), function(d, last) {
+# survival 3.5 ignores the clusters of a multi-state curve.
+heeds_clusters <- function() {
+  d <- data.frame(cluster = c(1, 1, 2, 2))
+  d$y <- Surv(1:4, factor(c(1, 1, 2, 0)))
+  !identical(curve_of(d, "log", TRUE)$std.err, curve_of(d["y"], "log", TRUE)$std.err)
+}
+
+aalen_johansen <- function(d) {
+  values <- incidences(d)
+  if (is.null(d$cluster) || heeds_clusters()) values else values["incidence"]
+}
+
+incidences <- function(d) per_group(d, factor(d$cause, 0:2), function(d, last) {
   # A multi-state survfit fails without any event, where the incidence is plainly 0.
   if (all(d$cause == 0)) {
     zeros <- 0 * unique(d$y[, ncol(d$y) - 1])
