@@ -18,9 +18,10 @@ class RBridgeError(RuntimeError):
 
 
 @cache
-def _start() -> Any:
+def _start() -> tuple[Any, Any]:
     try:
         import rpy2.robjects
+        from rpy2.rinterface_lib.embedded import RRuntimeError
     except Exception as error:  # a missing or old R raises anything from ValueError to ffi.error
         if isinstance(error, ModuleNotFoundError):
             fix = "rpy2 is not installed. Install R, then run `pip install rpy2`"
@@ -29,20 +30,18 @@ def _start() -> Any:
         else:
             fix = "R did not start. Install R and put it on the PATH, or activate the environment that has it"
         raise RBridgeError(f"{fix}; or get both with `{_SET_UP}`. The cause: {error}") from error
-    return rpy2.robjects
+    return rpy2.robjects, RRuntimeError
 
 
 @contextmanager
 def session() -> Iterator[Any]:
     """rpy2.robjects, with its plain converter whatever the caller has activated."""
     with _LOCK:
-        robjects = _start()
-        from rpy2.rinterface_lib.embedded import RRuntimeError
-
+        robjects, r_error = _start()
         try:
             with robjects.conversion.localconverter(robjects.default_converter):
                 yield robjects
-        except RRuntimeError as error:
+        except r_error as error:
             raise RBridgeError(f"R failed: {error}") from error
 
 
