@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from importlib.util import find_spec
 from numbers import Integral
 from typing import Any
 
@@ -84,7 +85,10 @@ def compare(
     if isinstance(folds, str):
         study = replace(study, reserved=(*study.reserved, folds))
     _, covariates = study.for_learning()
-    if any(x.method == "rsf" for x in settings.values()) and any(x.entry is not None for x in study.events.values()):
+    has_rsf = any(x.method == "rsf" for x in settings.values())
+    if has_rsf and not find_spec("sksurv"):
+        raise PtmessError("The method 'rsf' needs scikit-survival. Run `pip install scikit-survival`.")
+    if has_rsf and any(x.entry is not None for x in study.events.values()):
         raise PtmessError("Delayed entry is not supported by 'rsf', scikit-survival's forest. Leave that method out.")
     problem = Problem(
         covariates, study.events, resolve_terminal(terminal, study.events), None if times is None else read_times(times)

@@ -39,6 +39,7 @@ def test_each_fold_equals_a_fit_on_the_other_rows(cohort, method):
 
 
 def test_every_method_finds_the_signal_and_none_finds_one_in_noise(cohort):
+    pytest.importorskip("sksurv")
     means = ptmess.compare(ALL, cohort, methods=EVERY_METHOD, n_trees=20, times=3).tidy().query("event == 'mean'")
     assert (means["estimate"] > 0.62).all()
     assert means.loc[means["brier"].isna(), "method"].tolist() == ["rsf", "ipcw"]
@@ -94,7 +95,7 @@ class OneThreadOnly(RegressorMixin, BaseEstimator):
 def test_a_dask_cluster_gives_identical_results(cohort):
     from dask.distributed import Client, get_task_stream
 
-    options = {"methods": ["hybrid", "cox", "rsf"], "times": [3], "n_trees": 10}
+    options = {"methods": ["hybrid", "cox", "ipcw"], "times": [3], "n_trees": 10}
     here = ptmess.compare(ALL, cohort, **options).tidy()
     environment = {"OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
     cluster = Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, env=environment)

@@ -81,7 +81,7 @@ def test_several_intervals_per_subject_are_refused(cohort, right):
         (lambda d: ptmess.fit(ALL, d, weights="age", method=KNeighborsRegressor()), "sample_weight"),
         (lambda d: ptmess.fit(f"{ALL} + cluster(id)", d.assign(id=d["arm"].mask(d.index == 3))), "missing in row 3"),
         (lambda d: ptmess.compare(f"{ALL} + cluster(arm)", d, folds="smoker"), "split a cluster"),
-        (lambda d: ptmess.compare("Surv(e, t1, d1) ~ age", d.assign(e=0), methods="rsf"), "not supported"),
+        (lambda d: ptmess.compare("Surv(e, t1, d1) ~ age", d.assign(e=0), methods="rsf"), "scikit-survival"),
         (lambda d: ptmess.concordance("Surv(e, t1, d1) ~ 1", d.assign(e=0), "age", method="uno"), "not supported"),
     ],
 )

@@ -8,7 +8,6 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-from sksurv.util import Surv
 
 import ptmess
 from ptmess import PTMESS, PtmessError
@@ -31,7 +30,8 @@ def test_the_same_as_fit(cohort, method):
 
 
 def test_one_event_as_in_scikit_survival(cohort):
-    model = PTMESS().fit(cohort[["age"]], Surv.from_arrays(cohort["d1"], cohort["t1"]))
+    y = pytest.importorskip("sksurv.util").Surv.from_arrays(cohort["d1"], cohort["t1"])
+    model = PTMESS().fit(cohort[["age"]], y)
     assert_array_equal(model.predict(cohort[["age"]]), ptmess.fit("Surv(t1, d1) ~ age", cohort).predict(cohort)["d1"])
 
 
