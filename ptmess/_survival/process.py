@@ -72,12 +72,7 @@ def fit_process(sets: RiskSets, features: Array, priors: list[Prior]) -> Process
     """`priors` has one entry per cause. `features` is (features, rows)."""
     causes = range(1, len(priors) + 1)
     steps = np.array([sets.cause_hazard(cause) for cause in causes])
-    if len(features):
-        # While few have entered, one event would move everyone's curve by a large step.
-        floor = np.minimum(np.sqrt(sets.n_risk.max()), sum_from(sets.at_exit(sets.weight > 0)))
-        damping = divide(sets.n_risk, np.maximum(sets.n_risk, floor))
-    else:
-        damping = np.ones(len(sets.times))
+    damping = _damping(sets) if len(features) else np.ones(len(sets.times))
     hazard = sets.hazard * damping
     interval = _intervals(sets.n_event, hazard)
     starts = np.flatnonzero(np.diff(interval, prepend=-1))
@@ -113,6 +108,12 @@ def fit_process(sets: RiskSets, features: Array, priors: list[Prior]) -> Process
     )
 
 
+def _damping(sets: RiskSets) -> Array:
+    """Below 1 while few have entered, when one event would move everyone's curve by a large step."""
+    not_yet_gone = sum_from(sets.at_exit(sets.weight > 0))
+    return divide(sets.n_risk, np.maximum(sets.n_risk, np.minimum(np.sqrt(sets.n_risk.max()), not_yet_gone)))
+
+
 def _intervals(n_event: Array, hazard: Array) -> Array:
     """Each position's interval. They hold equal numbers of events; a step to zero stands alone."""
     share_before = divide(np.cumsum(n_event) - n_event, n_event.sum())
@@ -124,9 +125,8 @@ def _intervals(n_event: Array, hazard: Array) -> Array:
 def _periods(n_event: Array, prior: Prior) -> Array:
     """Each interval's period. They hold about equal numbers of the cause's events."""
     n_periods = int(np.clip(n_event.sum() // _EVENTS_PER_PERIOD, 1, _MOST_PERIODS)) if prior.drift.any() else 1
-    return np.minimum(divide(np.cumsum(n_event) - n_event / 2, n_event.sum()) * n_periods, n_periods - 1).astype(
-        np.intp
-    )
+    midpoint = divide(np.cumsum(n_event) - n_event / 2, n_event.sum())
+    return np.minimum(midpoint * n_periods, n_periods - 1).astype(np.intp)
 
 
 def _fit_cause(
@@ -137,23 +137,14 @@ def _fit_cause(
     if not used.any():
         return breslow(sets, happened, np.zeros(len(happened)))
     x = features[used]
-    overall = fit_cox(sets, happened, x, prior.mean[used], np.maximum(prior.spread[used], 1e-3) ** -2)
+    precision, drift_precision = (np.maximum(spread[used], 1e-3) ** -2 for spread in (prior.spread, prior.drift))
+    overall = fit_cox(sets, happened, x, prior.mean[used], precision)
     steps = np.zeros(len(period))
-    for p in range(period.max() + 1):
-        first, stop = np.searchsorted(period, [p, p + 1])
-        if first < stop:
-            part, rows = sets.between(max(first, 1), stop)
-            beta = overall
-            if period.max() > 0:
-                beta = fit_cox(
-                    part,
-                    happened[rows] & (part.status > 0),
-                    x[:, rows],
-                    overall,
-                    np.maximum(prior.drift[used], 1e-3) ** -2,
-                )
-            coefficients[p, used] = beta
-            steps[max(first, 1) : stop] = breslow(
-                part, happened[rows] & (part.status > 0), np.einsum("m,mi", beta, x[:, rows])
-            )[1:]
+    for p in np.unique(period[1:]):
+        first, stop = (1 + np.searchsorted(period[1:], [p, p + 1])).tolist()
+        part, rows = sets.between(first, stop)
+        cases = happened[rows] & (part.status > 0)
+        beta = fit_cox(part, cases, x[:, rows], overall, drift_precision) if period.any() else overall
+        coefficients[p, used] = beta
+        steps[first:stop] = breslow(part, cases, np.einsum("m,mi", beta, x[:, rows]))[1:]
     return steps
