@@ -117,7 +117,7 @@ def compare(
     notes, brier = study.notes(), None
     if problem.times is not None:
         brier = {name: _brier(problem, problem.times, tests, results[name]) for name in settings}
-        notes.append(f"brier is the mean Brier score at the times {listing(problem.times.tolist(), 10)}.")
+        notes.append(f"brier is the mean Brier score, at times {listing(problem.times.tolist(), 10)}.")
     if any(x.method == "ipcw" for x in settings.values()):
         horizons = ", ".join(f"{ipcw_horizon(outcomes):.4g} for {event}" for event, outcomes in study.events.items())
         notes.append(f"The horizon of ipcw is each training fold's median event time: about {horizons}.")

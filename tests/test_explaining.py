@@ -68,3 +68,10 @@ def test_shuffling_may_make_a_term_impossible(trial):
         fit.importance().tidy()["estimate"].notna().all()
         and fit.partial_dependence("a").tidy()["estimate"].notna().all()
     )
+
+
+@pytest.mark.parametrize("method", ["hybrid", LinearRegression()])
+def test_importance_does_not_depend_on_threads(trial, method):
+    wide = trial[:300].join(pd.DataFrame(np.random.default_rng(0).normal(size=(300, 30))).add_prefix("z"))
+    one, two = (ptmess.fit("Surv(t, d) ~ .", wide, method=method, n_jobs=n).importance().tidy() for n in (1, 2))
+    pd.testing.assert_frame_equal(one, two)

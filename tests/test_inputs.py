@@ -126,6 +126,7 @@ BAD_COVARIATES = {
     "infinite": (lambda d: with_cell(d, "age", np.inf), "age is infinite in row 3"),
     "lists": (lambda d: d.assign(age=[[1]] * 150), "Each cell"),
     "identifier": (lambda d: d.assign(id=[f"P{i}" for i in d.index]), "`- id`"),
+    "categorical identifier": (lambda d: d.assign(id=pd.Categorical([f"P{i}" for i in d.index])), "`- id`"),
     "saved index": (lambda d: through_csv(d, index=True), "- `Unnamed: 0`"),
 }
 

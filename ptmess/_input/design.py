@@ -97,8 +97,9 @@ def learn_design(terms: Terms, frame: Frame) -> tuple[Design, Array]:
     for i in remaining:
         node = terms.variables[i]
         column = evaluate(node, frame)
-        if column.kind == "text":
+        if column.has_levels:
             _refuse_identifier(column, node, terms)
+        if column.kind == "text":
             check_text(column, node.text if node.kind == "name" else str(node), str(node))
         if column.has_levels and not np.isnan(column.values).all():
             column = as_factor(column)
@@ -145,7 +146,7 @@ def _refuse_infinite(values: Array, variables: Sequence[Node], frame: Frame) -> 
 
 def _refuse_identifier(column: Column, node: Node, terms: Terms) -> None:
     present = np.count_nonzero(~np.isnan(column.values))
-    if node.text in terms.unnamed and len(column.levels) == present > min(len(column.values) / 2, 20):
+    if node.text in terms.unnamed and len(column.seen()) == present > min(len(column.values) / 2, 20):
         raise PtmessError(
             f"`.` takes in {node.text!r}, text with a different value in every row: {listing(column.levels, 3)}. "
             f"If it is an identifier, add `- {node}` to the formula. If it holds numbers or dates, convert it."

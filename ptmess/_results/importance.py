@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,10 @@ from ptmess._learners.sampling import Sampling
 from ptmess._plots.estimates import dots
 from ptmess._results.report import Table, estimate_columns
 from ptmess._survival.concordance import Pairs, widening
-from ptmess._workers import Workers
+from ptmess._workers import Workers, blocks
+
+_COLUMNS_PER_TASK = 8
+_MOST_BYTES_COPIED = 2**29
 
 
 def permutation_importance(
@@ -28,22 +33,23 @@ def permutation_importance(
     inputs = learner.encoder.apply(covariates)
     pairs = [Pairs(outcomes) for outcomes in study.events.values()]
 
-    def concordances() -> tuple[Array, Array]:
+    # One set of permutations serves all columns, so that their order does not matter.
+    orders = [np.random.default_rng([seed, repeat]).permutation(len(study.frame)) for repeat in range(repeats)]
+
+    def concordances(inputs: Array, workers: Workers) -> tuple[Array, Array]:
         risks = learner.predict(inputs, workers, held_out)
         found = [each.concordance(risk) for each, risk in zip(pairs, risks, strict=True)]
         return np.array([c.estimate for c in found]), np.array([c.influence for c in found])
 
-    whole, whole_influence = concordances()
-    # One set of permutations serves all columns, so that their order does not matter.
-    orders = [np.random.default_rng([seed, repeat]).permutation(len(study.frame)) for repeat in range(repeats)]
-    rows = []
-    for name in workers.shown(iter(design.columns), len(design.columns), "Importance"):
+    whole, whole_influence = concordances(inputs, workers)
+
+    def falls(name: str, inputs: Array, workers: Workers) -> Iterator[dict[str, object]]:
         drop, influence = np.zeros_like(whole), np.zeros_like(whole_influence)
         for order in orders:
             changed = dict(shuffler.covariates(name, order))
             for covariate, values in changed.items():
                 learner.encoder.overwrite(inputs, covariate, values)
-            shuffled, shuffled_influence = concordances()
+            shuffled, shuffled_influence = concordances(inputs, workers)
             drop += (whole - shuffled) / repeats
             influence += (whole_influence - shuffled_influence) / repeats
         for covariate in changed:
@@ -51,7 +57,22 @@ def permutation_importance(
         for event, estimate, each in zip(study.events, drop, influence, strict=True):
             error = np.sqrt(dot(each, each))
             error *= widening(estimate, error) if held_out else 1
-            rows.append({"event": event, "term": name, **estimate_columns(estimate, error)})
+            yield {"event": event, "term": name, **estimate_columns(estimate, error)}
+
+    # Threads are best spent on different columns, but then each needs its own copy of the inputs.
+    by_column = (
+        len(design.columns) > _COLUMNS_PER_TASK * workers.n_threads
+        and inputs.nbytes * workers.n_threads < _MOST_BYTES_COPIED
+    )
+
+    def task(chosen: slice) -> list[dict[str, object]]:
+        own = (inputs.copy("K"), Workers()) if by_column else (inputs, workers)
+        return [row for name in design.columns[chosen] for row in falls(name, *own)]
+
+    runner = workers if by_column else replace(workers, pool=None)
+    rows = chain.from_iterable(
+        runner.map(task, blocks(len(design.columns), _COLUMNS_PER_TASK if by_column else 1), "Importance")
+    )
     table = pd.DataFrame(rows, columns=["event", "term", "estimate", "std_error", "conf_low", "conf_high"])
     table = pd.concat(
         [table[table["event"] == x].sort_values("estimate", ascending=False, kind="stable") for x in study.events],

@@ -148,7 +148,10 @@ def _html_paragraph(text: str) -> str:
 def _html_table(rows: _Rows, right: list[bool]) -> str:
     def line(row: list[str], tag: str) -> str:
         sides = ("right" if r else "left" for r in right)
-        cells = (f'<{tag} style="text-align: {side}">{_html(x)}</{tag}>' for x, side in zip(row, sides, strict=True))
+        cells = (
+            f'<{tag} style="text-align: {side}; padding: 0.2em 0.6em">{_html(x)}</{tag}>'
+            for x, side in zip(row, sides, strict=True)
+        )
         return f"<tr>{''.join(cells)}</tr>"
 
     body = "\n".join(line(row, "td") for row in rows[1:])

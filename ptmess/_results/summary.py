@@ -45,7 +45,7 @@ class Summary(Result):
     def _blocks(self) -> Sequence[Block]:
         table = self.tidy()
         follow_up = table[["event", "n", "n_event"]].assign(
-            censored=[f"{share:4.0%}" for share in table["n_censor"] / table["n"]],
+            pct_censored=(100 * table["n_censor"] / table["n"]).round(1),
             median_follow_up=table["median_follow_up"],
             km_median=table["median"],
         )
