@@ -22,6 +22,12 @@ numpydoc_show_class_members = False
 html_theme = "pydata_sphinx_theme"
 html_title = "ptmess"
 html_show_sourcelink = False
-html_theme_options = {"navbar_center": [], "show_toc_level": 1}
+html_theme_options = {
+    "navbar_center": [],
+    "secondary_sidebar_items": {"**": [], "api": ["page-toc"]},
+    "show_toc_level": 2,
+}
 html_sidebars = {"**": ["contents.html"]}
+html_static_path = ["_static"]
+html_css_files = ["outputs.css"]
 templates_path = ["_templates"]
