@@ -41,7 +41,7 @@ def python_with(requirement: str) -> Path:
 def compare_with_r() -> None:
     conda = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
     if conda is None:
-        sys.exit("R comes from conda-forge. Install micromamba, mamba or conda (https://conda-forge.org/download/).")
+        sys.exit("R comes from conda-forge. Install micromamba, mamba or conda first.")
     prefix = ROOT / ".r-env"
     if not prefix.exists():
         run(conda, "env", "create", "--yes", "--quiet", "--prefix", prefix, "--file", "environment.yml")

@@ -51,7 +51,7 @@ def fit(
     n_trees : int
         The trees in the joint forest or the paper's. The hybrid's forests per event get half as many.
     random_state : int
-        The seed. Nothing else changes the result, not even `n_jobs`.
+        The seed. With one seed, every run on the same rows gives the same result, whatever `n_jobs` is.
     n_jobs : int
         The number of threads; -1 is one per core.
     progress : bool
