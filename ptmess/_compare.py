@@ -96,6 +96,10 @@ def compare(
     splits = _read_folds(folds, repeats, study, settings[reference].seed)
     tests = [(repeat, fold, split == fold) for repeat, split in enumerate(splits) for fold in range(split.max() + 1)]
 
+    for event, outcomes in study.events.items():
+        if any(not outcomes.known[~test].any() for *_, test in tests):
+            raise PtmessError(f"The outcome {event!r} is known in one fold only. Use other folds, or drop this event.")
+
     shares_cores = joblib.effective_n_jobs(None) > 1
     jobs = [
         joblib.delayed(run_fold)(problem, test, x, n_jobs, shares_cores=shares_cores)

@@ -121,3 +121,9 @@ def test_a_dask_cluster_gives_identical_results(cohort):
 def test_bad_options(cohort, options, message):
     with pytest.raises(PtmessError, match=message):
         ptmess.compare(ALL, cohort, **options)
+
+
+def test_an_event_known_in_one_fold_only(cohort):
+    data = cohort.assign(d1=cohort["d1"].mask(cohort["smoker"] == 1))
+    with pytest.raises(PtmessError, match="known in one fold only"):
+        ptmess.compare(ALL, data, folds="smoker")

@@ -105,3 +105,9 @@ def test_row_order_changes_nothing(colon):
 def test_bad_options(toy, options):
     with pytest.raises(PtmessError, match=next(iter(options))):
         ptmess.survfit(ONE, toy, **options)
+
+
+def test_no_row_with_both_a_group_and_an_outcome():
+    data = pd.DataFrame({"time": [1, None], "status": 1, "arm": [None, "a"]})
+    with pytest.raises(PtmessError, match="both a group and an outcome"):
+        ptmess.survfit("Surv(time, status) ~ arm", data)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._errors import PtmessError, require_choice
+from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._input.arguments import require_level
 from ptmess._input.columns import MAX_LEVELS, as_factor, check_text
 from ptmess._input.expressions import evaluate
@@ -83,6 +83,8 @@ def survfit(
         for x, y in events.items()
         if not y.known.all()
     ]
+    if unknown := [name for name, outcomes in events.items() if not outcomes.known.any()]:
+        raise PtmessError(f"No row has both a group and an outcome for {listing(unknown)}. For one curve, use ~ 1.")
     grouped = {name: Grouped(outcomes, group, labels) for name, outcomes in events.items()}
     notes += [
         f"A curve of {name} ends before everyone has entered, because few were at risk at first. Start follow-up later."
