@@ -21,6 +21,11 @@ def sum_from(values: Array) -> Array:
     return np.cumsum(values[..., ::-1], axis=-1)[..., ::-1]
 
 
+def dense_rank(values: Array) -> Array:
+    """Each value's position among the sorted distinct values."""
+    return np.unique(values, return_inverse=True)[1]
+
+
 def dot(left: Array, right: Array) -> float:
     """A dot product that avoids BLAS, whose rounding depends on its number of threads."""
     return float(np.einsum("i,i", left, right))

@@ -125,8 +125,11 @@ class Fit(Result):
                 method="lower",
             )
         at = read_times(times)
-        incidence = self._outputs(source, "incidence", at).reshape(len(study.frame), len(study.events), -1)
-        concordance = concordance_table(study.events, self._outputs(source, "risk", None).T, held_out=new is None)
+        risk, model = self._outputs(source, "risk", None).T, self._record.model
+        features = source.features if isinstance(source, HeldOut) else model.features(source, risk)
+        with start_workers(self._n_jobs) as workers:
+            incidence = model.hazards.predict(features, "incidence", at, workers)
+        concordance = concordance_table(study.events, risk, held_out=new is None)
         per_event = {event: (at, incidence[:, k]) for k, event in enumerate(study.events)}
         return Scores(study.events, self.terminal, per_event, study.notes(), concordance)
 

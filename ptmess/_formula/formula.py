@@ -18,6 +18,11 @@ class Surv:
     def columns(self) -> list[str]:
         return [name for part in (self.entry, self.time, self.status) if part for name in part.columns()]
 
+    def exit_column(self) -> str | None:
+        """The column that says when follow-up ended, as days does in days / 365.25 and end in end - start."""
+        at_entry = self.entry.columns() if self.entry else []
+        return next((name for name in self.time.columns() if name not in at_entry), None)
+
 
 @dataclass(frozen=True)
 class Formula:

@@ -10,11 +10,8 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
 from ptmess._input import columns
+from ptmess._input.columns import read_numbers
 from ptmess._input.study import Study
-
-
-def read_numbers(given: Any, argument: str) -> Array:
-    return columns.as_numbers(columns.read(pd.Series(given), argument), argument).values
 
 
 def read_times(times: Any, argument: str = "times") -> Array:

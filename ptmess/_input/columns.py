@@ -129,6 +129,10 @@ def as_numbers(column: Column, name: str) -> Column:
     return column
 
 
+def read_numbers(given: object, name: str) -> Array:
+    return as_numbers(read(pd.Series(given), name), name).values
+
+
 def _not_numbers(column: Column, name: str, otherwise: str = "") -> PtmessError:
     odd = [level for level in column.levels if not _NUMBER.fullmatch(level.strip())]
     fix = "Mend these values, or make them missing."

@@ -84,9 +84,8 @@ def _counts_rows(values: Array) -> bool:
 def _time_columns(surv: Surv, frame: Frame) -> list[Array]:
     """The outcome's time, and the column that it is computed from, as in days / 365.25 or end - start."""
     times = [evaluate(surv.time, frame).values]
-    own = [name for name in surv.time.columns() if not surv.entry or name not in surv.entry.columns()]
-    if surv.time.kind != "name" and own:
-        times.append(frame.column(own[0]).values)
+    if surv.time.kind != "name" and (name := surv.exit_column()) is not None:
+        times.append(frame.column(name).values)
     return times
 
 

@@ -48,9 +48,7 @@ class Study:
         used = {name for variable in terms.variables for name in variable.columns()}
         for surv in self.formula.survs:
             # Age may serve as entry and as covariate, but nothing known only at the end may.
-            at_entry = surv.entry.columns() if surv.entry else []
-            final = [name for name in surv.time.columns() if name not in at_entry][:1]
-            for name in used.intersection(final + (surv.status.columns()[:1] if surv.status else [])):
+            for name in used.intersection([surv.exit_column(), *(surv.status.columns()[:1] if surv.status else [])]):
                 raise PtmessError(f"{name!r} is part of an outcome, so it cannot be a covariate too. Leave it out.")
         design, values = learn_design(terms, self.frame)
         refuse_leaks(self.formula, self.events, terms, values, self.frame)
@@ -91,7 +89,7 @@ def _weights(weights: Any, whole: Frame, kept: Array) -> Array:
     given = _align(whole.series(name) if isinstance(weights, str) else weights, whole.data.index, kept, "weights")
     if given.ndim != 1:
         raise PtmessError(f"weights must be a column name or one number per row, not of shape {given.shape}.")
-    values = columns.as_numbers(columns.read(pd.Series(given), name), name).values
+    values = columns.read_numbers(given, name)
     impossible = ~np.isfinite(values) | (values < 0)
     if impossible.any():
         raise PtmessError(

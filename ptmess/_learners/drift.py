@@ -44,9 +44,8 @@ def fit_drift(
     drifts &= _gains(amounts, scores) > _WORTH_KEEPING
     if not drifts.any():
         return nothing
-    return Drift(binned.binning, Additive(model.columns, model.bin_start, model.effects * drifts)), scores * drifts[
-        :, None
-    ]
+    kept = Additive(model.columns, model.bin_start, model.effects * drifts)
+    return Drift(binned.binning, kept), scores * drifts[:, None]
 
 
 def _late_amounts(outcomes: Outcomes, log_risk: Array) -> Array:

@@ -51,7 +51,7 @@ def concordance(
     require_choice("method", method, ("harrell", "uno"))
     limit = np.inf if horizon is None else read_time(horizon, "horizon")
     study = read_study(formula, data, weights)
-    study.terms()
+    study.terms()  # the right side is unused, but a fault in it is still an error
     rows, notes = [], study.notes()
     for (event, outcomes), values in zip(study.events.items(), read_risk(risk, study), strict=True):
         if method == "uno" and outcomes.entry is not None:

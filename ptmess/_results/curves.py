@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,6 @@ from ptmess._results.report import Block, Result, Table, estimate_columns, parag
 from ptmess._survival import curves
 from ptmess._survival.groups import Grouped
 from ptmess._survival.logrank import log_rank
-
-if TYPE_CHECKING:
-    pass
 
 _MOST_GROUPS_TESTED = 1000
 

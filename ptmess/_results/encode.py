@@ -39,7 +39,7 @@ def encode(formula: str, data: Any, *, encoding: str = "expected", weights: Any 
     """
     require_choice("encoding", encoding, ENCODINGS)
     study = read_study(formula, data, weights)
-    study.terms()
+    study.terms()  # the right side is unused, but a fault in it is still an error
     values = np.full((len(study.index), len(study.events)), np.nan)
     values[study.kept] = np.transpose([scores(outcomes, encoding) for outcomes in study.events.values()])
     return pd.DataFrame(values, index=study.index, columns=list(study.events))

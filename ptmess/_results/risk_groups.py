@@ -1,7 +1,6 @@
 """Risk groups: scores cut at quantiles, with what happened in each group."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,9 +11,6 @@ from ptmess._results.curves import Curves
 from ptmess._results.report import Block, paragraph
 from ptmess._survival.groups import Grouped, quantile_groups
 from ptmess._survival.structure import Terminal, with_rivals
-
-if TYPE_CHECKING:
-    pass
 
 
 class _RiskGroups(Curves):

@@ -60,7 +60,7 @@ def score(
     [['auc', 1.0], ['brier', 0.0925], ['ipa', 0.5067]]
     """
     study = read_study(formula, data, weights)
-    study.terms()
+    study.terms()  # the right side is unused, but a fault in it is still an error
     return Scores(
         study.events, resolve_terminal(terminal, study.events), read_incidence(incidence, times, study), study.notes()
     )

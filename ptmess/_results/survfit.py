@@ -1,6 +1,6 @@
 """survfit(): observed curves from a formula."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from ptmess._results.curves import Curves
 from ptmess._survival import curves
 from ptmess._survival.groups import Grouped
 from ptmess._survival.structure import describe, resolve_terminal, with_rivals
-
-if TYPE_CHECKING:
-    pass
 
 
 def survfit(

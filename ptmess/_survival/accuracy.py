@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ptmess._arrays import Array, divide, dot, sum_from
+from ptmess._arrays import Array, dense_rank, divide, dot, sum_from
 from ptmess._survival.outcomes import Outcomes
 
 
@@ -58,7 +58,7 @@ class Horizon:
         if not (cases.any() and controls.any()) or np.isnan(predicted).any():
             return self._measure(np.nan, np.nan * cases)
         cases, controls = cases / cases.sum(), controls / controls.sum()
-        rank = np.unique(predicted, return_inverse=True)[1]
+        rank = dense_rank(predicted)
         cases_at, controls_at = np.bincount(rank, cases), np.bincount(rank, controls)
         outranks = (np.cumsum(controls_at) - controls_at / 2)[rank]
         outranked = (sum_from(cases_at) - cases_at / 2)[rank]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ptmess._arrays import Array, divide, dot
+from ptmess._arrays import Array, dense_rank, divide, dot
 from ptmess._compile import compiled
 from ptmess._survival.outcomes import Outcomes
 
@@ -65,7 +65,7 @@ class Pairs:
             self.passes.append((-1.0, by_entry, entry_key[by_entry]))
 
     def concordance(self, risk: Array) -> Concordance:
-        rank = _dense_rank(risk[self.order])
+        rank = dense_rank(risk[self.order])
         case_rank = rank[self.cases]
         as_case, as_control = np.zeros((3, len(self.cases))), np.zeros((3, len(rank)))
         for sign, rows, key in self.passes:
@@ -94,12 +94,8 @@ class Pairs:
         def pairs_within(group: Array) -> float:
             return float(np.sum(np.bincount(group, weight) ** 2) - np.sum(weight**2)) / 2
 
-        both = pairs_within(_dense_rank(key * len(cases) + _dense_rank(risk[self.order[cases]])))
+        both = pairs_within(dense_rank(key * len(cases) + dense_rank(risk[self.order[cases]])))
         return pairs_within(key) - both, both
-
-
-def _dense_rank(values: Array) -> Array:
-    return np.unique(values, return_inverse=True)[1]
 
 
 @compiled

@@ -30,8 +30,12 @@ def kaplan_meier(outcomes: Outcomes) -> Curve:
     sets = outcomes.risk_sets
     if outcomes.needs_robust_variance:
         return Curve(outcomes, sets.survival, _jackknife_error(outcomes, 1 - sets.survival))
-    greenwood = np.cumsum(divide(sets.n_event, sets.n_risk * (sets.n_risk - sets.n_event)))
+    greenwood = np.cumsum(_greenwood_steps(sets))
     return Curve(outcomes, sets.survival, np.where(sets.survival > 0, sets.survival * np.sqrt(greenwood), np.nan))
+
+
+def _greenwood_steps(sets: RiskSets) -> Array:
+    return divide(sets.n_event, sets.n_risk * (sets.n_risk - sets.n_event))
 
 
 def aalen_johansen(outcomes: Outcomes) -> Curve:
@@ -136,15 +140,14 @@ def area(curve: Curve, horizon: float, *, of_incidence: bool) -> tuple[float, fl
     """The area under the curve up to the horizon, and its standard error."""
     outcomes, sets = curve.outcomes, curve.outcomes.risk_sets
     widths = step_widths(sets.times, horizon)
-    incidence = curve.estimate if of_incidence else 1 - curve.estimate
-    remaining = sum_from(widths)
-    still_to_come = divide(sum_from(widths * incidence) - remaining * incidence, 1 - sets.hazard)
-    own, any_cause = divide(sets.survival_before * remaining, sets.at_risk), divide(-still_to_come, sets.at_risk)
-    compensator = own * sets.cause_hazard(1) + any_cause * sets.hazard
     if of_incidence or outcomes.needs_robust_variance:
+        incidence = curve.estimate if of_incidence else 1 - curve.estimate
+        remaining = sum_from(widths)
+        still_to_come = divide(sum_from(widths * incidence) - remaining * incidence, 1 - sets.hazard)
+        own, any_cause = divide(sets.survival_before * remaining, sets.at_risk), divide(-still_to_come, sets.at_risk)
+        compensator = own * sets.cause_hazard(1) + any_cause * sets.hazard
         jumps = (sets.status == 1) * own[sets.exit] + (sets.status > 0) * any_cause[sets.exit]
         variance = np.sum(outcomes.per_unit(sets.weight * (jumps - sets.over_follow_up(compensator))) ** 2)
     else:
-        greenwood = divide(sets.n_event, sets.n_risk * (sets.n_risk - sets.n_event))
-        variance = np.sum(sum_from(widths * curve.estimate) ** 2 * greenwood)
+        variance = np.sum(sum_from(widths * curve.estimate) ** 2 * _greenwood_steps(sets))
     return float(np.sum(widths * curve.estimate)), float(np.sqrt(variance))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ptmess._arrays import Array
+from ptmess._arrays import Array, dense_rank
 from ptmess._survival.outcomes import Outcomes
 
 
@@ -28,7 +28,7 @@ class Grouped:
 
 def quantile_groups(values: Array, weight: Array, n_groups: int) -> Array:
     """Groups of about equal weight, numbered from the lowest values. Ties stay together, so there may be fewer."""
-    rank = np.unique(values, return_inverse=True)[1]
+    rank = dense_rank(values)
     share = np.bincount(rank, weight) / weight.sum()
     group = np.minimum((np.cumsum(share) - share / 2) * n_groups + 1e-9, n_groups - 1).astype(np.intp)
-    return np.unique(group, return_inverse=True)[1][rank]
+    return dense_rank(group)[rank]

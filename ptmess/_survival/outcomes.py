@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ptmess._arrays import Array, divide, sum_from
+from ptmess._arrays import Array, dense_rank, divide, sum_from
 
 TIE_TOLERANCE = float(np.sqrt(np.finfo(float).eps))
 
@@ -46,7 +46,7 @@ class Outcomes:
 
     def take(self, rows: Array) -> "Outcomes":
         entry, weight, cluster = (None if x is None else x[rows] for x in (self.entry, self.weight, self.cluster))
-        cluster = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
+        cluster = None if cluster is None else dense_rank(cluster)
         return Outcomes(self.time[rows], self.status[rows], entry, weight, cluster)
 
     def with_ties_merged(self) -> "Outcomes":
@@ -159,9 +159,9 @@ class RiskSets:
         """Kaplan-Meier, for events of any cause."""
         return np.cumprod(1 - self.hazard)
 
-    def incidence(self, cause: int = 1) -> Array:
-        """Aalen-Johansen."""
-        return np.minimum(np.cumsum(self.survival_before * self.cause_hazard(cause)), 1)
+    def incidence(self) -> Array:
+        """Aalen-Johansen, for cause 1."""
+        return np.minimum(np.cumsum(self.survival_before * self.cause_hazard(1)), 1)
 
     @cached_property
     def survival_before(self) -> Array:
