@@ -7,13 +7,17 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._input.columns import label
+from ptmess._input.columns import label, read
+from ptmess._input.dates import SECONDS_PER_DAY, duration_in_days, seconds_since_1970
 from ptmess._input.frame import Frame
+from ptmess._input.placeholders import restore
 from r_bridge._session import RBridgeError, call, session
 
 _in_r = partial(call, "data.R")
 _LARGEST_INTEGER = 2**31 - 1
 _LARGEST_EXACT_DOUBLE = 2**53
+# pandas has no infinite dates, so R's become the usual placeholders, 0001-01-01 and 9999-12-31.
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
 
 
 def doubles(values: Any) -> Any:
@@ -52,20 +56,24 @@ def to_r(data: Any) -> Any:
 
 def _column_to_r(series: pd.Series, robjects: Any) -> Any:
     missing, held = series.isna().to_numpy(bool), pd.api.types.infer_dtype(series)
+    values: Array | list[str]
     levels, zone = [], "UTC"
     if held == "categorical":
-        kind, values = "ordered" if series.cat.ordered else "factor", series.cat.codes.to_numpy(float) + 1
-        levels = [label(level) for level in series.cat.categories]
+        factor = read(series, str(series.name))
+        kind, values = "ordered" if factor.ordered else "factor", factor.values + 1
+        levels, missing = list(factor.levels), np.isnan(values)
     elif series.dtype.kind == "M" or held.startswith("date"):
-        moments = pd.DatetimeIndex(series.astype(object))
-        values = ((moments - pd.Timestamp(0, tz=moments.tz)) / pd.Timedelta(seconds=1)).to_numpy(float)
-        whole_days = moments.tz is None and not np.any(values[~missing] % 86400)
-        kind, values = ("date", values / 86400) if whole_days else ("datetime", values)
-        zone = getattr(moments.tz, "key", None) or getattr(moments.tz, "zone", zone)
+        values = seconds_since_1970(series)
+        time_zone = None if missing.all() else getattr(series.iloc[missing.argmin()], "tzinfo", None)
+        time_zone = getattr(series.dtype, "tz", time_zone)
+        whole_days = time_zone is None and not np.any(values[~missing] % SECONDS_PER_DAY)
+        kind, values = ("date", values / SECONDS_PER_DAY) if whole_days else ("datetime", values)
+        zone = getattr(time_zone, "key", None) or getattr(time_zone, "zone", zone)
     elif series.dtype.kind == "m" or held.startswith("timedelta"):
-        kind, values = "duration", (pd.to_timedelta(series.astype(object)) / pd.Timedelta(days=1)).to_numpy(float)
+        kind, values = "duration", duration_in_days(series)
     elif held in ("boolean", "integer", "floating", "mixed-integer-float", "decimal") or series.dtype.kind in "fiub":
-        values = series.to_numpy(float, na_value=np.nan)
+        values = restore(series.to_numpy(float, na_value=np.nan))
+        missing = np.isnan(values)
         largest = np.abs(values[~missing]).max(initial=0)
         if held == "integer" and largest > _LARGEST_EXACT_DOUBLE:
             raise RBridgeError(f"Column {series.name!r} has integers that R cannot hold exactly. Use astype(str).")
@@ -77,7 +85,7 @@ def _column_to_r(series: pd.Series, robjects: Any) -> Any:
             else "double"
         )
     else:
-        kind, values = "character", [str(value) for value in series]
+        kind, values = "character", [label(value) if isinstance(value, bytes) else str(value) for value in series]
     vector = robjects.StrVector(values) if kind == "character" else doubles(values)
     return _in_r("pack", vector, doubles(missing), kind, robjects.StrVector(levels), zone)
 
@@ -89,7 +97,8 @@ def from_r(value: Any) -> Any:
     ----------
     value : rpy2 object
         A data frame becomes a DataFrame, a vector a Series, a matrix an array, and a list a dict or a list.
-        Integer and logical columns with NAs get pandas' nullable dtypes.
+        Integer and logical columns with NAs get pandas' nullable dtypes. The infinite dates become
+        9999-12-31 and 0001-01-01.
     """
     with session() as robjects:
         if not isinstance(value, robjects.rinterface.Sexp):
@@ -134,9 +143,22 @@ def _vector_from_r(vector: Any, kind: str) -> pd.Series:
         case "factor":
             return pd.Series(pd.Categorical.from_codes(series.fillna(0).astype(int) - 1, list(levels), ordered[0]))
         case "date":
-            return pd.to_datetime(series, unit="D")
+            return _dates(series * SECONDS_PER_DAY)
         case "datetime":
-            return pd.to_datetime(series, unit="s", utc=True).dt.round("us").dt.tz_convert(zone[0] or "UTC")
+            return _dates(series).dt.tz_localize("UTC").dt.tz_convert(zone[0] or "UTC")
         case "duration":
-            return pd.to_timedelta(series, unit="s").dt.round("us")
+            return _durations(series)
     return series
+
+
+def _dates(seconds: pd.Series) -> pd.Series:
+    finite = seconds.replace({-np.inf: _FIRST_DAY * SECONDS_PER_DAY, np.inf: _LAST_DAY * SECONDS_PER_DAY})
+    return _durations(finite) + np.datetime64(0, "us")
+
+
+def _durations(seconds: pd.Series) -> pd.Series:
+    """In microseconds, because nanoseconds span only 292 years."""
+    microseconds = (seconds * 1e6).round()
+    if (too_long := microseconds.abs() >= np.iinfo(np.int64).max).any():
+        raise RBridgeError(f"pandas cannot hold a time of {seconds[too_long].iloc[0]:g} seconds. Make it NA in R.")
+    return pd.Series(microseconds.to_numpy().astype("m8[us]"))

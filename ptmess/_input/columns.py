@@ -11,6 +11,8 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
+from ptmess._input.dates import date_label, days_since_1970, duration_in_days
+from ptmess._input.placeholders import restore
 
 MAX_LEVELS = 10_000
 
@@ -24,7 +26,6 @@ _OTHER_DATE = re.compile(
 _BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|- ?\d+|to \d+|or more)")
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.]*\d,[\d.,]*\d")
 _DRESSED_NUMBER = re.compile(r"[^\w]{0,3}\d[\d.,'\s]*\)?\s*(?:[%$€£]|[^\W\d][\w/]{0,7})?")
-_DAY = pd.Timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,14 @@ class Column:
     """Floats with NaN for missing. `kind` is "number", "logical", "date" (in days), "text" or "factor".
 
     The last two hold positions in `levels`. A factor was declared as one, and so is never questioned.
+    A duration is a number of days.
     """
 
     values: Array
     kind: str = "number"
     levels: tuple[str, ...] = ()
     ordered: bool = False
+    is_duration: bool = False
 
     @property
     def has_levels(self) -> bool:
@@ -54,12 +57,36 @@ class Column:
 
 
 def label(value: object) -> str:
-    """A value as the name of a level: 1 and 1.0 are both "1"."""
+    """A value as the name of a level: 1 and 1.0 are both "1". Fractions keep 15 digits, as in R."""
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
-    if isinstance(value, float | np.floating) and value.is_integer():
-        return str(int(value))
-    return str(value)
+    if isinstance(value, float | np.floating):
+        return str(int(value)) if value.is_integer() else f"{value:.15g}"
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def _cell_labels(cells: pd.Index, name: str) -> list[str | None]:
+    """The label of each distinct cell, or None for one that stands for a missing value."""
+    values = cells.tolist()
+    numbers = np.array([value if isinstance(value, int | float | np.number) else 0 for value in values], float)
+    restored = restore(numbers)
+    for i in np.flatnonzero(restored != numbers):
+        values[i] = None if np.isnan(restored[i]) else restored[i]
+    try:
+        return [None if value is None else label(value) for value in values]
+    except UnicodeDecodeError as error:
+        raise PtmessError(
+            f"{name!r} holds bytes that are not UTF-8 text: {error.object!r}. Read the file with its encoding, "
+            "as in pandas.read_sas(path, encoding='latin-1')."
+        ) from None
+
+
+def _factor(codes: Array, labels: Sequence[str | None], ordered: bool) -> Column:
+    """Levels in the order given, with equal labels as one. A negative code and the label None are missing."""
+    levels = tuple(dict.fromkeys(text for text in labels if text is not None))
+    position: dict[str | None, int] = {text: i for i, text in enumerate(levels)}
+    values = np.array([*(position.get(text, np.nan) for text in labels), np.nan])[codes]
+    return Column(values, "factor", levels, ordered)
 
 
 def parse_number(text: str) -> float:
@@ -77,22 +104,22 @@ def fold(text: str) -> str:
 def read(series: pd.Series, name: str, *, keep_text: bool = False) -> Column:
     """Text that spells numbers, truth values or ISO dates becomes those, unless `keep_text`."""
     if isinstance(series.dtype, pd.CategoricalDtype):
-        levels = tuple(map(label, series.cat.categories))
-        codes = series.cat.codes.to_numpy(float)
-        return Column(np.where(codes < 0, np.nan, codes), "factor", levels, bool(series.cat.ordered))
+        return _factor(series.cat.codes.to_numpy(), _cell_labels(series.cat.categories, name), bool(series.cat.ordered))
     kind = series.dtype.kind
     if kind in "fiub":
-        return Column(series.to_numpy(float, na_value=np.nan), "logical" if kind == "b" else "number")
+        return Column(restore(series.to_numpy(float, na_value=np.nan)), "logical" if kind == "b" else "number")
     held = {"M": "date", "m": "timedelta"}.get(kind) or pd.api.types.infer_dtype(series)
     if held.startswith("date"):
-        return Column(_days(series), "date")
+        return Column(days_since_1970(series), "date")
     if held.startswith("timedelta"):
-        return Column((pd.to_timedelta(series.astype(object) if kind == "O" else series) / _DAY).to_numpy(float))
+        return Column(duration_in_days(series), is_duration=True)
     if kind == "c" or (held == "mixed" and not series.map(pd.api.types.is_scalar).all()):
         raise PtmessError(f"Column {name!r} holds {listing(series, 2)}. Each cell must be one number, date or text.")
     codes, distinct = pd.factorize(series)
-    text = from_labels(codes, [label(value) for value in distinct.tolist()])
-    return text if keep_text and held == "string" else _interpret(text, name)
+    if held in ("floating", "integer", "mixed-integer-float"):
+        return Column(restore(np.append(distinct.to_numpy(float), np.nan))[codes])
+    text = from_labels(codes, [text or "" for text in _cell_labels(distinct, name)])
+    return text if keep_text and held in ("string", "bytes") else interpret(text, name)
 
 
 def from_labels(codes: Array, labels: Sequence[str]) -> Column:
@@ -102,21 +129,19 @@ def from_labels(codes: Array, labels: Sequence[str]) -> Column:
     return Column(np.array([*(position.get(text, np.nan) for text in labels), np.nan])[codes], "text", levels)
 
 
-def _days(dates: pd.Series) -> Array:
-    return ((pd.to_datetime(dates, utc=True, format="ISO8601") - pd.Timestamp(0, tz="UTC")) / _DAY).to_numpy(float)
-
-
-def _interpret(column: Column, name: str) -> Column:
+def interpret(column: Column, name: str) -> Column:
     """The numbers, truth values or dates that the levels spell, or the column unchanged."""
+    if not column.has_levels:
+        return column
     texts = [None if level.strip() in _SPELLED_MISSING else level.strip() for level in column.levels]
     present = [text for text in texts if text is not None]
     if all(_NUMBER.fullmatch(text) for text in present):
-        return Column(column.per_level([np.nan if text is None else float(text) for text in texts]))
+        return Column(column.per_level(restore(np.array([np.nan if text is None else float(text) for text in texts]))))
     if all(text.lower() in _SPELLED_VALUES for text in present):
         return Column(column.per_level([parse_number(level) for level in column.levels]), "logical")
     if all(_ISO_DATE.fullmatch(text) for text in present):
         try:
-            return Column(column.per_level(_days(pd.Series(texts))), "date")
+            return Column(column.per_level(days_since_1970(pd.Series(texts, dtype=object))), "date")
         except ValueError as error:
             raise PtmessError(f"{name!r} holds an impossible date: {error}") from None
     return column
@@ -124,7 +149,7 @@ def _interpret(column: Column, name: str) -> Column:
 
 def as_numbers(column: Column, name: str) -> Column:
     """The column without levels, or an error that shows what is not a number."""
-    if column.has_levels and (column := _interpret(column, name)).has_levels:
+    if (column := interpret(column, name)).has_levels:
         raise _not_numbers(column, name)
     return column
 
@@ -175,10 +200,10 @@ def as_factor(column: Column) -> Column:
     if column.has_levels:
         levels = [column.levels[int(code)] for code in distinct]
     elif column.kind == "date":
-        levels = [str(day).removesuffix(" 00:00:00") for day in pd.to_datetime(distinct, unit="D")]
+        levels = [date_label(day) if np.isfinite(day) else label(day) for day in distinct]
     else:
         levels = [label(bool(value) if column.kind == "logical" else value) for value in distinct]
-    return Column(np.where(np.isnan(column.values), np.nan, codes), "factor", tuple(levels), column.ordered)
+    return _factor(np.where(np.isnan(column.values), -1, codes), levels, column.ordered)
 
 
 def match_levels(column: Column, known: Sequence[str], *, as_spelled: bool = False) -> tuple[Array, list[str]]:
@@ -186,8 +211,9 @@ def match_levels(column: Column, known: Sequence[str], *, as_spelled: bool = Fal
     factor = as_factor(column)
     position = {level: i for i, level in enumerate(known)}
     if not as_spelled and any(level not in position for level in factor.levels):
-        by_number = {parse_number(level): i for level, i in position.items()}
-        numbers = {level: parse_number(level) for level in factor.levels}
-        position = {level: by_number[x] for level, x in numbers.items() if x == x and x in by_number} | position
+        by_number = {label(parse_number(level)): i for level, i in position.items()}
+        by_number.pop("nan", None)
+        numbers = {level: label(parse_number(level)) for level in factor.levels}
+        position = {level: by_number[x] for level, x in numbers.items() if x in by_number} | position
     codes = factor.per_level([position.get(level, np.nan) for level in factor.levels])
     return codes, [level for level in factor.levels if level not in position]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,9 +14,11 @@ from ptmess._formula.terms import MAX_TERMS, Terms
 from ptmess._input.columns import MAX_LEVELS, Column, as_factor, as_numbers, check_text, match_levels
 from ptmess._input.expressions import evaluate
 from ptmess._input.frame import Frame
+from ptmess._input.profiles import EMPTY, Profile, describe_departures, profile_columns, require_same_kinds
 from ptmess._learners.covariates import Covariates
 
-_COLUMNS_AT_ONCE = 1024
+# More sentences than this would bury the figures that they stand beside.
+_MOST_SENTENCES = 10
 
 
 @dataclass(frozen=True)
@@ -25,33 +27,73 @@ class Design:
 
     A term of factors is one factor, and a term of numbers their product. A mixed term is that product once for
     each combination of levels.
+
+    `empty_levels` has each variable's declared levels that had no rows. `kinds` and `ranges`, of shape (columns, 2),
+    describe `columns` in training. Their defaults mean that these are unknown, as in a file that lacks them.
     """
 
     variables: tuple[Node, ...]
     levels: tuple[tuple[str, ...] | None, ...]
     terms: tuple[tuple[int, ...], ...]
+    empty_levels: tuple[tuple[str, ...], ...] = ()
+    kinds: tuple[str, ...] = ()
+    ranges: Array | None = None
 
     @cached_property
     def columns(self) -> list[str]:
         """The data columns that the covariates are made from."""
         return list(dict.fromkeys(name for variable in self.variables for name in variable.columns()))
 
+    @cached_property
+    def _profiles(self) -> dict[str, Profile]:
+        if self.ranges is None:
+            return {}
+        described = zip(self.columns, self.kinds, self.ranges.tolist(), strict=True)
+        return {name: Profile(kind, low, high) for name, kind, (low, high) in described}
+
     def apply(self, frame: Frame) -> Covariates:
         frame.require(self.columns)
-        return self.combine(self.variable_values(frame, range(len(self.variables))))
+        values = self.variable_values(frame, range(len(self.variables)))
+        require_same_kinds(self._profiles, frame)
+        return self.combine(values)
+
+    def unusual_values(self, frame: Frame) -> list[str]:
+        """Sentences that count, per column, the values about which training says little or nothing."""
+        frame.require(self.columns)
+        sentences = [*describe_departures(self.columns, self._profiles, frame), *self._describe_empty_levels(frame)]
+        if (n_more := len(sentences) - _MOST_SENTENCES) > 0:
+            return [*sentences[:_MOST_SENTENCES], f"Further columns with unusual values: {n_more:,}."]
+        return sentences
+
+    def _describe_empty_levels(self, frame: Frame) -> Iterator[str]:
+        for node, empty in zip(self.variables, self.empty_levels, strict=False):
+            if empty:
+                codes, _ = match_levels(evaluate(node, frame, keep_text=True), empty)
+                if count := np.count_nonzero(~np.isnan(codes)):
+                    yield f"Rows in which {node} has a level without training rows, taken as missing: {count:,}."
 
     def variable_values(self, frame: Frame, chosen: Sequence[int]) -> Array:
         """The chosen variables on new data, shape (variables, rows)."""
         variables, levels = [self.variables[i] for i in chosen], [self.levels[i] for i in chosen]
         values, remaining = _plain_numbers(variables, frame, [known is None for known in levels])
         for i in remaining:
-            node, known = variables[i], levels[i]
-            column = evaluate(node, frame, keep_text=known is not None)
-            values[i] = as_numbers(column, str(node)).values if known is None else _codes(column, node, known)
+            values[i] = self._read_variable(chosen[i], frame)
         if frame.is_invented:
             values[np.isinf(values)] = np.nan
         _refuse_infinite(values, variables, frame)
         return values
+
+    def _read_variable(self, i: int, frame: Frame) -> Array:
+        node, known = self.variables[i], self.levels[i]
+        column = evaluate(node, frame, keep_text=known is not None)
+        if known is not None:
+            return _codes(column, node, known, self.empty_levels[i] if self.empty_levels else ())
+        if column.has_levels and any(self._was_empty(name) for name in node.columns()):
+            return np.full(len(frame), np.nan)
+        return as_numbers(column, str(node)).values
+
+    def _was_empty(self, name: str) -> bool:
+        return name in self._profiles and self._profiles[name].kind == EMPTY
 
     @cached_property
     def _is_main_effects(self) -> bool:
@@ -94,6 +136,7 @@ def learn_design(terms: Terms, frame: Frame) -> tuple[Design, Array]:
     """The design, and the training values of its variables."""
     values, remaining = _plain_numbers(terms.variables, frame, [True] * len(terms.variables))
     levels: list[tuple[str, ...] | None] = [None] * len(terms.variables)
+    empty_levels: list[tuple[str, ...]] = [()] * len(terms.variables)
     for i in remaining:
         node = terms.variables[i]
         column = evaluate(node, frame)
@@ -102,14 +145,25 @@ def learn_design(terms: Terms, frame: Frame) -> tuple[Design, Array]:
         if column.kind == "text":
             check_text(column, node.text if node.kind == "name" else str(node), str(node))
         if column.has_levels and not np.isnan(column.values).all():
+            declared = _declared_levels(column, node, frame)
             column = as_factor(column)
             levels[i] = column.levels
+            empty_levels[i] = tuple(sorted(declared.difference(column.levels)))
         values[i] = column.values
     _refuse_infinite(values, terms.variables, frame)
-    design = Design(terms.variables, tuple(levels), terms.terms)
+    design = Design(terms.variables, tuple(levels), terms.terms, tuple(empty_levels))
     if len(design.n_levels) > MAX_TERMS:
         raise PtmessError(f"The terms make {len(design.n_levels):,} covariates; the limit is {MAX_TERMS:,}.")
-    return design, values
+    profiles = list(profile_columns(design.columns, frame))
+    ranges = np.array([(profile.low, profile.high) for profile in profiles]).reshape(-1, 2)
+    return replace(design, kinds=tuple(profile.kind for profile in profiles), ranges=ranges), values
+
+
+def _declared_levels(column: Column, node: Node, frame: Frame) -> set[str]:
+    """The variable's levels. A bare factor(x) drops those of x that have no rows, so they are read from x."""
+    if node.kind == "call" and node.text == "factor" and [child.kind for child in node.children] == ["name"]:
+        return {*column.levels, *frame.column(node.children[0].text).levels}
+    return set(column.levels)
 
 
 def _plain_numbers(variables: Sequence[Node], frame: Frame, wanted: list[bool]) -> tuple[Array, list[int]]:
@@ -118,20 +172,20 @@ def _plain_numbers(variables: Sequence[Node], frame: Frame, wanted: list[bool]) 
     is_plain = [want and x.kind == "name" and x.text in numeric for x, want in zip(variables, wanted, strict=True)]
     plain = [i for i, flag in enumerate(is_plain) if flag]
     values = np.empty((len(variables), len(frame)))
-    for start in range(0, len(plain), _COLUMNS_AT_ONCE):
-        chunk = plain[start : start + _COLUMNS_AT_ONCE]
-        values[chunk] = frame.numbers([variables[i].text for i in chunk])
+    for block, numbers in frame.number_blocks([variables[i].text for i in plain]):
+        values[plain[block]] = numbers
     return values, [i for i, flag in enumerate(is_plain) if not flag]
 
 
-def _codes(column: Column, node: Node, known: tuple[str, ...]) -> Array:
-    codes, unknown = match_levels(column, known)
+def _codes(column: Column, node: Node, known: tuple[str, ...], empty: tuple[str, ...]) -> Array:
+    codes, unknown = match_levels(column, known + empty)
     if unknown:
         raise PtmessError(
             f"{node} holds {listing(unknown)}, which the model has not seen. The known levels are "
-            f"{listing(known, 20)}. Use one of those, or a missing value."
+            f"{listing(known, 20)}. Use one of those, or a missing value. A level that the training data declare, "
+            "in a categorical column, counts as missing if it has no rows there."
         )
-    return codes
+    return np.where(codes < len(known), codes, np.nan)
 
 
 def _refuse_infinite(values: Array, variables: Sequence[Node], frame: Frame) -> None:

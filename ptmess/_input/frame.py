@@ -1,6 +1,7 @@
 """The user's table: its names, its rows, and errors that say where. It is only ever read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,10 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, nearest
 from ptmess._input import columns
+from ptmess._input.placeholders import R_MISSING, restore
+
+# Enough to make pandas' cost per call small, and few enough that the copy is small too.
+_COLUMNS_AT_ONCE = 1024
 
 
 class Frame:
@@ -47,18 +52,32 @@ class Frame:
 
     def series(self, name: str) -> pd.Series:
         self.require([name])
-        return self.data[self.data.columns[self.position[name]]]
+        series = self.data[self.data.columns[self.position[name]]]
+        if series.dtype.kind == "i" and (series.to_numpy(float, na_value=np.nan) == R_MISSING).any():
+            return series.astype("Int64").replace(R_MISSING, pd.NA)
+        return series
 
     def column(self, name: str, *, keep_text: bool = False) -> columns.Column:
         return columns.read(self.series(name), name, keep_text=keep_text)
 
+    @cached_property
+    def dtype_kinds(self) -> dict[str, str]:
+        """NumPy's letter for each column's dtype."""
+        return {name: dtype.kind for name, dtype in zip(self.names, self.data.dtypes.tolist(), strict=True)}
+
     def numeric_names(self) -> set[str]:
-        return {name for name, dtype in zip(self.names, self.data.dtypes, strict=True) if dtype.kind in "fiub"}
+        return {name for name, kind in self.dtype_kinds.items() if kind in "fiub"}
 
     def numbers(self, names: Sequence[str]) -> Array:
         """Columns of numeric dtype, as rows of floats. Far faster than reading each alone."""
         chosen = self.data.take([self.position[name] for name in names], axis=1)
-        return chosen.to_numpy(float, na_value=np.nan).T
+        return restore(chosen.to_numpy(float, na_value=np.nan).T)
+
+    def number_blocks(self, names: Sequence[str]) -> Iterator[tuple[slice, Array]]:
+        """`numbers` for one slice of the names after another."""
+        for start in range(0, len(names), _COLUMNS_AT_ONCE):
+            block = slice(start, start + _COLUMNS_AT_ONCE)
+            yield block, self.numbers(names[block])
 
     def require(self, names: Iterable[str]) -> None:
         for name in names:
