@@ -9,6 +9,7 @@ dependencies:
   - r-base=4.5
   - r-survival
   - r-riskregression
+  - r-mstate
   - rpy2
   - pip:
       - -e .[r]

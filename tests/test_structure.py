@@ -6,11 +6,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ptmess
+import r_bridge
 from ptmess import PtmessError
 from ptmess._input.study import read_study
-from ptmess._survival.structure import resolve_terminal
+from ptmess._survival.terminal import resolve_terminal
 from tests.benchmarks.probabilities import illness_death
-from tests.conftest import SHARED
+from tests.conftest import SHARED, need_r_package
 
 BOTH = "Surv(t1, d1) + Surv(t2, d2) ~ 1"
 
@@ -67,3 +68,78 @@ def test_a_terminal_event_competes_at_its_own_time_and_loses_ties():
     table = ptmess.survfit(BOTH, data, terminal=["d2"]).at([2, 4]).tidy()
     assert_allclose(table["estimate"], [0.25, 0.5, 0.25, 0.5])
     assert "still competes: 1." in str(ptmess.fit(BOTH, data, terminal=["d2"]).summary())
+
+
+MGUS = "Surv(ptime, pstat) + Surv(futime, death) ~ "
+RECORDINGS = {
+    "2 decimals": lambda x: x.round(2),
+    "6 decimals": lambda x: x.round(6),
+    "a day later": lambda x: x + 1 / 365.25,
+    "30-day months": lambda x: x * 30.4375 / 30,
+}
+
+
+@pytest.fixture(scope="module")
+def mgus_years():
+    data = ptmess.datasets.load_mgus2()
+    return data.assign(ptime=data["ptime"] / 12, futime=data["futime"] / 12)
+
+
+@pytest.mark.parametrize("column", ["ptime", "futime"])
+@pytest.mark.parametrize("recording", RECORDINGS)
+def test_rounding_changes_neither_the_structure_nor_the_numbers(mgus_years, column, recording):
+    data = mgus_years.assign(**{column: RECORDINGS[recording](mgus_years[column])})
+    assert found(MGUS + "1", data) == {"death": ["pstat"]}
+    incidence = ptmess.survfit(MGUS + "1", data, type="incidence").at(20.04).tidy()["estimate"][0]
+    assert_allclose(incidence, 0.0998, atol=0.004)
+
+
+def test_a_time_that_counts_the_first_day(colon):
+    data = colon.assign(rtime=colon["rtime"] + 1)
+    assert found("Surv(rtime, recur) + Surv(dtime, death) ~ 1", data) == {"death": ["recur"]}
+
+
+def test_censored_times_that_run_past_an_event_which_nothing_follows(r):
+    need_r_package("mstate")
+    ebmt3 = r_bridge.load_dataset("ebmt3", "mstate")
+    assert found("Surv(prtime, prstat) + Surv(rfstime, rfsstat) ~ 1", ebmt3) == {"rfsstat": ["prstat"]}
+
+
+def test_the_dead_censored_at_the_end_of_the_study():
+    data = ptmess.datasets.simulate_illness_death(600)
+    data["time1"] = data["time1"].where(data["event1"] == 1, 10)
+    assert found("Surv(time1, event1) + Surv(time2, event2) ~ 1", data) == {"event2": ["event1"]}
+
+
+@pytest.mark.parametrize(("factor", "ratio"), [(12, "12"), (365.25, "365.25"), (1 / 12, "12")])
+def test_two_units_are_refused(mgus_years, factor, ratio):
+    data = mgus_years.assign(ptime=(mgus_years["ptime"] * factor).round(2))
+    for call in (
+        lambda: ptmess.fit(MGUS + "age", data, terminal=["death"]),
+        lambda: ptmess.survfit(MGUS + "1", data),
+        lambda: ptmess.fit(MGUS + "age", mgus_years).evaluate(data),
+    ):
+        with pytest.raises(PtmessError, match=f"are {ratio} times those of"):
+            call()
+
+
+@pytest.mark.parametrize(("death_rate", "matters"), [(0.2, True), (0.002, False)])
+def test_evidence_that_points_both_ways(death_rate, matters):
+    rng = np.random.default_rng(0)
+    first, death, end = rng.exponential(4, 4000), rng.exponential(1 / death_rate, 4000), rng.uniform(3, 8, 4000)
+    stop = np.where(rng.random(4000) < 0.6, np.minimum(death, end), end)
+    data = pd.DataFrame(
+        {"t1": np.minimum(first, stop), "d1": first < stop, "t2": np.minimum(death, end), "d2": death < end}
+    )
+    assert found(BOTH, data, ["d2"]) == {"d2": ["d1"]}
+    if matters:
+        with pytest.raises(PtmessError, match=r"terminal=\{'d2': \['d1'\]\}; if not, terminal=\[\]"):
+            found(BOTH, data)
+    else:
+        assert found(BOTH, data) == {}
+
+
+def test_too_many_causes():
+    data = pd.DataFrame({"t": np.arange(1, 1001), "cause": pd.Categorical(np.arange(1000) % 251)})
+    with pytest.raises(PtmessError, match="250 events; the limit is 50"):
+        ptmess.fit("Surv(t, cause) ~ 1", data)
