@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._errors import PtmessError, require_choice, require_count
+from ptmess._errors import PtmessError, listing, require_choice, require_count
 from ptmess._input.arguments import read_times
 from ptmess._input.frame import Frame
+from ptmess._input.recorded import recorded_part
 from ptmess._input.response import require_events
 from ptmess._input.study import Study, read_study
 from ptmess._learners.covariates import Covariates
@@ -28,6 +29,7 @@ from ptmess._results.scores import Scores
 from ptmess._results.summary import Summary, concordance_table
 from ptmess._storage.archive import write_record
 from ptmess._survival.hazards import CURVE_TYPES
+from ptmess._survival.time_scales import require_one_unit
 from ptmess._workers import start_workers
 
 
@@ -111,7 +113,8 @@ class Fit(Result):
         Parameters
         ----------
         new : DataFrame, optional
-            The outcomes and the covariates, coded as in training.
+            The outcomes and the covariates, coded as in training. If it records only some of the events, those are
+            scored, unless a missing event rules them out. ``cluster()`` applies if it holds two or more clusters.
         times : array of shape (times,), optional
             The default is the quartiles of the cohort's event times.
         weights : str or array of shape (rows,), optional
@@ -125,13 +128,15 @@ class Fit(Result):
                 method="lower",
             )
         at = read_times(times)
-        risk, model = self._outputs(source, "risk", None).T, self._record.model
+        risk, model, outputs = self._outputs(source, "risk", None).T, self._record.model, self._positions(study)
         features = source.features if isinstance(source, HeldOut) else model.features(source, risk)
-        with start_workers(self._n_jobs) as workers:
-            incidence = model.hazards.predict(features, "incidence", at, workers)
-        concordance = concordance_table(study.events, risk, held_out=new is None)
-        per_event = {event: (at, incidence[:, k]) for k, event in enumerate(study.events)}
-        return Scores(study.events, self.terminal, per_event, study.notes(), concordance)
+        predict = partial(self._incidences, features)
+        concordance = concordance_table(study.events, risk[outputs], held_out=new is None)
+        per_event = {event: (at, values) for event, values in predict(at).items() if event in study.events}
+        notes = study.notes()
+        if unscored := [event for event in self._record.events if event not in study.events]:
+            notes.append(f"Not scored, for want of the outcome or of one that rules it out: {listing(unscored, 20)}.")
+        return Scores(study.events, self._terminal_in(study), per_event, notes, concordance, predict)
 
     def importance(
         self, new: Any = None, *, weights: Any = None, repeats: int = 1, random_state: int = 0, progress: bool = True
@@ -154,7 +159,14 @@ class Fit(Result):
         held_out = source.sampling if isinstance(source, HeldOut) else None
         with start_workers(self._n_jobs, progress) as workers:
             return permutation_importance(
-                self._record.design, self._record.model.learner, study, held_out, repeats, random_state, workers
+                self._record.design,
+                self._record.model.learner,
+                study,
+                self._positions(study),
+                held_out,
+                repeats,
+                random_state,
+                workers,
             )
 
     def partial_dependence(
@@ -189,7 +201,8 @@ class Fit(Result):
         """
         require_count("groups", groups, 2)
         study, source = self._cohort(new, weights, "risk_groups(new)")
-        return risk_group_curves(study, self.terminal, self._outputs(source, "risk", None).T, groups)
+        risk = self._outputs(source, "risk", None).T[self._positions(study)]
+        return risk_group_curves(study, self._terminal_in(study), risk, groups)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a ``"hybrid"`` or ``"forest"`` model to one file, for :func:`load`.
@@ -217,10 +230,25 @@ class Fit(Result):
         frame = Frame(new)
         if weights is None and record.weights_column in frame.position:
             weights = record.weights_column
-        study = read_study(record.formula, frame.data, weights, record.codings)
+        formula, codings = recorded_part(record.formula, record.codings, self.terminal, frame)
+        study = read_study(formula, frame.data, weights, codings)
+        require_one_unit(study.events)
         if not any(outcomes.status.any() for outcomes in study.events.values()):
             require_events(study.formula.survs, study.codings, study.events, study.frame)
         return study, record.design.apply(study.frame)
+
+    def _positions(self, study: Study) -> list[int]:
+        """Where the events of a cohort, which may record only some, stand among the model's."""
+        return [self._record.events.index(event) for event in study.events]
+
+    def _terminal_in(self, study: Study) -> dict[str, list[str]]:
+        recorded = {j: [k for k in names if k in study.events] for j, names in self.terminal.items()}
+        return {j: names for j, names in recorded.items() if names}
+
+    def _incidences(self, features: Array, times: Array) -> dict[str, Array]:
+        with start_workers(self._n_jobs) as workers:
+            values = self._record.model.hazards.predict(features, "incidence", times, workers)
+        return {event: values[:, k] for k, event in enumerate(self._record.events)}
 
     def _outputs(self, source: Covariates | HeldOut, kind: str, times: Array | None) -> Array:
         """Shape (rows, events), or (rows, events * times)."""

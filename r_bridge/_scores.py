@@ -15,12 +15,15 @@ _TOLERANCE = 1e-8
 _RELATIVE_TOLERANCE = 0.01
 
 
-def score_differences(case: Case, incidence: pd.DataFrame) -> Iterator[tuple[str, str, float, float]]:
-    """Rows of event, quantity, largest difference and tolerance. The times of `incidence` ascend."""
+def score_differences(
+    case: Case, incidence: pd.DataFrame, fine: pd.DataFrame
+) -> Iterator[tuple[str, str, float, float]]:
+    """Rows of event, quantity, largest difference and tolerance. Times ascend; `fine` has many, for the integral."""
     study = read_study(case.formula, case.data, case.weights)
     terminal = resolve_terminal(case.terminal, study.events)
     scores = ptmess.score(case.formula, case.data, incidence, terminal=terminal)
-    table, integrals = scores.tidy(), scores.integrated_brier().tidy()
+    table = scores.tidy()
+    integrals = ptmess.score(case.formula, case.data, fine, terminal=terminal).integrated_brier().tidy()
     for event in study.events:
         outcomes = with_rivals(event, study.events, terminal).with_ties_merged()
         if outcomes.needs_robust_variance or outcomes.entry is not None:
@@ -35,7 +38,7 @@ def score_differences(case: Case, incidence: pd.DataFrame) -> Iterator[tuple[str
             name: table[(table["event"] == event) & (table["metric"] == name.lower())]
             for name in ("AUC", "Brier", "IPA")
         }
-        for name, rows in (ours | {"integrated Brier": integrals[integrals["event"] == event]}).items():
+        for name, rows in ours.items():
             yield event, name, largest_difference(rows["estimate"].to_numpy(), theirs[event, name]), _TOLERANCE
             if (errors := theirs.get((event, f"{name} std_error"))) is not None:
                 ratio = rows["std_error"].to_numpy() / errors
@@ -45,3 +48,7 @@ def score_differences(case: Case, incidence: pd.DataFrame) -> Iterator[tuple[str
                     largest_difference(ratio, errors / errors),
                     _RELATIVE_TOLERANCE,
                 )
+        predicted = fine[event][outcomes.known]
+        theirs = run_in_r(event, "integral", as_table(outcomes), predicted, predicted.columns.to_frame(name="time"))
+        last = integrals.loc[integrals["event"] == event, "estimate"].to_numpy()[-1:]
+        yield event, "integrated Brier", largest_difference(last, theirs[event, "integrated Brier"]), _TOLERANCE

@@ -18,6 +18,8 @@ from r_bridge._session import call, require_package, session
 
 _TOLERANCE = 1e-9
 _MOST_GROUPS = 10
+# Enough for `score` to integrate over.
+_INTEGRAL_TIMES = 40
 
 
 def _plot(table: pd.DataFrame, ax: Any) -> Any:
@@ -86,7 +88,9 @@ def validate(
     ours, theirs = in_ptmess(case), in_r(case)
     rows = [(*key, largest_difference(ours.get(key), values), _TOLERANCE) for key, values in theirs.items()]
     if times is not None:
-        rows += score_differences(case, fit.predict(type="incidence", times=np.unique(read_times(times))))
+        at = np.unique(read_times(times))
+        grids = (at, np.linspace(0, at[-1], _INTEGRAL_TIMES + 1)[1:])
+        rows += score_differences(case, *(fit.predict(type="incidence", times=grid) for grid in grids))
     table = pd.DataFrame(rows, columns=["event", "quantity", "max_abs_diff", "tolerance"])
     with session() as robjects:
         versions = from_r(call("reference.R", "versions", robjects.StrVector(packages))).tolist()

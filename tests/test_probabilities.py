@@ -80,7 +80,7 @@ def test_noise_shrinks_to_the_curve_without_covariates():
 def test_a_lone_early_entrant_does_not_decide_everyones_curve():
     data = tied_data(0, 400).assign(entry=1, t1=lambda d: d["t1"] + 1)
     data.loc[0, ["entry", "t1", "d1"]] = 0, 0.5, 1
-    assert ptmess.fit("Surv(entry, t1, d1) ~ arm", data).predict(type="incidence", times=1).max().item() < 0.1
+    assert ptmess.fit("Surv(entry, t1, d1) ~ arm", data).predict(type="incidence", times=1).max().item() == 0
     assert "before everyone has entered" in str(ptmess.survfit("Surv(entry, t1, d1) ~ 1", data))
 
 

@@ -28,6 +28,8 @@ def plain(text: object, width: int = 34, lines: int = 3) -> str:
 
 def panels(titles: Sequence[object], ax: Any, size: tuple[float, float] = (3.9, 3.2), **shared: bool) -> list[Any]:
     """One set of axes per title: the user's, or those of a new figure."""
+    if not len(titles):
+        raise PtmessError("There is nothing to plot: the table has no rows.")
     if ax is None:
         import matplotlib.pyplot as plt
 

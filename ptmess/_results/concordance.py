@@ -8,8 +8,9 @@ import pandas as pd
 from ptmess._errors import PtmessError, require_choice
 from ptmess._input.arguments import read_risk, read_time
 from ptmess._input.study import read_study
-from ptmess._results.report import Table, estimate_columns
+from ptmess._results.report import Table, estimate_columns, missing_limits
 from ptmess._survival.concordance import Pairs
+from ptmess._survival.limits import critical_value, n_units
 
 
 def concordance(
@@ -62,13 +63,15 @@ def concordance(
             outcomes, values = outcomes.take(usable), values[usable]
         pairs = Pairs(outcomes, uno=method == "uno", horizon=limit)
         c = pairs.concordance(values)
+        cases = (outcomes.status == 1) & (outcomes.time <= limit)
         counts = [c.concordant, c.discordant, c.tied_risk, *pairs.tied_times(values)]
         names = ["concordant", "discordant", "tied_risk", "tied_time", "tied_both"]
         rows.append(
             {
                 "event": event,
-                **estimate_columns(c.estimate, c.std_error, (0, 1)),
+                **estimate_columns(c.estimate, c.std_error, critical_value(n_units(outcomes, cases)), (0, 1)),
                 **dict(zip(names, counts, strict=True)),
             }
         )
-    return Table(f"{method.title()}'s concordance", pd.DataFrame(rows), notes)
+    table = pd.DataFrame(rows)
+    return Table(f"{method.title()}'s concordance", table, [*notes, *missing_limits(table)])

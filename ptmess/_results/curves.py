@@ -91,7 +91,7 @@ class Curves(Result):
         def columns(_: str, curve: curves.Curve) -> dict[str, Array]:
             sets = curve.outcomes.risk_sets
             at = sets.position(distinct)
-            counts = {"n_risk": np.append(sets.n_risk, 0)[np.searchsorted(sets.times, distinct)]}
+            counts = {"n_risk": sets.n_risk_at(distinct)}
             for name, status in (("n_event", 1), ("n_censor", 0)):
                 counts[name] = np.diff(np.cumsum(sets.at_exit(sets.status == status))[at], prepend=0)
             estimates = self._estimates(*curve.at(distinct))
@@ -129,7 +129,7 @@ class Curves(Result):
         def columns(event: str, curve: curves.Curve) -> dict[str, Any]:
             end = self._events[event].outcomes.risk_sets.times[-1] if horizon is None else horizon
             area, error = curves.area(curve, end, of_incidence=self._is_incidence)
-            return {"time": end, **estimate_columns(area, error, (0, end), self._conf_level)}
+            return {"time": end, **estimate_columns(area, error, curves.normal_quantile(self._conf_level), (0, end))}
 
         title = "Restricted mean time lost" if self._is_incidence else "Restricted mean survival time"
         return Table(title, self._stack(columns), self._notes)

@@ -16,8 +16,9 @@ from ptmess._input.study import Study
 from ptmess._learners.protocol import Learner
 from ptmess._learners.sampling import Sampling
 from ptmess._plots.estimates import dots
-from ptmess._results.report import Table, estimate_columns
+from ptmess._results.report import Table, estimate_columns, missing_limits
 from ptmess._survival.concordance import Pairs, widening
+from ptmess._survival.limits import critical_value, n_units
 from ptmess._workers import Workers, blocks
 
 _COLUMNS_PER_TASK = 8
@@ -25,19 +26,28 @@ _MOST_BYTES_COPIED = 2**29
 
 
 def permutation_importance(
-    design: Design, learner: Learner, study: Study, held_out: Sampling | None, repeats: int, seed: int, workers: Workers
+    design: Design,
+    learner: Learner,
+    study: Study,
+    outputs: list[int],
+    held_out: Sampling | None,
+    repeats: int,
+    seed: int,
+    workers: Workers,
 ) -> Table:
-    """With `held_out`, `study` is the training data, and every score is out of sample."""
+    """`outputs` places the study's events among the learner's. With `held_out`, the study is the training data."""
     shuffler = _Shuffler(design, study.frame)
     covariates = design.combine(shuffler.values)
     inputs = learner.encoder.apply(covariates)
     pairs = [Pairs(outcomes) for outcomes in study.events.values()]
 
+    critical = {event: critical_value(n_units(outcomes)) for event, outcomes in study.events.items()}
+
     # One set of permutations serves all columns, so that their order does not matter.
     orders = [np.random.default_rng([seed, repeat]).permutation(len(study.frame)) for repeat in range(repeats)]
 
     def concordances(inputs: Array, workers: Workers) -> tuple[Array, Array]:
-        risks = learner.predict(inputs, workers, held_out)
+        risks = learner.predict(inputs, workers, held_out)[outputs]
         found = [each.concordance(risk) for each, risk in zip(pairs, risks, strict=True)]
         return np.array([c.estimate for c in found]), np.array([c.influence for c in found])
 
@@ -56,8 +66,8 @@ def permutation_importance(
             learner.encoder.overwrite(inputs, covariate, covariates.values[covariate])
         for event, estimate, each in zip(study.events, drop, influence, strict=True):
             error = np.sqrt(dot(each, each))
-            error *= widening(estimate, error) if held_out else 1
-            yield {"event": event, "term": name, **estimate_columns(estimate, error)}
+            width = widening(estimate, error) if held_out else 1
+            yield {"event": event, "term": name, **estimate_columns(estimate, error, width * critical[event])}
 
     # Threads are best spent on different columns, but then each needs its own copy of the inputs.
     by_column = (
@@ -80,7 +90,8 @@ def permutation_importance(
     )
     title = f"Permutation importance, {'out of sample' if held_out else 'on the given data'}"
     note = "The estimate is the fall in Harrell's C for the cause-specific hazard when the variable is shuffled."
-    return Table(title, table, [note, *study.notes()], partial(dots, x_label="Fall in C when shuffled", reference=0))
+    notes = [note, *study.notes(), *missing_limits(table)]
+    return Table(title, table, notes, partial(dots, x_label="Fall in C when shuffled", reference=0))
 
 
 class _Shuffler:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._plots.estimates import dots
-from ptmess._survival.curves import normal_quantile
+from ptmess._survival.limits import TOO_FEW
 
 Block: TypeAlias = str | pd.DataFrame
 _Rows = list[list[str]]
@@ -85,12 +85,17 @@ class Table(Result):
 
 
 def estimate_columns(
-    estimate: float, std_error: float, bounds: tuple[float, float] = (-np.inf, np.inf), level: float = 0.95
+    estimate: float, std_error: float, critical: float, bounds: tuple[float, float] = (-np.inf, np.inf)
 ) -> dict[str, float]:
-    """An estimate with its standard error and normal interval, under broom's names."""
-    reach = normal_quantile(level) * std_error
+    """An estimate with limits `critical` standard errors to either side, under broom's names."""
+    reach = critical * std_error
     low, high = np.clip([estimate - reach, estimate + reach], *bounds).tolist()
     return {"estimate": estimate, "std_error": std_error, "conf_low": low, "conf_high": high}
+
+
+def missing_limits(table: pd.DataFrame) -> list[str]:
+    """The reason, if a measure of accuracy has a standard error but no limits."""
+    return [TOO_FEW] if (table["std_error"].notna() & table["conf_low"].isna()).any() else []
 
 
 def paragraph(lines: Sequence[str]) -> list[str]:

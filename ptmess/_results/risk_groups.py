@@ -31,7 +31,7 @@ class _RiskGroups(Curves):
 def risk_group_curves(study: Study, terminal: Terminal, risks: Array, n_groups: int) -> Curves:
     grouped = {}
     for event, risk in zip(study.events, risks, strict=True):
-        outcomes = with_rivals(event, study.events, terminal)
+        outcomes = with_rivals(event, study.events, terminal).without_lone_events()
         group = quantile_groups(risk, outcomes.mass, n_groups)
         count = int(group.max()) + 1
         named = {1: ["all"], 2: ["low", "high"], 3: ["low", "medium", "high"]}

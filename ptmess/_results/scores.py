@@ -1,6 +1,6 @@
 """score(): how good predicted probabilities are."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,10 +13,11 @@ from ptmess._errors import require_count
 from ptmess._input.arguments import read_incidence
 from ptmess._input.study import read_study
 from ptmess._plots import estimates as plots
-from ptmess._results.report import Block, Result, Table, estimate_columns, paragraph
-from ptmess._survival import curves
-from ptmess._survival.accuracy import Horizon, integrated
+from ptmess._results.report import Block, Result, Table, estimate_columns, missing_limits, paragraph
+from ptmess._survival import curves, integrals
+from ptmess._survival.accuracy import Horizon
 from ptmess._survival.groups import quantile_groups
+from ptmess._survival.limits import critical_value, n_units
 from ptmess._survival.outcomes import Events, Outcomes
 from ptmess._survival.structure import Terminal, describe, resolve_terminal, with_rivals
 
@@ -71,6 +72,7 @@ class _Predictions:
     """One event's known outcomes, and the incidences (rows, times) predicted for them at ascending times."""
 
     outcomes: Outcomes
+    known: Array
     times: Array
     incidence: Array
 
@@ -85,37 +87,27 @@ class Scores(Result):
         incidence: dict[str, tuple[Array, Array]],
         notes: Sequence[str],
         concordance: pd.DataFrame | None = None,
+        predict: Callable[[Array], dict[str, Array]] | None = None,
     ) -> None:
         self._notes = [f"Structure: {describe(terminal, len(events))}.", *notes]
-        self._predictions, rows, integrals = {}, [], []
+        self._predictions, self._predict, rows = {}, predict, []
         for event, (asked, values) in incidence.items():
-            outcomes = with_rivals(event, events, terminal)
-            if not outcomes.known.all():
-                self._notes.append(f"Rows left out of {event} for a missing outcome: {np.sum(~outcomes.known):,}.")
-                outcomes, values = outcomes.take(outcomes.known), values[outcomes.known]
+            recorded = with_rivals(event, events, terminal)
+            outcomes, known = recorded.without_lone_events(), recorded.known
+            if n_lone := np.count_nonzero(outcomes.status != recorded.status):
+                self._notes.append(f"Events set aside for {event}, from before enough had entered: {n_lone:,}.")
+            if not known.all():
+                self._notes.append(f"Rows left out of {event} for a missing outcome: {np.sum(~known):,}.")
+                outcomes, values = outcomes.take(known), values[known]
             times, columns = np.unique(asked, return_index=True)
-            self._predictions[event] = _Predictions(outcomes, times, values[:, columns])
-            briers = []
+            self._predictions[event] = _Predictions(outcomes, known, times, values[:, columns])
             for time, column in zip(times, columns, strict=True):
-                horizon, predicted = Horizon(outcomes, time), np.ascontiguousarray(values[:, column])
-                briers.append(horizon.brier(predicted))
-                measures = {"auc": horizon.auc(predicted), "brier": briers[-1], "ipa": horizon.ipa(briers[-1])}
-                rows += [
-                    {
-                        "event": event,
-                        "time": time,
-                        "metric": name,
-                        **estimate_columns(x.estimate, x.std_error, _BOUNDS[name]),
-                    }
-                    for name, x in measures.items()
-                ]
-            for time, mean in zip(times, integrated(times, briers), strict=True):
-                integrals.append(
-                    {"event": event, "time": time, **estimate_columns(mean.estimate, mean.std_error, (0, 1))}
-                )
-        self._table, self._integrals, self._concordance = pd.DataFrame(rows), pd.DataFrame(integrals), concordance
+                measured = _accuracy(Horizon(outcomes, time), np.ascontiguousarray(values[:, column]))
+                rows += [{"event": event, "time": time, **row} for row in measured]
+        self._table, self._concordance = pd.DataFrame(rows), concordance
         if self._table["estimate"].isna().any():
             self._notes.append("NA marks a time with no events before it, or past the last follow-up.")
+        self._notes += missing_limits(self.tidy())
 
     def tidy(self) -> pd.DataFrame:
         """A row per event, time and metric, with estimate, std_error, conf_low and conf_high.
@@ -129,12 +121,29 @@ class Scores(Result):
         ]
 
     def integrated_brier(self) -> Table:
-        """The mean Brier score from 0 up to each time, as riskRegression's ``summary = "ibs"``.
+        """The mean Brier score from the start of follow-up to each time.
 
-        Each score holds until the next time, and the score before the first time is 0. So ask for many times.
+        :meth:`Fit.evaluate` integrates on a fine grid of its own. :func:`score` has only the times given, and holds
+        each score until the next, as riskRegression's ``summary = "ibs"``. That needs about 20 times, evenly
+        spread; the result is missing for the first few, and with too few in all it is an error.
         """
+        rows = []
+        for event, x in self._predictions.items():
+            if self._predict is None:
+                means = integrals.on_given_times(x.outcomes, x.times, x.incidence)
+            else:
+                means = integrals.on_fine_grid(x.outcomes, x.times, partial(self._incidence, event))
+            for time, mean in zip(x.times, means, strict=True):
+                critical = critical_value(n_units(x.outcomes, (x.outcomes.status == 1) & (x.outcomes.time <= time)))
+                rows.append(
+                    {"event": event, "time": time, **estimate_columns(mean.estimate, mean.std_error, critical, (0, 1))}
+                )
         title = "Integrated Brier score"
-        return Table(title, self._integrals, self._notes, partial(plots.lines, x="time", y_label=title))
+        return Table(title, pd.DataFrame(rows), self._notes, partial(plots.lines, x="time", y_label=title))
+
+    def _incidence(self, event: str, times: Array) -> Array:
+        assert self._predict is not None
+        return self._predict(times)[event][self._predictions[event].known]
 
     def calibration(self, groups: int = 10) -> Table:
         """Predicted against observed incidence, in groups of equal size by prediction.
@@ -161,6 +170,15 @@ class Scores(Result):
         for metric, rows in self._table.groupby("metric"):
             wide[[metric, f"{metric}_se"]] = rows[["estimate", "std_error"]].to_numpy()
         return [*first, "Accuracy of the predicted incidence", wide, *paragraph(self._notes)]
+
+
+def _accuracy(horizon: Horizon, predicted: Array) -> list[dict[str, Any]]:
+    brier, critical = horizon.brier(predicted), critical_value(n_units(horizon.outcomes, horizon.happened))
+    measures = {"auc": horizon.auc(predicted), "brier": brier, "ipa": horizon.ipa(brier)}
+    return [
+        {"metric": name, **estimate_columns(x.estimate, x.std_error, critical, _BOUNDS[name])}
+        for name, x in measures.items()
+    ]
 
 
 def _calibration(outcomes: Outcomes, predicted: Array, time: float, n_groups: int) -> list[dict[str, float]]:

@@ -15,13 +15,15 @@ from ptmess._learners.hybrid import MEMBERS, Hybrid
 from ptmess._learners.protocol import Learner
 from ptmess._model import Settings
 from ptmess._plots.estimates import dots
-from ptmess._results.report import Block, Result, estimate_columns, format_numbers, paragraph
+from ptmess._results.report import Block, Result, estimate_columns, format_numbers, missing_limits, paragraph
 from ptmess._survival import curves
 from ptmess._survival.concordance import Pairs, widening
+from ptmess._survival.limits import critical_value, n_units
 from ptmess._survival.outcomes import Events, Outcomes
 from ptmess._survival.structure import Terminal, describe, n_stopped_early
 
 _FORMULA_SHOWN = 300
+_NO_OUTCOME = "Rows with no outcome for"
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,11 +56,12 @@ class Summary(Result):
         if not (weights := table.filter(regex="^weight_")).empty:
             weights = weights.round(2).rename(columns=lambda name: name.removeprefix("weight_"))
             blocks += ["Each member's share of the blend:", pd.concat([table["event"], weights], axis=1)]
-        return [*blocks, *paragraph(self._notes)]
+        return [*blocks, *paragraph([*self._notes, *missing_limits(table)])]
 
     def _brief(self) -> Sequence[Block]:
         figures = zip(self._events, format_numbers(self._columns["concordance"].round(3)), strict=True)
-        return ["\n".join([*self._heading, "Out-of-sample C: " + ", ".join(f"{x} {c}" for x, c in figures)])]
+        missing = [note for note in self._notes if note.startswith(_NO_OUTCOME)]
+        return ["\n".join([*self._heading, "Out-of-sample C: " + ", ".join(f"{x} {c}" for x, c in figures), *missing])]
 
 
 def summarise(
@@ -81,7 +84,7 @@ def summarise(
     )
     notes = [
         *study.notes(),
-        *(f"Rows with no outcome for {x}: {np.sum(~y.known):,}." for x, y in study.events.items() if not y.known.all()),
+        *(f"{_NO_OUTCOME} {x}: {np.sum(~y.known):,}." for x, y in study.events.items() if not y.known.all()),
     ]
     for event in study.events:
         if n_early := n_stopped_early(event, study.events, terminal):
@@ -118,7 +121,7 @@ def concordance_table(events: Events, risks: Array, *, held_out: bool) -> pd.Dat
 def _concordance(outcomes: Outcomes, risk: Array, held_out: bool) -> dict[str, float]:
     c = Pairs(outcomes).concordance(risk)
     width = widening(c.estimate - 0.5, c.std_error) if held_out else 1
-    return estimate_columns(c.estimate, c.std_error * width, (0, 1)) | {"std_error": c.std_error}
+    return estimate_columns(c.estimate, c.std_error, width * critical_value(n_units(outcomes)), (0, 1))
 
 
 def _event_row(outcomes: Outcomes, risk: Array) -> dict[str, float]:

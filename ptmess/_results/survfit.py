@@ -14,6 +14,7 @@ from ptmess._results.curves import Curves
 from ptmess._survival import curves
 from ptmess._survival.groups import Grouped
 from ptmess._survival.structure import describe, resolve_terminal, with_rivals
+from ptmess._survival.time_scales import require_one_unit
 
 
 def survfit(
@@ -64,6 +65,7 @@ def survfit(
     if type is None:
         type = "incidence" if terminal is not None or any(x.is_factor for x in study.codings) else "survival"
     require_choice("type", type, ("survival", "incidence"))
+    require_one_unit(study.events)
     events, notes = study.events, study.notes()
     if type == "incidence":
         structure = resolve_terminal("auto" if terminal is None else terminal, events)

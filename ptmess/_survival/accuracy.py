@@ -29,7 +29,7 @@ class Horizon:
     """
 
     def __init__(self, outcomes: Outcomes, time: float) -> None:
-        self.outcomes = outcomes
+        self.outcomes = outcomes = outcomes.without_lone_events()
         sets = outcomes.risk_sets
         self.at = int(sets.position(time))
         self.ended = (sets.exit <= self.at) & (sets.status > 0)
@@ -75,13 +75,3 @@ class Horizon:
         own = (sets.status > 0) * through_survival[sets.exit] + self.free * divide(of_free, self.free_weight)
         influence = self.outcomes.per_unit(direct + sets.weight * (while_at_risk - own))
         return Measure(float(estimate), influence) if self.is_followed else Measure(np.nan, np.nan * influence)
-
-
-def integrated(times: Array, briers: list[Measure]) -> list[Measure]:
-    """Up to each of the ascending times, the mean of the Brier score as a step function that starts at 0."""
-    area, influence = 0.0, np.zeros_like(briers[0].influence)
-    means = [Measure(area, influence)]
-    for start, end, brier in zip(times, times[1:], briers, strict=False):
-        area, influence = area + brier.estimate * (end - start), influence + brier.influence * (end - start)
-        means.append(Measure(area / end, influence / end))
-    return means

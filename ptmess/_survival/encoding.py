@@ -10,6 +10,8 @@ from ptmess._survival.curves import step_widths
 from ptmess._survival.outcomes import Outcomes, RiskSets
 
 ENCODINGS = ("expected", "paper")
+# The share of the events' information that weights must keep. Weights that fall in a line to 0 keep 0.75.
+_KEPT_UNDER_ENTRY, _KEPT_AT_THE_END = 0.7, 0.6
 
 
 @dataclass(frozen=True)
@@ -51,23 +53,27 @@ def event_worth(sets: RiskSets) -> tuple[Array, bool]:
     """The weight of an event at each position, and whether it comes from the Kaplan-Meier curve itself.
 
     With delayed entry that curve can fall to nearly 0 before most subjects have entered, which would leave their
-    events no weight. Then the weights come from the curve that ignores entry. Any weights give a valid hazard ratio.
+    events no weight. Then the weights come from the curve that ignores entry. They also fall to 0 at the last time,
+    so where many events are found only then, all get equal weight. Any weights give a valid hazard ratio.
     """
 
     def effective_events(worth: Array) -> Array:
         observed = sets.weight * sets.status * worth[sets.exit]
         return divide(observed.sum() ** 2, np.sum(observed**2))
 
-    own = score_curve(sets).worth
+    own = chosen = score_curve(sets).worth
     if sets.delayed:
         spread = score_curve(replace(sets, enter=np.zeros_like(sets.enter))).worth
-        if effective_events(own) < 0.7 * effective_events(spread):
-            return spread, False
-    return own, True
+        if effective_events(own) < _KEPT_UNDER_ENTRY * effective_events(spread):
+            chosen = spread
+    equal = np.ones(len(own))
+    if effective_events(chosen) < _KEPT_AT_THE_END * effective_events(equal):
+        chosen = equal
+    return chosen, chosen is own
 
 
 def regression_targets(outcomes: Outcomes, encoding: str) -> Array:
-    """The scores, unless delayed entry has flattened them; then their equivalent under `event_worth`."""
+    """The scores, unless the design has flattened them; then their equivalent under `event_worth`."""
     sets = outcomes.risk_sets
     worth, is_own = event_worth(sets)
     if is_own or encoding == "paper":

@@ -140,6 +140,8 @@ def fit_hazards(events: Events, terminal: Terminal, features: Array, priors: lis
     names = list(events)
     causes = [[k, *map(names.index, rivals(name, terminal))] for k, name in enumerate(names)]
     outcomes = [with_rivals(name, events, terminal) for name in names]
+    if len(features):
+        outcomes = [x.without_lone_events() for x in outcomes]
 
     def same_process(j: int, k: int) -> bool:
         """Fully competing events have the same data, but for the order of the causes."""

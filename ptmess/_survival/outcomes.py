@@ -8,6 +8,8 @@ import numpy as np
 from ptmess._arrays import Array, dense_rank, divide, sum_from
 
 TIE_TOLERANCE = float(np.sqrt(np.finfo(float).eps))
+# In a risk set smaller than this, one event takes over a tenth off the curve.
+_THIN = 10
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,13 @@ class Outcomes:
         sets = self.risk_sets
         time, entry = (np.where(self.known, sets.times[at], np.nan) for at in (sets.exit, sets.enter))
         return replace(self, time=time, entry=None if self.entry is None else entry)
+
+    def without_lone_events(self) -> "Outcomes":
+        """Events in thin risk sets become censorings, so that follow-up in effect starts once enough have entered."""
+        if self.entry is None:
+            return self
+        is_lone = (self.status > 0) & self.risk_sets.is_thin[self.risk_sets.exit]
+        return replace(self, status=self.status * ~is_lone) if is_lone.any() else self
 
     def per_unit(self, values: Array) -> Array:
         """Sum the subjects' values within clusters, the independent units."""
@@ -129,6 +138,17 @@ class RiskSets:
     @cached_property
     def n_risk(self) -> Array:
         return self.over_risk_set(np.ones(len(self.exit)))
+
+    def n_risk_at(self, times: Array) -> Array:
+        """The number at risk at any times. Where follow-up starts, those who enter then count."""
+        n_risk, at = np.append(self.n_risk, [0, 0]), np.searchsorted(self.times, times * (1 - TIE_TOLERANCE))
+        return np.where(n_risk[at] == 0, n_risk[at + 1] * (self.position(times) >= at), n_risk[at])
+
+    @cached_property
+    def is_thin(self) -> Array:
+        """Where so few have entered that one event would decide the curve of the many still to come."""
+        most_later = np.maximum.accumulate(self.n_risk[::-1])[::-1]
+        return (self.n_risk < _THIN) & (_THIN * self.n_risk <= most_later)
 
     @cached_property
     def n_event(self) -> Array:

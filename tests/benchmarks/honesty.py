@@ -64,6 +64,18 @@ def shift_by_nuisance(method, nuisance, n=4000, repeats=10):
     }
 
 
+def coverage_with_little_data(n_events=None, n_clusters=None, repeats=300):
+    """How often the limits of C cover 0.5 on noise, among the fits that give limits."""
+    rng, tables = np.random.default_rng(2), []
+    for _ in range(repeats):
+        data = pd.DataFrame(rng.normal(size=(200, 5))).add_prefix("x").assign(t=rng.exponential(size=200))
+        data = data.assign(d=rng.permutation(200) < (n_events or 140), id=np.arange(200) % (n_clusters or 200))
+        tables.append(ptmess.fit("Surv(t, d) ~ . + cluster(id)", data, progress=False).tidy())
+    table = pd.concat(tables).dropna(subset="conf_low")
+    covered = ((table["conf_low"] <= 0.5) & (table["conf_high"] >= 0.5)).mean()
+    return {"events": n_events, "clusters": n_clusters, "with limits": len(table) / repeats, "coverage": covered}
+
+
 def main(methods=("hybrid", "forest")):
     designs = [
         (200, 300, {"signal": 0}),
@@ -73,6 +85,7 @@ def main(methods=("hybrid", "forest")):
         (1000, 200, {}),
     ]
     show([reported_against_fresh(method, n, repeats, **design) for method in methods for n, repeats, design in designs])
+    show(coverage_with_little_data(**{what: n}) for what in ("n_events", "n_clusters") for n in (10, 15, 20, 30))
     show([shift_by_nuisance(method, nuisance) for method in methods for nuisance in ("censoring", "missing", "entry")])
 
 
