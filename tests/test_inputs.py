@@ -156,9 +156,10 @@ def test_bands_are_levels(cohort):
 def test_a_text_status(cohort):
     data = cohort.assign(s=cohort["d2"].map({0: "Alive", 1: "Dead"}))
     assert ptmess.fit('Surv(t2, s == "Dead") ~ age', data).tidy()["n_event"].item() == cohort["d2"].sum()
-    assert (ptmess.survfit('Surv(t2, s == "dead") ~ 1', data).tidy()["estimate"] == 1).all()
-    with pytest.raises(PtmessError, match="never happens: 's' holds 'Alive', 'Dead'"):
-        ptmess.fit('Surv(t2, s == "dead") ~ age', data)
+    alive = data[data["s"] == "Alive"]
+    assert (ptmess.survfit('Surv(t2, s == "Dead") ~ 1', alive).tidy()["estimate"] == 1).all()
+    with pytest.raises(PtmessError, match="never happens: 's' holds 'Alive'"):
+        ptmess.fit('Surv(t2, s == "Dead") ~ age', alive)
     with pytest.raises(PtmessError, match="also holds 'dead '"):
         ptmess.survfit('Surv(t2, s == "Dead") ~ 1', with_cell(data, "s", "dead "))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ptmess._formula.calls import arguments, check_expression
-from ptmess._formula.syntax import Node, error_at, parse_sides
+from ptmess._formula.syntax import Node, error_at, parse_sides, quote_name
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,32 @@ class Formula:
 
 def parse(source: str) -> Formula:
     left, right = parse_sides(source)
+    _refuse_random_effects(right, source)
     clusters: list[Node] = []
     right = _without_clusters(right, clusters)
     if len(clusters) > 1:
         raise error_at(source, clusters[1], "A formula can have only one cluster().")
     cluster = _column_expression(arguments(clusters[0], source)["x"], source) if clusters else None
     return Formula(source, source[: left.end], tuple(_surv(node, source) for node in _summands(left)), cluster, right)
+
+
+def random_effect_advice(group: str) -> str:
+    name = quote_name(group)
+    return (
+        f"Random effects are not supported. In this term's place, write factor({name}) for an effect of each group, "
+        f"or cluster({name}) for intervals that allow for the groups."
+    )
+
+
+def _refuse_random_effects(node: Node, source: str) -> None:
+    """R's model formulas would read (1 | centre) as "1 or centre", which is always true."""
+    is_bar = node.kind == "chain" and node.labels[0] == "|"
+    has_intercept = is_bar and any(summand.kind == "number" for summand in _summands(node.children[0]))
+    if has_intercept and (groups := node.children[-1].columns()):
+        raise error_at(source, node, random_effect_advice(groups[0]))
+    if node.kind != "call":
+        for child in node.children:
+            _refuse_random_effects(child, source)
 
 
 def _summands(node: Node) -> list[Node]:

@@ -1,6 +1,7 @@
 """Formula text to a tree and back, with R's grammar and precedence."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -53,6 +54,12 @@ class Node:
 
     def is_call(self, function: str) -> bool:
         return self.kind == "call" and self.text == function
+
+    def walk(self) -> Iterator["Node"]:
+        """This node, and then all below it."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
 
     def columns(self) -> list[str]:
         """The column names in the expression, each once, from left to right."""

@@ -72,7 +72,11 @@ class _Expander:
         for operator, child in zip(node.labels, node.children[1:], strict=True):
             other = self.expand(child)
             if operator == "/":
-                raise error_at(self.source, node, "Nesting with / is not supported. To divide, write I(a / b).")
+                raise error_at(
+                    self.source,
+                    node,
+                    f"Nesting with / is not supported. To divide, write I({self.source[node.start : node.end]}).",
+                )
             if operator in ":*" and not (terms and (other or operator == "*")):
                 # R drops the other side without a word.
                 raise error_at(self.source, node, "One side of this interaction is empty. To multiply, use I().")

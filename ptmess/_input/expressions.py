@@ -8,25 +8,53 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.calls import arguments, listed_values
-from ptmess._formula.syntax import CONSTANTS, Node
-from ptmess._input.columns import Column, as_factor, as_numbers, fold, from_labels, match_levels
+from ptmess._formula.formula import random_effect_advice
+from ptmess._formula.syntax import COMPARISONS, CONSTANTS, Node
+from ptmess._input import comparisons
+from ptmess._input.columns import Column, as_factor, as_numbers, from_labels, match_levels, parse_number
+from ptmess._input.comparisons import Side
 from ptmess._input.frame import Frame
+from ptmess._input.zones import in_zone_of_columns
 
 _ARITHMETIC: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 _ORDERINGS: dict[str, np.ufunc] = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+_NA = Node("constant", "NA")
 _MATHS = {name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")}
 
 
-def evaluate(node: Node, frame: Frame, *, keep_text: bool = False, may_match_nothing: bool = False) -> Column:
+def evaluate(node: Node, frame: Frame, *, keep_text: bool | None = None) -> Column:
     """One value per row.
 
-    Comparing with "dead" where the data say "Dead" is an error. With `may_match_nothing` it is one only if the
-    data use both spellings.
+    A caller that already knows what the values are, as a fitted model does, says with `keep_text` whether they are
+    levels. Its rows may happen to lack a value that they are compared with. Otherwise these data define the variable,
+    and a comparison that none of them can meet is an error.
     """
     if node.kind == "name":
-        return frame.column(node.text, keep_text=keep_text)
+        return frame.column(node.text, keep_text=bool(keep_text))
+    if keep_text is None:
+        _refuse_random_slope(node, frame)
+    return _evaluate(node, frame, is_learning=keep_text is None)
+
+
+def evaluate_status(node: Node, frame: Frame, *, may_match_nothing: bool) -> Column:
+    if node.kind == "name":
+        return frame.column(node.text)
+    return _evaluate(node, frame, is_learning=not may_match_nothing)
+
+
+def _refuse_random_slope(node: Node, frame: Frame) -> None:
+    """(a | b) is "a or b" only if b holds truth values."""
+    if node.kind == "chain" and node.labels[0] == "|" and node.children[-1].kind == "name":
+        group = node.children[-1].text
+        if not {parse_number(level) for level in as_factor(frame.column(group)).levels} <= {0, 1}:
+            raise PtmessError(f"({node}) reads like a random effect. {random_effect_advice(group)}")
+
+
+def _evaluate(node: Node, frame: Frame, *, is_learning: bool) -> Column:
+    named = frozenset(part.text for part in node.walk() if part.kind == "string")
+    evaluator = _Evaluator(frame, is_learning, named)
     with np.errstate(all="ignore"):
-        column = _Evaluator(frame, may_match_nothing).value(node)
+        column = evaluator.value(in_zone_of_columns(node, frame))
     undefined = np.isnan(column.values)
     if undefined.any() and not frame.is_invented and not _mentions_missing(node):
         for name in node.columns():
@@ -37,7 +65,7 @@ def evaluate(node: Node, frame: Frame, *, keep_text: bool = False, may_match_not
 
 
 def _mentions_missing(node: Node) -> bool:
-    return node == Node("constant", "NA") or any(map(_mentions_missing, node.children))
+    return _NA in node.walk()
 
 
 def _logical(truth: Array, missing: Array) -> Column:
@@ -47,7 +75,8 @@ def _logical(truth: Array, missing: Array) -> Column:
 @dataclass(frozen=True)
 class _Evaluator:
     frame: Frame
-    may_match_nothing: bool
+    is_learning: bool
+    named: frozenset[str]
 
     def value(self, node: Node) -> Column:
         match node.kind:
@@ -65,82 +94,129 @@ class _Evaluator:
                 x = self.numbers(node.children[0]).values
                 return _logical(x == 0, np.isnan(x)) if node.text == "!" else Column(-x if node.text == "-" else x)
             case "chain":
-                first, second = node.children[:2]
-                left, name = self.compared(first, second, node.labels[0]), str(first)
-                for operator, child in zip(node.labels, node.children[1:], strict=True):
-                    left = self.infix(operator, left, name, child)
-                return left
+                return self.chain(node)
         return self.call(node)
 
-    def compared(self, node: Node, other: Node, operator: str) -> Column:
+    def chain(self, node: Node) -> Column:
+        first, second = node.children[:2]
+        if node.labels[0] in COMPARISONS:
+            return self.compare(node.labels[0], first, second)
+        if node.labels[0] in "&|" and self.is_learning and node.columns():
+            for child in node.children:
+                if child.kind in ("number", "string"):
+                    raise PtmessError(
+                        f"In {node}, {child} stands alone. Repeat the comparison, or list values with %in%."
+                    )
+        left = self.side(first, second) if node.labels[0] == "%in%" else Side(self.value(first), str(first))
+        for operator, child in zip(node.labels, node.children[1:], strict=True):
+            left = replace(left, column=self.infix(operator, left, child))
+        return left.column
+
+    def side(self, node: Node, other: Node) -> Side:
         """Text that is matched against text stays text, even if every row spells a number."""
-        against_text = operator in ("==", "!=", "%in%") and any(item.kind == "string" for item in listed_values(other))
-        return (
-            self.frame.column(node.text, keep_text=True) if against_text and node.kind == "name" else self.value(node)
-        )
+        column = self.value(node)
+        against_text = any(item.kind == "string" for item in listed_values(other))
+        if against_text and node.kind == "name" and column.kind != "date":
+            column = self.frame.column(node.text, keep_text=True)
+        return Side(column, str(node), fixed=not node.columns())
 
     def numbers(self, node: Node) -> Column:
         return as_numbers(self.value(node), str(node))
 
-    def infix(self, operator: str, left: Column, name: str, node: Node) -> Column:
+    def infix(self, operator: str, side: Side, node: Node) -> Column:
         if operator == "%in%":
-            return self.among(left, name, [self.value(item) for item in listed_values(node)])
-        right = self.value(node)
-        missing = np.isnan(left.values) | np.isnan(right.values)
-        if operator in ("==", "!=") and (left.has_levels or right.has_levels):
-            equal = self.equal(left, name, right, node)
-            return _logical(equal == (operator == "=="), missing)
-        if operator in _ORDERINGS and left.ordered and right.has_levels:
-            return _logical(_ORDERINGS[operator](left.values, self.positions(right, left, name)), missing)
-        left, right = as_numbers(left, name), as_numbers(right, str(node))
+            return self.among(side, [Side(self.value(item), str(item), fixed=True) for item in listed_values(node)])
+        left, right = as_numbers(side.column, side.name), self.numbers(node)
         x, y = left.values, right.values
         if operator in _ARITHMETIC:
             still_date = operator in "+-" and (left.kind == "date") != (right.kind == "date")
             return Column(_ARITHMETIC[operator](x, y), "date" if still_date else "number")
+        missing = np.isnan(x) | np.isnan(y)
         if operator == "&":
             false = (x == 0) | (y == 0)
             return _logical(~false, missing & ~false)
-        if operator == "|":
-            true = (np.abs(x) > 0) | (np.abs(y) > 0)
-            return _logical(true, missing & ~true)
-        return _logical(
-            _ORDERINGS[operator](x, y) if operator in _ORDERINGS else (x == y) == (operator == "=="), missing
-        )
+        true = (np.abs(x) > 0) | (np.abs(y) > 0)
+        return _logical(true, missing & ~true)
 
-    def positions(self, values: Column, ordered: Column, name: str) -> Array:
-        codes, unknown = match_levels(values, ordered.levels)
+    def compare(self, operator: str, first: Node, second: Node) -> Column:
+        left, right = self.side(first, second), self.side(second, first)
+        if self.is_learning and _NA in (first, second):
+            raise PtmessError(f"A comparison with NA is never true. Write is.na({second if first == _NA else first}).")
+        missing = np.isnan(left.column.values) | np.isnan(right.column.values)
+        if operator in _ORDERINGS:
+            return _logical(_ORDERINGS[operator](*self.ranks(left, right)), missing)
+        equal = self.equal(right, left) if left.fixed else self.equal(left, right)
+        return _logical(equal == (operator == "=="), missing)
+
+    def ranks(self, left: Side, right: Side) -> tuple[Array, Array]:
+        """An ordered factor's levels give the order, even if they spell numbers."""
+        if left.column.ordered:
+            return left.column.values, self.positions(right.column, left)
+        if right.column.ordered:
+            return self.positions(left.column, right), right.column.values
+        return self.comparable(left, right, is_ordering=True)
+
+    def comparable(self, left: Side, right: Side, *, is_ordering: bool) -> tuple[Array, Array]:
+        left, right = (replace(side, column=as_numbers(side.column, side.name)) for side in (left, right))
+        sides = (right, left) if left.fixed else (left, right)
+        comparisons.check_kinds(*sides, is_ordering=is_ordering, is_learning=self.is_learning)
+        return left.column.values, right.column.values
+
+    def positions(self, values: Column, ordered: Side) -> Array:
+        codes, unknown = match_levels(values, ordered.column.levels)
         if unknown:
-            raise PtmessError(f"{name!r} has no level {listing(unknown)}. It has {listing(ordered.levels, 20)}.")
+            raise PtmessError(f"{ordered.name!r} has no level {listing(unknown)}. It has {ordered.holds()}.")
         return codes
 
-    def equal(self, left: Column, name: str, right: Column, node: Node) -> Array:
-        if not node.columns():
-            return self.among(left, name, [right]).values == 1
-        if len(left.values) < len(right.values):
-            return self.among(right, str(node), [left]).values == 1
-        right = as_factor(right)
-        return match_levels(left, right.levels)[0] == right.values
+    def equal(self, left: Side, right: Side) -> Array:
+        if right.fixed:
+            return self.among(left, [right]).values == 1
+        if not (left.column.has_levels or right.column.has_levels):
+            return np.equal(*self.comparable(left, right, is_ordering=False))
+        if self.is_learning:
+            comparisons.check_shared_values(left, right)
+        factor = as_factor(right.column)
+        return match_levels(left.column, factor.levels)[0] == factor.values
 
-    def among(self, column: Column, name: str, items: list[Column]) -> Column:
+    def among(self, side: Side, items: list[Side]) -> Column:
         """R's %in%, which is never missing."""
-        present = [item for item in items if not np.isnan(item.values[0])]
-        if column.kind == "text" and not all(item.has_levels for item in present):
-            column = as_numbers(column, name)
-        wanted = [as_factor(item).levels[0] for item in present]
-        if column.kind == "number" and not any(item.has_levels for item in present):
-            found = np.isin(column.values, [item.values[0] for item in present])
+        present = [item for item in items if not np.isnan(item.column.values[0])]
+        wanted = [as_factor(item.column).levels[0] for item in present]
+        column = side.column
+        if column.has_levels:
+            found = self.among_labels(side, wanted, as_spelled=all(item.column.has_levels for item in present))
         else:
-            as_spelled = column.has_levels and all(item.has_levels for item in present)
-            codes, others = match_levels(column, wanted, as_spelled=as_spelled)
-            found = ~np.isnan(codes)
-            folded = set(map(fold, wanted))
-            misspelled = [level for level in others if fold(level) in folded]
-            if misspelled and (column.kind == "text" if found.any() else not self.may_match_nothing):
-                raise PtmessError(
-                    f"{name!r} is compared with {listing(wanted)}, but also holds {listing(misspelled)}, which "
-                    "differs only by case or spaces. Spell them alike, or list each spelling with %in% c()."
-                )
-        return Column((found | (np.isnan(column.values) & (len(present) < len(items)))).astype(float), "logical")
+            found = self.among_numbers(side, present)
+        found |= np.isnan(column.values) & (len(present) < len(items))
+        if self.is_learning and len(present) == len(items) and not found.any():
+            comparisons.check_no_match(side, wanted)
+        return Column(found.astype(float), "logical")
+
+    def among_labels(self, side: Side, wanted: list[str], *, as_spelled: bool) -> Array:
+        column = side.column
+        codes, others = match_levels(column, wanted, as_spelled=as_spelled)
+        found = ~np.isnan(codes)
+        if column.kind == "text" and not as_spelled:
+            if not found.any() and others:
+                raise comparisons.never_true(side, ", ".join(wanted), "It is text: compare it with text, in quotes.")
+            as_numbers(column, side.name)
+        # A spelling that the expression names elsewhere has not been overlooked.
+        others = [value for value in others if value not in self.named]
+        comparisons.check_labels(side, wanted, others, is_learning=self.is_learning, is_found=bool(found.any()))
+        return found
+
+    def among_numbers(self, side: Side, items: list[Side]) -> Array:
+        found = np.zeros(len(side.column.values), bool)
+        for item in items if side.column.seen() else ():
+            try:
+                as_numbers(item.column, item.name)
+            except PtmessError:
+                # New rows may hold only the labels that spell numbers, such as 1 and 2 of 1, 2 and "3a".
+                if not self.is_learning and side.column.kind == "number" and item.column.levels[0][:1].isdigit():
+                    continue
+                raise comparisons.never_true(side, f"the text {item.name}") from None
+            found |= np.equal(*self.comparable(side, item, is_ordering=False))
+        return found
 
     def call(self, node: Node) -> Column:
         if node.text in ("pmin", "pmax"):
@@ -154,9 +230,10 @@ class _Evaluator:
             case "factor":
                 return self.factor(given)
             case "ifelse":
-                return self.choose(
-                    self.numbers(given["test"]).values, self.value(given["yes"]), self.value(given["no"])
-                )
+                # A test that blanks a code for missing, as in ifelse(x == 999, NA, x), need not find one.
+                tester = replace(self, is_learning=False) if given["yes"] == _NA else self
+                test = tester.numbers(given["test"]).values
+                return self.choose(test, self.value(given["yes"]), self.value(given["no"]))
         values = _MATHS[node.text](self.numbers(given["x"]).values)
         return Column(values / np.log(self.numbers(given["base"]).values) if "base" in given else values)
 
@@ -175,7 +252,7 @@ class _Evaluator:
             codes, unlisted = match_levels(factor, levels)
             if unlisted:
                 raise PtmessError(f"{x} holds {listing(unlisted)}, which factor()'s levels leave out. List them too.")
-            factor = Column(codes, "factor", levels)
+            factor = Column(codes, "factor", levels, factor.ordered)
         if "labels" in given:
             labels = self.labels(given["labels"])
             if "levels" not in given or len(labels) != len(factor.levels):

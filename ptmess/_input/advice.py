@@ -1,0 +1,79 @@
+"""Formula text for errors to suggest. Each piece runs when pasted."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ptmess._errors import listing
+from ptmess._formula.calls import arguments
+from ptmess._formula.formula import Surv
+from ptmess._formula.syntax import Node
+from ptmess._input.columns import Column, as_factor, parse_number
+from ptmess._input.labels import meaning, read_labels, reads_like_an_event
+
+# More values than this are measurements or free text, and a Surv() for each would help nobody.
+MAX_CAUSES = 20
+
+
+def plain(node: Node) -> Node:
+    """The expression without the wrappers that leave its values as they are."""
+    if node.kind == "group":
+        return plain(node.children[0])
+    if node.is_call("I") or (node.is_call("factor") and "labels" not in arguments(node)):
+        return plain(arguments(node)["x"])
+    return node
+
+
+def operand(node: Node) -> str:
+    return f"({node})" if node.kind in ("chain", "prefix") else str(node)
+
+
+def surv_call(surv: Surv, status: object) -> str:
+    return f"Surv({surv.entry}, {surv.time}, {status})" if surv.entry else f"Surv({surv.time}, {status})"
+
+
+def is_one_of(node: Node, values: Sequence[str], *, blank_is_false: bool = False) -> str:
+    """A test for the values. Unlike ==, %in% is false for a blank."""
+    spelled = [x.strip() if np.isfinite(parse_number(x)) and not x.strip().isalpha() else None for x in values]
+    if None in spelled:
+        spelled = [str(Node("string", x)) for x in values]
+    if len(values) == 1 and not blank_is_false:
+        return f"{operand(node)} == {spelled[0]}"
+    if blank_is_false:
+        return f"{operand(node)} %in% c({', '.join(map(str, spelled))})"
+    return " | ".join(f"{operand(node)} == {value}" for value in spelled)
+
+
+def one_surv_per_cause(surv: Surv, status: Column) -> str:
+    """Sentences that say how to write a status whose values do not speak for themselves."""
+    assert surv.status
+    node = plain(surv.status)
+    values = as_factor(status).levels
+    reading = read_labels(values, node.text)
+    if len(reading.causes) > MAX_CAUSES:
+        return "Check that it is the right column, and compare it with the values that are events."
+    if not reading.causes:
+        return "None of these reads like an event. Compare it, by ==, with the value that would be one."
+    if reading.censoring:
+        advice = f"Write {_sum(surv, node, reading.causes, reading.gaps)}."
+        return advice + (f" That leaves out the rows with {listing(reading.gaps)}." if reading.gaps else "")
+    has_blanks = bool(np.isnan(status.values).any())
+    unrecorded = [listing(reading.gaps)] * bool(reading.gaps) + ["a blank"] * has_blanks
+    condition = f"{' or '.join(unrecorded)} means censored" if unrecorded else "nobody is censored"
+    all_events = f"If {condition}, write {_sum(surv, node, reading.causes, [], blank_is_false=has_blanks)}."
+    unclear = [value for value in reading.causes if not reads_like_an_event(value)]
+    if not unclear or len(reading.causes) == 1:
+        return all_events
+    others = [value for value in reading.causes if value != unclear[0]]
+    return f"If {unclear[0]!r} means censored, write {_sum(surv, node, others, reading.gaps)}. {all_events}"
+
+
+def _sum(surv: Surv, node: Node, causes: list[str], gaps: list[str], *, blank_is_false: bool = False) -> str:
+    spellings = defaultdict(list)
+    for cause in causes:
+        spellings[meaning(cause)].append(cause)
+    tests = [is_one_of(node, alike, blank_is_false=blank_is_false) for alike in spellings.values()]
+    if gaps:
+        tests = [f"ifelse({is_one_of(node, gaps)}, NA, {test})" for test in tests]
+    return " + ".join(surv_call(surv, test) for test in tests)
