@@ -155,3 +155,11 @@ def test_advice_on_a_term(wrong, right):
     (term,) = suggestions(f"Surv(t, dead) ~ {wrong}", DATA)
     found, expected = (ptmess.survfit(f"Surv(t, dead) ~ {x}", DATA).tidy() for x in (term, right))
     pd.testing.assert_frame_equal(found, expected)
+
+
+def test_advice_on_a_random_effect_also_offers_clusters():
+    with pytest.raises(PtmessError) as error:
+        ptmess.concordance("Surv(t, dead) ~ (1 | cause)", DATA, TIME % 5)
+    (term,) = re.findall(r"cluster\(\w+\)", str(error.value))
+    found, expected = (ptmess.concordance(f"Surv(t, dead) ~ {x}", DATA, TIME % 5) for x in (term, "cluster(cause)"))
+    pd.testing.assert_frame_equal(found.tidy(), expected.tidy())

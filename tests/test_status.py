@@ -68,7 +68,7 @@ def test_two_labels_are_an_ordinary_status(cohort, levels):
 
 
 def test_declared_levels_decide():
-    curves = ptmess.survfit("Surv(t, s) ~ 1", four(pd.Categorical([1, 0, 1, 0], [0, 1, 2]))).at(6)
+    curves = ptmess.survfit("Surv(t, s) ~ 1", four(pd.Categorical([1, 0, 1, 0], [0, 1, 2]))).at(6).tidy()
     assert dict(zip(curves["event"], curves["estimate"], strict=True)) == {"1": 0.625, "2": 0}
 
 
@@ -113,7 +113,7 @@ def test_gaps_at_random_are_left_out(colon, rows, column):
 )
 def test_a_new_cohort_coded_in_another_way(cohort, status, trained, new):
     fit = ptmess.fit(f"Surv(t2, {status}) ~ age", cohort.assign(s=np.array(trained)[cohort["d2"]]), n_trees=10)
-    with pytest.raises(PtmessError, match=r"same way|as an event"):
+    with pytest.raises(PtmessError, match=r"same way|as an event|can never be"):
         fit.evaluate(cohort.assign(s=np.array(new)[cohort["d2"]]))
 
 

@@ -99,4 +99,4 @@ def _blank_as_censored(surv: Surv, cause: Array, source: Column) -> list[str]:
     column = next(node for node in surv.status.walk() if node.kind == "name")
     per_cause = [np.unique(source.values[cause == code]) for code in np.unique(cause[cause > 0])]
     labels = [[source.levels[int(i)] for i in positions if not np.isnan(i)] for positions in per_cause]
-    return [surv_call(surv, is_one_of(column, values, blank_is_false=True)) for values in labels]
+    return [surv_call(surv, is_one_of(column, values, source.levels, blank_is_false=True)) for values in labels]
