@@ -12,9 +12,14 @@ from ptmess._errors import PtmessError, listing
 from ptmess._fit import fit
 from ptmess._formula.formula import parse
 from ptmess._formula.syntax import quote_name
+from ptmess._input.columns import fold, match_levels
+from ptmess._input.design import Design
 from ptmess._input.frame import Frame
 from ptmess._input.study import read_study
 from ptmess._results.summary import concordance_table
+
+# A level that no training row has is rare. More new values than this share of a test fold point to another coding.
+_RARE_SHARE = 0.1
 
 
 class PTMESS(BaseEstimator):
@@ -89,8 +94,13 @@ class PTMESS(BaseEstimator):
         return risk[:, 0] if risk.shape[1] == 1 else risk
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Harrell's C, averaged over the events that have comparable pairs."""
-        risk, (left, outcomes) = self.predict(X), _outcomes(y)
+        """Harrell's C, averaged over the events that have comparable pairs.
+
+        A rare level that the training rows lacked counts as missing, so that every fold of a search has a score.
+        """
+        check_is_fitted(self)
+        covariates = _without_rare_levels(_covariates(X, self._names), self.fit_._record.design)
+        risk, (left, outcomes) = self.predict(covariates), _outcomes(y)
         codings = self.fit_._record.codings
         if outcomes.shape != (len(risk), 2 * len(codings)):
             raise PtmessError(f"y must have {len(risk):,} rows and {len(codings)} pairs of time and status.")
@@ -122,6 +132,21 @@ def _covariates(X: Any, names: list[str] | None = None) -> pd.DataFrame:
     if values.ndim != 2 or (names is not None and values.shape[1] != len(names)):
         raise PtmessError(f"X must have shape (rows, {len(names) if names else 'covariates'}), not {values.shape}.")
     return pd.DataFrame(values, columns=names or [f"x{j + 1}" for j in range(values.shape[1])])
+
+
+def _without_rare_levels(covariates: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """The table with rare unknown levels made missing. Another spelling of a known level stays, to be refused."""
+    frame, masked = Frame(covariates), covariates.copy(deep=False)
+    for node, known in zip(design.variables, design.levels, strict=True):
+        if known is None:
+            continue
+        column = frame.column(node.text, keep_text=True)
+        codes, unknown = match_levels(column, known)
+        is_unknown = np.isnan(codes) & ~np.isnan(column.values)
+        is_rare = 0 < is_unknown.sum() <= max(1, _RARE_SHARE * len(frame))
+        if is_rare and set(map(fold, known)).isdisjoint(map(fold, unknown)):
+            masked[node.text] = covariates[node.text].mask(is_unknown)
+    return masked
 
 
 def _outcomes(y: Any) -> tuple[str, pd.DataFrame]:

@@ -81,3 +81,27 @@ def test_without_a_working_r(tmp_path, failure, fix):
 def test_import_stays_light():
     heavy = "{'rpy2', 'statsmodels', 'sksurv', 'sklearn', 'matplotlib', 'r_bridge'}"
     subprocess.run([sys.executable, "-c", f"import sys, ptmess; assert not {heavy} & set(sys.modules)"], check=True)
+
+
+def test_placeholder_dates_go_both_ways(r):
+    original = r("""data.frame(
+      date = as.Date(c("9999-12-31", "0001-01-01", NA)),
+      moment = as.POSIXct(c("9999-12-31 23:59:59", "2020-02-29 12:30:00", NA), tz = "UTC"),
+      duration = as.difftime(c(2914634, 1, NA), units = "days"))""")
+    data = r_bridge.from_r(original)
+    assert str(data.loc[0, "date"]) == "9999-12-31 00:00:00"
+    assert r("identical")(r_bridge.to_r(data), original)[0]
+    assert r("identical")(r_bridge.to_r(data.assign(date=data["date"].dt.date)), original)[0]
+    zoned = r_bridge.from_r(r('as.POSIXct("9999-12-31", tz = "Europe/Rome")'))
+    assert str(zoned[0]).startswith("9999-12-31 00:00:00")
+
+
+def test_infinite_dates_become_the_placeholders(r):
+    for make in (".Date", ".POSIXct"):
+        dates = r_bridge.from_r(r(f"{make}(c(Inf, -Inf))"))
+        assert [(x.year, x.month, x.day) for x in dates] == [(9999, 12, 31), (1, 1, 1)]
+
+
+def test_other_programs_placeholders_reach_r_as_what_they_stand_for(r):
+    data = pd.DataFrame({"a": [1, -(2**31)], "b": [1, 16.0**-65], "c": [b"F", b"M"]})
+    assert r("identical")(r_bridge.to_r(data), r('data.frame(a = c(1L, NA), b = c(1, 0), c = c("F", "M"))'))[0]

@@ -65,3 +65,14 @@ def test_bad_input(cohort):
 def test_score_matches_events_by_name(cohort):
     x, model = cohort[["age"]], PTMESS().fit(cohort[["age"]], cohort[OUTCOMES])
     assert_allclose(model.score(x, cohort[["t2", "d2", "t1", "d1"]]), model.score(x, cohort[OUTCOMES]))
+
+
+@pytest.mark.parametrize("dtype", ["category", object])
+def test_a_level_that_a_training_fold_lacks(cohort, dtype):
+    cohort.loc[[0, 60, 149], "arm"] = ["x", "y", "z"]
+    x, y = cohort.drop(columns=OUTCOMES).astype({"arm": dtype}), cohort[OUTCOMES]
+    search = GridSearchCV(PTMESS(), {"n_trees": [5, 10]}, cv=3, error_score="raise").fit(x, y)
+    assert (search.cv_results_["mean_test_score"] > 0.6).all()
+    for arm in (["other"] * 150, ["A", *x["arm"][1:]]):
+        with pytest.raises(PtmessError, match="has not seen"):
+            search.score(x.assign(arm=arm), y)

@@ -185,10 +185,10 @@ def check_text(column: Column, name: str, spelled: str) -> None:
         raise _not_numbers(column, name, f" If they are levels, write factor({spelled}).")
     spellings = defaultdict(list)
     for level in column.levels:
-        spellings[fold(level)].append(level)
+        spellings[fold(level).rstrip(".,;")].append(level)
     if variants := [level for group in spellings.values() if len(group) > 1 for level in group]:
         raise PtmessError(
-            f"{name!r} has levels that differ only by case or spaces: {listing(variants, 8)}. "
+            f"{name!r} has levels that differ only by case or spaces, or by a final stop: {listing(variants, 8)}. "
             f"Spell them alike, or write factor({spelled}) to keep them apart."
         )
 
@@ -206,14 +206,19 @@ def as_factor(column: Column) -> Column:
     return _factor(np.where(np.isnan(column.values), -1, codes), levels, column.ordered)
 
 
+def _meaning(level: str) -> str:
+    """One spelling for each number, and one encoding for each accent."""
+    number = parse_number(level)
+    return unicodedata.normalize("NFC", level) if np.isnan(number) else label(number)
+
+
 def match_levels(column: Column, known: Sequence[str], *, as_spelled: bool = False) -> tuple[Array, list[str]]:
     """Each row's position in `known`, and the values that have none. By default 1 matches "1.0"."""
     factor = as_factor(column)
     position = {level: i for i, level in enumerate(known)}
     if not as_spelled and any(level not in position for level in factor.levels):
-        by_number = {label(parse_number(level)): i for level, i in position.items()}
-        by_number.pop("nan", None)
-        numbers = {level: label(parse_number(level)) for level in factor.levels}
-        position = {level: by_number[x] for level, x in numbers.items() if x in by_number} | position
+        by_meaning = {_meaning(level): i for level, i in position.items()}
+        meanings = {level: _meaning(level) for level in factor.levels}
+        position = {level: by_meaning[x] for level, x in meanings.items() if x in by_meaning} | position
     codes = factor.per_level([position.get(level, np.nan) for level in factor.levels])
     return codes, [level for level in factor.levels if level not in position]

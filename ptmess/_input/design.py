@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
@@ -29,7 +30,8 @@ class Design:
     each combination of levels.
 
     `empty_levels` has each variable's declared levels that had no rows. `kinds` and `ranges`, of shape (columns, 2),
-    describe `columns` in training. Their defaults mean that these are unknown, as in a file that lacks them.
+    describe `columns` in training. `orders` pairs each ordered column that an expression uses with its levels.
+    The defaults mean that these are unknown, as in a file that lacks them.
     """
 
     variables: tuple[Node, ...]
@@ -38,6 +40,7 @@ class Design:
     empty_levels: tuple[tuple[str, ...], ...] = ()
     kinds: tuple[str, ...] = ()
     ranges: Array | None = None
+    orders: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @cached_property
     def columns(self) -> list[str]:
@@ -53,7 +56,11 @@ class Design:
 
     def apply(self, frame: Frame) -> Covariates:
         frame.require(self.columns)
-        values = self.variable_values(frame, range(len(self.variables)))
+        try:
+            values = self.variable_values(frame, range(len(self.variables)))
+        except PtmessError:
+            frame.empty_rows()  # a row of units or a repeated header is the better explanation
+            raise
         require_same_kinds(self._profiles, frame)
         return self.combine(values)
 
@@ -68,7 +75,7 @@ class Design:
     def _describe_empty_levels(self, frame: Frame) -> Iterator[str]:
         for node, empty in zip(self.variables, self.empty_levels, strict=False):
             if empty:
-                codes, _ = match_levels(evaluate(node, frame, keep_text=True), empty)
+                codes, _ = match_levels(evaluate(node, self._in_training_order(node, frame), keep_text=True), empty)
                 if count := np.count_nonzero(~np.isnan(codes)):
                     yield f"Rows in which {node} has a level without training rows, taken as missing: {count:,}."
 
@@ -85,12 +92,23 @@ class Design:
 
     def _read_variable(self, i: int, frame: Frame) -> Array:
         node, known = self.variables[i], self.levels[i]
-        column = evaluate(node, frame, keep_text=known is not None)
+        column = evaluate(node, self._in_training_order(node, frame), keep_text=known is not None)
         if known is not None:
             return _codes(column, node, known, self.empty_levels[i] if self.empty_levels else ())
         if column.has_levels and any(self._was_empty(name) for name in node.columns()):
             return np.full(len(frame), np.nan)
         return as_numbers(column, str(node)).values
+
+    def _in_training_order(self, node: Node, frame: Frame) -> Frame:
+        """The expression's columns, with ordered ones as in training, so that `grade > 2` keeps its meaning."""
+        ordered = {}
+        for name, levels in self.orders if node.kind != "name" else ():
+            if name in node.columns():
+                codes = _codes(frame.column(name, keep_text=True), Node("name", name), levels, ())
+                ordered[name] = pd.Categorical.from_codes(np.nan_to_num(codes, nan=-1).astype(int), levels, True)
+        if not ordered:
+            return frame
+        return Frame(frame.only(node.columns()).data.assign(**ordered), is_invented=frame.is_invented)
 
     def _was_empty(self, name: str) -> bool:
         return name in self._profiles and self._profiles[name].kind == EMPTY
@@ -156,7 +174,13 @@ def learn_design(terms: Terms, frame: Frame) -> tuple[Design, Array]:
         raise PtmessError(f"The terms make {len(design.n_levels):,} covariates; the limit is {MAX_TERMS:,}.")
     profiles = list(profile_columns(design.columns, frame))
     ranges = np.array([(profile.low, profile.high) for profile in profiles]).reshape(-1, 2)
-    return replace(design, kinds=tuple(profile.kind for profile in profiles), ranges=ranges), values
+    kinds = tuple(profile.kind for profile in profiles)
+    return replace(design, kinds=kinds, ranges=ranges, orders=_orders(terms.variables, frame)), values
+
+
+def _orders(variables: Sequence[Node], frame: Frame) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    names = dict.fromkeys(name for node in variables if node.kind != "name" for name in node.columns())
+    return tuple((name, frame.column(name).levels) for name in names if getattr(frame.series(name).dtype, "ordered", 0))
 
 
 def _declared_levels(column: Column, node: Node, frame: Frame) -> set[str]:

@@ -11,9 +11,16 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, nearest
 from ptmess._input import columns
 from ptmess._input.placeholders import R_MISSING, restore
+from ptmess._input.stray_rows import note_rows, refuse_stray_rows
 
 # Enough to make pandas' cost per call small, and few enough that the copy is small too.
 _COLUMNS_AT_ONCE = 1024
+
+
+def _is_blank_text(cells: pd.Series) -> Array:
+    if isinstance(cells.dtype, pd.StringDtype):
+        return (cells.str.strip() == "").to_numpy(bool, na_value=False)
+    return np.array([isinstance(cell, str | bytes) and not cell.strip() for cell in cells.to_numpy(object)], bool)
 
 
 class Frame:
@@ -99,13 +106,19 @@ class Frame:
         return ""
 
     def empty_rows(self) -> Array:
-        """Whether each row has nothing in any column."""
+        """Whether each row is blank or a footnote. Any other row that is no subject's, such as totals, is an error."""
+        empty = self._blank_rows()
+        empty[note_rows(self.data, empty)] = True
+        refuse_stray_rows(self.data, ~empty)
+        return empty
+
+    def _blank_rows(self) -> Array:
         empty = np.ones(len(self), bool)
         for name in self.names:
             cells = self.series(name)[empty]
             blank = cells.isna().to_numpy(bool)
             if cells.dtype.kind not in "fiubMm":
-                blank = blank | (cells.astype(str).str.strip() == "").to_numpy(bool)
+                blank = blank | _is_blank_text(cells)
             empty[empty.nonzero()] = blank
             if not empty.any():
                 break
