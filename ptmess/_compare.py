@@ -56,7 +56,7 @@ def compare(
         (name, method) pair in the list, gives a method a name.
     folds : int, str or array of shape (rows,)
         How many folds to draw, of whole clusters and stratified by the rarest event; or each row's fold, as a
-        column name or an array.
+        column name or an array. Where many rows are repeated, each copy joins the fold of the first.
     repeats : int
         How often to draw the folds.
     reference : str, optional
@@ -85,6 +85,7 @@ def compare(
     if isinstance(folds, str):
         study = replace(study, reserved=(*study.reserved, folds))
     _, covariates = study.for_learning()
+    study = study.with_repeats_clustered(covariates)
     has_rsf = any(x.method == "rsf" for x in settings.values())
     if has_rsf and not find_spec("sksurv"):
         raise PtmessError("The method 'rsf' needs scikit-survival. Run `pip install scikit-survival`.")
@@ -171,6 +172,11 @@ def _read_folds(folds: Any, repeats: int, study: Study, seed: int) -> list[Array
     if len(labels) < 2 or (fold < 0).any() or repeats > 1:
         raise PtmessError("Folds of your own need one label for every row, two or more different ones, and repeats=1.")
     cluster = next(iter(study.events.values())).cluster
+    if cluster is not None and study.n_repeats:
+        _, first_copy = np.unique(cluster, return_index=True)
+        fold, labels = pd.factorize(fold[first_copy][cluster], sort=True)
+        if len(labels) < 2:
+            raise PtmessError("These folds only repeat each other's rows. Drop the repeated rows, or use other folds.")
     if cluster is not None and len(np.unique(cluster * len(labels) + fold)) > cluster.max() + 1:
         raise PtmessError("These folds split a cluster, which would leak its outcomes. Keep each cluster in one fold.")
     return [fold]

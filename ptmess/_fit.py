@@ -74,6 +74,7 @@ def fit(
     settings = read_settings(method, encoding, n_trees, random_state)
     study = read_study(formula, data, weights)
     design, covariates = study.for_learning()
+    study = study.with_repeats_clustered(covariates)
     structure = resolve_terminal(terminal, study.events)
     with start_workers(n_jobs, progress) as workers:
         model, held_out = train(covariates, study.events, structure, settings, workers)

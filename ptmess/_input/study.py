@@ -1,6 +1,6 @@
 """The one way in: a formula and a table become outcomes and covariates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,12 @@ from ptmess._formula.formula import Formula, parse
 from ptmess._formula.terms import Terms, expand
 from ptmess._input import columns
 from ptmess._input.design import Design, learn_design
-from ptmess._input.dot import dot_columns, refuse_leaks
+from ptmess._input.dot import dot_columns
 from ptmess._input.expressions import evaluate
 from ptmess._input.frame import Frame
+from ptmess._input.leaks.refusal import refuse_leaks
+from ptmess._input.leaks.repeats import repeated_rows
+from ptmess._input.leaks.scan import scan_columns
 from ptmess._input.response import Coding, read_outcomes, require_events
 from ptmess._learners.covariates import Covariates
 from ptmess._survival.outcomes import Events
@@ -24,7 +27,8 @@ from ptmess._survival.outcomes import Events
 class Study:
     """`frame` holds the rows in use: those of `index` that are `kept`, being neither empty nor of weight 0.
 
-    `reserved` names the columns that arguments such as weights= use, which `.` leaves out.
+    `reserved` names the columns that arguments such as weights= use, which `.` leaves out. `n_repeats` counts the rows
+    that were put in a cluster with the row that they repeat.
     """
 
     formula: Formula
@@ -35,6 +39,7 @@ class Study:
     events: Events
     codings: tuple[Coding, ...]
     reserved: tuple[str, ...]
+    n_repeats: int = 0
 
     def terms(self) -> Terms:
         terms = expand(self.formula.right, self.formula.source, dot_columns(self.formula, self.frame, self.reserved))
@@ -51,8 +56,19 @@ class Study:
             for name in used.intersection([surv.exit_column(), *(surv.status.columns()[:1] if surv.status else [])]):
                 raise PtmessError(f"{name!r} is part of an outcome, so it cannot be a covariate too. Leave it out.")
         design, values = learn_design(terms, self.frame)
-        refuse_leaks(self.formula, self.events, terms, values, self.frame)
+        if terms.unnamed:
+            dot = dot_columns(self.formula, self.frame, self.reserved)
+            scan = scan_columns(terms, values, design.levels, dot, self.frame)
+            refuse_leaks(self.formula, self.events, scan)
         return design, design.combine(values)
+
+    def with_repeats_clustered(self, covariates: Covariates) -> "Study":
+        """Make a cluster of each row and its copies, if there are far more than chance gives and no cluster()."""
+        cluster = None if self.formula.cluster else repeated_rows(covariates.values, self.events)
+        if cluster is None:
+            return self
+        events = {name: replace(outcomes, cluster=cluster) for name, outcomes in self.events.items()}
+        return replace(self, events=events, n_repeats=len(cluster) - int(cluster.max()) - 1)
 
     def aligned(self, given: Any, argument: str) -> Any:
         """A table or array with a row per subject, reduced to the rows in use."""
@@ -61,6 +77,7 @@ class Study:
     def notes(self) -> list[str]:
         n_weightless = np.count_nonzero(~self.kept) - self.n_empty
         counts = {"Empty rows ignored": self.n_empty, "Rows of weight 0 left out": n_weightless}
+        counts["Rows that repeat another, and share its bag and fold"] = self.n_repeats
         return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
 

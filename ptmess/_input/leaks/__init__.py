@@ -1,0 +1,1 @@
+"""Guards against columns and rows that would give a model its answer."""
