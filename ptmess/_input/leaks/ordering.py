@@ -71,4 +71,4 @@ def tells_time(values: Array, time: Array, rows: Sides, evidence_needed: float) 
 def _discordance(values: Array, time: Array, rows: Array, others: Array) -> float:
     """The share of untied pairs that the values and the times order differently."""
     product = np.subtract.outer(values[rows], values[others]) * np.subtract.outer(time[rows], time[others])
-    return np.count_nonzero(product < 0) / max(np.count_nonzero(product), 1)
+    return int(np.count_nonzero(product < 0)) / max(int(np.count_nonzero(product)), 1)

@@ -1,6 +1,5 @@
 """Another outcome's time, which equals this one's wherever follow-up ended for both, and its status."""
 
-import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -88,10 +87,10 @@ def _beyond_chance(other: Array, time: Array, same: Array) -> bool:
     ordered = np.sort(time[~np.isnan(time)])
     other = np.where(same, time, other)
     chance = np.sum(np.searchsorted(ordered, other, "right") - np.searchsorted(ordered, other)) / len(time)
-    if n_distinct(other) <= 2 * _FEWEST:
-        # A grade that predicts well often equals a time in whole years, but errs to both sides.
-        if min(np.sum(other < time), np.sum(other > time)) > 0.02 * len(time) or n_distinct(time[same]) < 3:
-            return False
+    # A grade that predicts well often equals a time in whole years, but errs to both sides.
+    errs_both_ways = min(np.sum(other < time), np.sum(other > time)) > 0.02 * len(time)
+    if n_distinct(other) <= 2 * _FEWEST and (errs_both_ways or n_distinct(time[same]) < 3):
+        return False
     # Chance is high when many share the end of the study, so a match in nearly all other rows counts too.
     return bool(same.sum() > min(4 * chance, chance + 0.5 * (len(time) - chance)) + 4)
 
@@ -127,7 +126,7 @@ def _its_status(at: int, other: Array, same: Array, outcomes: Outcomes, scan: Sc
         # Whoever left this time's follow-up first had its event.
         marks_earlier = abs(high[earlier].mean() - high[same].mean()) if earlier.sum() >= _FEWEST else 0
         offset = scan.frame.position[scan.names[i]] - scan.frame.position[name]
-        is_paired = abs(offset) == 1 or len(os.path.commonprefix([name, scan.names[i]])) >= 3
+        is_paired = abs(offset) == 1 or name[:3] == scan.names[i][:3]
         # Events come before censoring, by more than a baseline factor shifts the observed times.
         shifts_time = abs(shift.z) > 3 and strength > (0.12 if is_paired else 0.25)
         if marks_earlier > 0.7 or shifts_time:
