@@ -206,3 +206,8 @@ def test_benchmark_data_pass(folder):
         data = pd.read_csv(SHARED / folder / f"{name}.csv.gz").filter(regex="^(?!fold)")
         data = data.astype(dict.fromkeys(spec.get("factors", []), "category"))
         assert taken_in(spec.get("formula", "Surv(time, status) ~ ."), data)
+
+
+def test_a_factor_known_only_where_the_outcome_is_not_passes():
+    data = pd.DataFrame({"t": [1, 2, np.nan], "d": [1, 0, 1], "arm": pd.Categorical([None, None, "a"])})
+    assert taken_in("Surv(t, d) ~ .", data) == ["arm"]

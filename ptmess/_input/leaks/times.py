@@ -59,7 +59,7 @@ def _band_leaks(event: str, time: Array, rows: Sides, scan: Scan) -> Iterator[Le
         both = np.concatenate(present(scan.values[i], rows))
         _, level, counts = np.unique(scan.values[i, both], return_inverse=True, return_counts=True)
         # Rare levels would be in order with anything.
-        if len(both) >= 3 * len(counts):
+        if len(both) >= 3 * len(counts) > 0:
             mean_time = np.full(len(time), np.nan)
             mean_time[both] = (np.bincount(level, time[both]) / counts)[level]
             is_banded = mean_time[both].var() > 0.25 * time[both].var()
