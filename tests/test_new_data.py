@@ -33,7 +33,7 @@ def reloaded(fit, folder):
 def test_a_column_keeps_its_kind(cohort, tmp_path, trained, right):
     data = cohort.assign(x=KINDS[trained](cohort["nodes"]))
     fit = reloaded(fit_on(data, right), tmp_path)
-    for given in KINDS.keys() - {trained, "dates" if trained == "numbers" else trained}:
+    for given in KINDS.keys() - {trained}:
         new = cohort.assign(x=KINDS[given](cohort["nodes"]))
         for use in (fit.predict, fit.evaluate, fit.importance, fit.risk_groups):
             with pytest.raises(PtmessError, match=f"'x' held {trained} in training, but here it holds {given}"):

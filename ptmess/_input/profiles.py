@@ -87,8 +87,6 @@ def _is_same_kind(before: Profile, now: Profile, column: Column, frame: Frame) -
             return {before.low, before.high} <= {0, 1}
         case "duration", "number":
             return frame.is_invented  # partial dependence shows durations in days, and takes them so
-        case "number", "date":
-            return True
     # Text where numbers belong is refused, with its cause, by the term that reads it.
     return now.kind in (before.kind, EMPTY, _MIXED, "text")
 
