@@ -20,7 +20,8 @@ from ptmess._learners.sampling import draw_folds
 from ptmess._model import METHODS, Settings, read_settings
 from ptmess._results.comparison import Comparison
 from ptmess._survival.accuracy import Horizon
-from ptmess._survival.structure import resolve_terminal, with_rivals
+from ptmess._survival.structure import with_rivals
+from ptmess._survival.terminal import resolve_terminal
 from ptmess._workers import progress_bar
 
 

@@ -10,7 +10,7 @@ from ptmess._model import read_settings, train
 from ptmess._record import Record
 from ptmess._results.summary import summarise
 from ptmess._storage.archive import read_record
-from ptmess._survival.structure import resolve_terminal
+from ptmess._survival.terminal import resolve_terminal
 from ptmess._workers import start_workers
 
 

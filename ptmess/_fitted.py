@@ -133,7 +133,7 @@ class Fit(Result):
         predict = partial(self._incidences, features)
         concordance = concordance_table(study.events, risk[outputs], held_out=new is None)
         per_event = {event: (at, values) for event, values in predict(at).items() if event in study.events}
-        notes = study.notes()
+        notes = [*study.notes(), *([] if new is None else self._record.design.unusual_values(study.frame))]
         if unscored := [event for event in self._record.events if event not in study.events]:
             notes.append(f"Not scored, for want of the outcome or of one that rules it out: {listing(unscored, 20)}.")
         return Scores(study.events, self._terminal_in(study), per_event, notes, concordance, predict)

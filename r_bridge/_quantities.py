@@ -14,7 +14,8 @@ from ptmess._input.study import read_study
 from ptmess._results.survfit import read_groups
 from ptmess._survival.curves import INTERVAL_TYPES
 from ptmess._survival.outcomes import Outcomes
-from ptmess._survival.structure import resolve_terminal, with_rivals
+from ptmess._survival.structure import with_rivals
+from ptmess._survival.terminal import resolve_terminal
 from r_bridge._convert import from_r, to_r
 from r_bridge._session import call, require_package, session
 

@@ -63,7 +63,7 @@ def test_the_same_as_clean_data(cohort, form):
         pd.testing.assert_frame_equal(data, untouched)
 
 
-@pytest.mark.parametrize("form", SAME_AS_CLEAN)
+@pytest.mark.parametrize("form", [form for form in SAME_AS_CLEAN if "dates" not in form])
 def test_new_data_may_have_other_dtypes_than_the_training_data(cohort, form):
     fit = ptmess.fit(ALL, cohort, n_trees=10)
     predicted = fit.predict(SAME_AS_CLEAN[form](cohort))

@@ -92,3 +92,24 @@ def test_unusual_values_are_counted(cohort):
         "Rows in which arm has a level without training rows, taken as missing: 3.",
     ]
     assert replace(design, empty_levels=(), kinds=(), ranges=None).unusual_values(Frame(new)) == [missing]
+
+
+def test_a_compared_column_keeps_its_labels(cohort):
+    fit = ptmess.fit('Surv(t2, d2) ~ I(arm == "a")', cohort)
+    assert fit.predict(cohort.query("arm == 'b'")).nunique().item() == 1
+    with pytest.raises(PtmessError, match="in training it held 'a', 'b', 'c'"):
+        fit.predict(cohort.assign(arm="arm " + cohort["arm"]))
+
+
+def test_evaluate_counts_unusual_values(cohort):
+    text = str(ptmess.fit("Surv(t2, d2) ~ age + nodes", cohort).evaluate(cohort.assign(age=600, nodes=np.nan)))
+    assert "age is far outside" in text and "nodes is missing: all 150" in text
+
+
+def test_a_time_is_not_computed_from_a_placeholder_date():
+    data = pd.DataFrame(
+        {"start": "2020-01-01", "died": ["2020-01-11", "9999-12-31"], "seen": "2020-02-01", "d": [1, 0]}
+    )
+    assert ptmess.survfit("Surv(pmin(died, seen) - start, d) ~ 1", data).tidy()["time"].tolist() == [10, 31]
+    with pytest.raises(PtmessError, match="placeholder date in 'died', in row 1"):
+        ptmess.survfit("Surv(died - start, d) ~ 1", data)

@@ -20,6 +20,8 @@ from ptmess._learners.covariates import Covariates
 
 # More sentences than this would bury the figures that they stand beside.
 _MOST_SENTENCES = 10
+# With more labels a column is a code list, such as diagnoses, in which new rows often bring new codes.
+_MOST_LABELS = 20
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Design:
     each combination of levels.
 
     `empty_levels` has each variable's declared levels that had no rows. `kinds` and `ranges`, of shape (columns, 2),
-    describe `columns` in training. `orders` pairs each ordered column that an expression uses with its levels.
+    describe `columns` in training. `orders` pairs each ordered column that an expression uses with its levels, and
+    `labels` each text column that a comparison uses.
     The defaults mean that these are unknown, as in a file that lacks them.
     """
 
@@ -41,6 +44,7 @@ class Design:
     kinds: tuple[str, ...] = ()
     ranges: Array | None = None
     orders: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    labels: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @cached_property
     def columns(self) -> list[str]:
@@ -62,7 +66,18 @@ class Design:
             frame.empty_rows()  # a row of units or a repeated header is the better explanation
             raise
         require_same_kinds(self._profiles, frame)
+        self._require_known_labels(frame)
         return self.combine(values)
+
+    def _require_known_labels(self, frame: Frame) -> None:
+        """If F and M come back as female and male, `sex == "F"` is false for everyone."""
+        for name, known in self.labels:
+            codes, unknown = match_levels(frame.column(name, keep_text=True), known)
+            if unknown and np.isnan(codes).all():
+                raise PtmessError(
+                    f"{name!r} holds {listing(unknown)}, but in training it held {listing(known, 20)}. "
+                    "Give it the labels of the training data."
+                )
 
     def unusual_values(self, frame: Frame) -> list[str]:
         """Sentences that count, per column, the values about which training says little or nothing."""
@@ -169,7 +184,7 @@ def learn_design(terms: Terms, frame: Frame) -> tuple[Design, Array]:
             empty_levels[i] = tuple(sorted(declared.difference(column.levels)))
         values[i] = column.values
     _refuse_infinite(values, terms.variables, frame)
-    design = Design(terms.variables, tuple(levels), terms.terms, tuple(empty_levels))
+    design = Design(terms.variables, tuple(levels), terms.terms, tuple(empty_levels), labels=_labels(terms, frame))
     if len(design.n_levels) > MAX_TERMS:
         raise PtmessError(f"The terms make {len(design.n_levels):,} covariates; the limit is {MAX_TERMS:,}.")
     profiles = list(profile_columns(design.columns, frame))
@@ -188,6 +203,13 @@ def _declared_levels(column: Column, node: Node, frame: Frame) -> set[str]:
     if node.kind == "call" and node.text == "factor" and [child.kind for child in node.children] == ["name"]:
         return {*column.levels, *frame.column(node.children[0].text).levels}
     return set(column.levels)
+
+
+def _labels(terms: Terms, frame: Frame) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """The levels of each text column that is compared with text, unless they are so many that new ones are usual."""
+    compared = [x for x in terms.variables if x.kind != "name" and any(part.kind == "string" for part in x.walk())]
+    levels = {name: frame.column(name).levels for node in compared for name in node.columns()}
+    return tuple((name, known) for name, known in levels.items() if 0 < len(known) <= _MOST_LABELS)
 
 
 def _plain_numbers(variables: Sequence[Node], frame: Frame, wanted: list[bool]) -> tuple[Array, list[int]]:

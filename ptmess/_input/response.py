@@ -17,6 +17,9 @@ from ptmess._survival.outcomes import Events, Outcomes
 
 __all__ = ["Coding", "read_outcomes", "require_events"]
 
+# No follow-up lies 500 years from 1970.
+_FARTHEST_DAYS = 500 * 365
+
 
 def read_outcomes(
     survs: tuple[Surv, ...],
@@ -73,7 +76,21 @@ def _times(node: Node, surv: Surv, frame: Frame) -> Array:
             f"The time {node} is negative or infinite in {frame.where(impossible, column.values)}. "
             "Mend these times, or make them missing."
         )
+    if node.kind != "name" and len(node.columns()) > 1:
+        _refuse_open_dates(node, frame, column.values)
     return column.values
+
+
+def _refuse_open_dates(node: Node, frame: Frame, times: Array) -> None:
+    """A placeholder such as 9999-12-31 may stand in the data, as long as no time is computed from it."""
+    for name in node.columns():
+        if (dates := frame.column(name)).kind == "date":
+            is_open = np.abs(dates.values) > _FARTHEST_DAYS
+            if (is_used := is_open & (times > 10 * np.nanmax(times[~is_open], initial=0))).any():
+                raise PtmessError(
+                    f"The time {node} comes from a placeholder date in {name!r}, in {frame.where(is_used)}. "
+                    "Put the date of last contact in its place, or take the earlier of the two with pmin()."
+                )
 
 
 def _since_start(surv: Surv, frame: Frame) -> str:

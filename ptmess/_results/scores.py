@@ -19,7 +19,8 @@ from ptmess._survival.accuracy import Horizon
 from ptmess._survival.groups import quantile_groups
 from ptmess._survival.limits import critical_value, n_units
 from ptmess._survival.outcomes import Events, Outcomes
-from ptmess._survival.structure import Terminal, describe, resolve_terminal, with_rivals
+from ptmess._survival.structure import Terminal, describe, with_rivals
+from ptmess._survival.terminal import resolve_terminal
 
 _BOUNDS = {"auc": (0, 1), "brier": (0, 1), "ipa": (-np.inf, 1)}
 

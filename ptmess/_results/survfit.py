@@ -13,7 +13,8 @@ from ptmess._input.study import Study, read_study
 from ptmess._results.curves import Curves
 from ptmess._survival import curves
 from ptmess._survival.groups import Grouped
-from ptmess._survival.structure import describe, resolve_terminal, with_rivals
+from ptmess._survival.structure import describe, with_rivals
+from ptmess._survival.terminal import resolve_terminal
 from ptmess._survival.time_scales import require_one_unit
 
 

@@ -10,12 +10,6 @@ from ptmess._survival.time_scales import is_later, rounding_margin
 Terminal = dict[str, list[str]]
 
 
-def resolve_terminal(terminal: object, events: Events) -> Terminal:
-    from ptmess._survival.terminal import resolve_terminal
-
-    return resolve_terminal(terminal, events)
-
-
 def rivals(event: str, terminal: Terminal) -> list[str]:
     return [other for other, ruled_out in terminal.items() if event in ruled_out]
 
