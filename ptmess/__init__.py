@@ -3,22 +3,23 @@
 from typing import TYPE_CHECKING, Any
 
 from ptmess import datasets
-from ptmess._compare import compare
+from ptmess._api.compare import compare
+from ptmess._api.concordance import concordance
+from ptmess._api.encode import encode
+from ptmess._api.fit import fit, load
+from ptmess._api.fitted import Fit
+from ptmess._api.score import score
+from ptmess._api.survfit import survfit
 from ptmess._errors import PtmessError
-from ptmess._fit import fit, load
-from ptmess._fitted import Fit
-from ptmess._results.comparison import Comparison
-from ptmess._results.concordance import concordance
-from ptmess._results.curves import Curves
-from ptmess._results.encode import encode
-from ptmess._results.report import Table
-from ptmess._results.scores import Scores, score
-from ptmess._results.summary import Summary
-from ptmess._results.survfit import survfit
+from ptmess._report.comparison import Comparison
+from ptmess._report.curves import Curves
+from ptmess._report.render import Table
+from ptmess._report.scores import Scores
+from ptmess._report.summary import Summary
 from ptmess._version import __version__
 
 if TYPE_CHECKING:
-    from ptmess._estimator import PTMESS
+    from ptmess._api.estimator import PTMESS
 
 __all__ = [
     "PTMESS",
@@ -44,7 +45,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # scikit-learn takes a second to import, which only its users should pay.
     if name == "PTMESS":
-        from ptmess._estimator import PTMESS
+        from ptmess._api.estimator import PTMESS
 
         return PTMESS
     raise AttributeError(f"module 'ptmess' has no attribute {name!r}")

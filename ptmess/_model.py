@@ -7,16 +7,16 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice, require_count
-from ptmess._learners.binning import learn_bins
-from ptmess._learners.covariates import Covariates
-from ptmess._learners.drift import Drift, fit_drift
-from ptmess._learners.protocol import Learner
-from ptmess._learners.sampling import N_FOLDS, Sampling, draw_folds
-from ptmess._learners.training import Trainer
-from ptmess._survival.encoding import ENCODINGS, regression_targets
-from ptmess._survival.hazards import Hazards, Scaling, fit_hazards, learn_scaling, score_priors
-from ptmess._survival.outcomes import Events
-from ptmess._survival.structure import Terminal
+from ptmess._estimates.encoding import ENCODINGS, regression_targets
+from ptmess._estimates.hazards import Hazards, Scaling, fit_hazards, learn_scaling, score_priors
+from ptmess._history.competing import Terminal
+from ptmess._history.outcomes import Events
+from ptmess._input.covariates import Covariates
+from ptmess._members.binning import learn_bins
+from ptmess._members.drift import Drift, fit_drift
+from ptmess._members.protocol import Learner
+from ptmess._members.sampling import N_FOLDS, Sampling, draw_folds
+from ptmess._members.training import Trainer
 from ptmess._workers import Workers
 
 PAPER_METHODS = ("paper", "paper-independent")
@@ -38,7 +38,7 @@ class Settings:
 
 def read_settings(method: Any, encoding: Any, n_trees: Any, random_state: Any) -> Settings:
     if not isinstance(method, str) or method not in METHODS:
-        from ptmess._learners.regressors import require_regressor
+        from ptmess._members.regressors import require_regressor
 
         require_regressor(method, listing(METHODS))
     if encoding is None:
@@ -126,7 +126,7 @@ def _fit_regressor(
     covariates: Covariates, events: Events, settings: Settings, sampling: Sampling | None, workers: Workers
 ) -> Learner:
     # scikit-learn takes a second to import, which only its users should pay.
-    from ptmess._learners.regressors import fit_regression, paper_forest
+    from ptmess._members.regressors import fit_regression, paper_forest
 
     named = isinstance(settings.method, str)
     return fit_regression(

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 import ptmess
+from ptmess._api.survfit import read_groups
 from ptmess._arrays import Array
+from ptmess._estimates.curves import INTERVAL_TYPES
+from ptmess._history.competing import with_rivals
+from ptmess._history.outcomes import Outcomes
+from ptmess._history.terminal import resolve_terminal
 from ptmess._input.arguments import read_risk
 from ptmess._input.study import read_study
-from ptmess._results.survfit import read_groups
-from ptmess._survival.curves import INTERVAL_TYPES
-from ptmess._survival.outcomes import Outcomes
-from ptmess._survival.structure import with_rivals
-from ptmess._survival.terminal import resolve_terminal
 from r_bridge._convert import from_r, to_r
 from r_bridge._session import call, require_package, session
 

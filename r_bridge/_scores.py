@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 import ptmess
+from ptmess._history.competing import with_rivals
+from ptmess._history.terminal import resolve_terminal
 from ptmess._input.study import read_study
-from ptmess._survival.structure import with_rivals
-from ptmess._survival.terminal import resolve_terminal
 from r_bridge._quantities import Case, as_table, largest_difference, run_in_r
 from r_bridge._session import RBridgeError
 

@@ -10,7 +10,7 @@ import ptmess
 from ptmess._input.arguments import read_times
 from ptmess._input.study import read_study
 from ptmess._plots.estimates import dots
-from ptmess._results.report import Block, Table
+from ptmess._report.render import Block, Table
 from r_bridge._convert import from_r
 from r_bridge._quantities import Case, in_ptmess, in_r, largest_difference
 from r_bridge._scores import score_differences

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import ptmess
 import r_bridge
-from ptmess._survival import curves
+from ptmess._estimates import curves
 from r_bridge._quantities import in_ptmess, largest_difference
 from tests.reference.cases import designs, stored_cases, tied_data
 from tests.reference.regenerate import STORED, thinned

@@ -12,8 +12,8 @@ import ptmess
 import r_bridge
 from ptmess import PtmessError
 from ptmess._input.study import read_study
-from ptmess._learners.comparators import cox_risk
-from ptmess._learners.sampling import draw_folds
+from ptmess._members.comparators import cox_risk
+from ptmess._members.sampling import draw_folds
 from tests.reference.cases import tied_data
 
 ALL = "Surv(t1, d1) + Surv(t2, d2) ~ ."

@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ptmess
+from ptmess._estimates.encoding import observed_and_expected
 from ptmess._input.study import read_study
-from ptmess._survival.encoding import observed_and_expected
 from tests.reference.cases import tied_data
 
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import ptmess
-from ptmess._results.report import format_numbers
+from ptmess._report.render import format_numbers
 
 HOSTILE = "<b>&_%$|x\\"
 

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 import ptmess
 import r_bridge
 from ptmess import PtmessError
+from ptmess._estimates.accuracy import Horizon
+from ptmess._history.competing import with_rivals
 from ptmess._input.study import read_study
-from ptmess._survival.accuracy import Horizon
-from ptmess._survival.structure import with_rivals
 from tests.conftest import need_r_package
 from tests.reference.cases import tied_data
 

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 import ptmess
 import r_bridge
 from ptmess import PtmessError
+from ptmess._history.terminal import resolve_terminal
 from ptmess._input.study import read_study
-from ptmess._survival.terminal import resolve_terminal
 from tests.benchmarks.probabilities import illness_death
 from tests.conftest import SHARED, need_r_package
 

@@ -13,10 +13,10 @@ from ptmess._errors import PtmessError, listing
 from ptmess._formula.syntax import Node
 from ptmess._formula.terms import MAX_TERMS, Terms
 from ptmess._input.columns import MAX_LEVELS, Column, as_factor, as_numbers, check_text, match_levels
+from ptmess._input.covariates import Covariates
 from ptmess._input.expressions import evaluate
 from ptmess._input.frame import Frame
 from ptmess._input.profiles import EMPTY, Profile, describe_departures, profile_columns, require_same_kinds
-from ptmess._learners.covariates import Covariates
 
 # More sentences than this would bury the figures that they stand beside.
 _MOST_SENTENCES = 10

@@ -5,8 +5,8 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
 from ptmess._formula.formula import Surv
+from ptmess._history.outcomes import Outcomes
 from ptmess._input.frame import Frame
-from ptmess._survival.outcomes import Outcomes
 
 # The next interval starts at the last one's end, or a day later on a scale of days, weeks, months or years.
 _GAPS = (0, 1, 1 / 7, 12 / 365.25, 1 / 365.25)

@@ -2,10 +2,10 @@
 
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.formula import Surv, parse
+from ptmess._history.competing import Terminal, rivals
 from ptmess._input.expressions import evaluate
 from ptmess._input.frame import Frame
 from ptmess._input.response import Coding
-from ptmess._survival.structure import Terminal, rivals
 
 
 def recorded_part(

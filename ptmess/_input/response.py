@@ -6,6 +6,7 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.formula import Surv
 from ptmess._formula.syntax import Node, quote_name
+from ptmess._history.outcomes import Events, Outcomes
 from ptmess._input.advice import operand
 from ptmess._input.columns import as_numbers
 from ptmess._input.expressions import evaluate
@@ -13,7 +14,6 @@ from ptmess._input.frame import Frame
 from ptmess._input.gaps import refuse_status_gaps, refuse_time_gaps
 from ptmess._input.intervals import check_intervals
 from ptmess._input.status import Coding, decode, learn_coding, read_status, refuse_unclear_ones, swapped_error
-from ptmess._survival.outcomes import Events, Outcomes
 
 __all__ = ["Coding", "read_outcomes", "require_events"]
 

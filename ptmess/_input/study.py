@@ -10,7 +10,9 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError
 from ptmess._formula.formula import Formula, parse
 from ptmess._formula.terms import Terms, expand
+from ptmess._history.outcomes import Events
 from ptmess._input import columns
+from ptmess._input.covariates import Covariates
 from ptmess._input.design import Design, learn_design
 from ptmess._input.dot import dot_columns
 from ptmess._input.expressions import evaluate
@@ -19,8 +21,6 @@ from ptmess._input.leaks.refusal import refuse_leaks
 from ptmess._input.leaks.repeats import repeated_rows
 from ptmess._input.leaks.scan import scan_columns
 from ptmess._input.response import Coding, read_outcomes, require_events
-from ptmess._learners.covariates import Covariates
-from ptmess._survival.outcomes import Events
 
 
 @dataclass(frozen=True)

@@ -16,20 +16,20 @@ from typing import Any
 import numpy as np
 
 from ptmess._errors import PtmessError
+from ptmess._estimates.hazards import Hazards, Scaling
+from ptmess._estimates.process import Process
 from ptmess._formula.calls import check_expression
 from ptmess._formula.syntax import Node, parse_expression
 from ptmess._input.design import Design
 from ptmess._input.response import Coding
-from ptmess._learners.additive import Additive
-from ptmess._learners.binning import Binning
-from ptmess._learners.drift import Drift
-from ptmess._learners.hybrid import Hybrid
+from ptmess._members.additive import Additive
+from ptmess._members.binning import Binning
+from ptmess._members.drift import Drift
+from ptmess._members.hybrid import Hybrid
 from ptmess._model import Model
-from ptmess._record import Record
-from ptmess._results.summary import Summary
+from ptmess._report.summary import Summary
 from ptmess._storage.checks import check_record
-from ptmess._survival.hazards import Hazards, Scaling
-from ptmess._survival.process import Process
+from ptmess._storage.record import Record
 from ptmess._trees.forest import Forest
 from ptmess._trees.nodes import Trees
 from ptmess._version import __version__

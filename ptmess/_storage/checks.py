@@ -3,12 +3,12 @@
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._learners.additive import Additive
-from ptmess._learners.binning import Binning
-from ptmess._learners.covariates import Covariates
-from ptmess._learners.hybrid import Hybrid
-from ptmess._record import Record
-from ptmess._survival.hazards import CURVE_TYPES
+from ptmess._estimates.hazards import CURVE_TYPES
+from ptmess._input.covariates import Covariates
+from ptmess._members.additive import Additive
+from ptmess._members.binning import Binning
+from ptmess._members.hybrid import Hybrid
+from ptmess._storage.record import Record
 from ptmess._trees.nodes import NODE, Trees
 from ptmess._workers import Workers
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._history.outcomes import Events
 from ptmess._input.dot import NO_HEADER
 from ptmess._input.leaks.measures import is_whole, n_distinct
 from ptmess._input.leaks.scan import Leak, Scan
-from ptmess._survival.outcomes import Events
 
 _INDEX_NAMES = ("index", "level_0", "X", "__index_level_0__")
 _SUBJECT_NAME = re.compile(

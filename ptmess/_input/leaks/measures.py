@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._survival.outcomes import Outcomes
+from ptmess._history.outcomes import Outcomes
 
 # Factors that turn days, weeks, months or years into one another.
 _DAYS = (1, 7, 365.25 / 12, 365.25)

@@ -7,9 +7,9 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._formula.formula import Surv
 from ptmess._formula.syntax import quote_name
+from ptmess._history.outcomes import Outcomes
 from ptmess._input.leaks.measures import UNITS, excess, n_distinct, sides, spread_out
 from ptmess._input.leaks.scan import Leak, Scan, SecondOutcome
-from ptmess._survival.outcomes import Outcomes
 
 _ROWS_SAMPLED = 200
 # Times in two units agree to about this, relatively, once saved as text.

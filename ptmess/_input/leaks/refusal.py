@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.formula import Formula
 from ptmess._formula.syntax import Node, quote_name
+from ptmess._history.outcomes import Events
 from ptmess._input.leaks.identifiers import repeated_subject, saved_indexes
 from ptmess._input.leaks.measures import n_distinct
 from ptmess._input.leaks.other_outcomes import other_outcome_leaks
 from ptmess._input.leaks.scan import Leak, Scan
 from ptmess._input.leaks.status import status_leaks
 from ptmess._input.leaks.times import time_leaks
-from ptmess._survival.outcomes import Events
 
 
 def refuse_leaks(formula: Formula, events: Events, scan: Scan) -> None:

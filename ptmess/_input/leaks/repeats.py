@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
+from ptmess._history.outcomes import Events
 from ptmess._input.leaks.identifiers import counts_rows
-from ptmess._survival.outcomes import Events
 
 # A smaller share of repeats moves C by less than its standard error.
 _SMALLEST_SHARE = 0.05

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._history.outcomes import Outcomes
 from ptmess._input.leaks.measures import Sides, excess, log_arrangements, sides
 from ptmess._input.leaks.scan import Leak, Scan
-from ptmess._survival.outcomes import Outcomes
 
 _ROWS_SCREENED = 14
 _ROWS_CHECKED = 2000

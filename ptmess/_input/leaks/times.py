@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._history.outcomes import Outcomes
 from ptmess._input.leaks.dates import date_leaks
 from ptmess._input.leaks.measures import (
     Sides,
@@ -21,7 +22,6 @@ from ptmess._input.leaks.ordering import (
     tells_time,
 )
 from ptmess._input.leaks.scan import Leak, Scan
-from ptmess._survival.outcomes import Outcomes
 
 # Bounds the work on a table full of strong predictors.
 _MOST_CHECKED = 50

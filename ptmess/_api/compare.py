@@ -1,0 +1,198 @@
+"""compare(): methods cross-validated on shared folds."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from importlib.util import find_spec
+from numbers import Integral
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from ptmess._api.cross_validation import COMPARATORS, FoldResult, Problem, run_fold
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError, listing, require_choice, require_count
+from ptmess._estimates.accuracy import Horizon
+from ptmess._history.competing import with_rivals
+from ptmess._history.terminal import resolve_terminal
+from ptmess._input.arguments import read_times
+from ptmess._input.study import Study, read_study
+from ptmess._members.comparators import ipcw_horizon
+from ptmess._members.sampling import draw_folds
+from ptmess._model import METHODS, Settings, read_settings
+from ptmess._report.comparison import Comparison
+from ptmess._workers import progress_bar
+
+
+def compare(
+    formula: str,
+    data: Any,
+    *,
+    methods: Any = ("hybrid", "cox"),
+    folds: Any = 5,
+    repeats: int = 1,
+    reference: str | None = None,
+    times: Any = None,
+    terminal: Any = "auto",
+    weights: Any = None,
+    n_trees: int = 200,
+    random_state: int = 0,
+    n_jobs: int | None = -1,
+    progress: bool = True,
+) -> Comparison:
+    """Cross-validate several methods on the same folds.
+
+    Curves, scores, bins and levels are learned inside each training fold. The folds run through joblib: inside
+    ``joblib.parallel_config(backend="dask")`` or ``parallel_config(n_jobs=8)`` they run side by side, on one thread
+    each and with the same results.
+
+    Parameters
+    ----------
+    formula, data
+        As for :func:`fit`.
+    methods : list or dict
+        Any `method` of :func:`fit`; ``"cox"``, linear with Breslow ties; ``"rsf"``, scikit-survival's random
+        survival forest; and ``"ipcw"``, a forest that classifies "event by the median event time". A dict, or a
+        (name, method) pair in the list, gives a method a name.
+    folds : int, str or array of shape (rows,)
+        How many folds to draw, of whole clusters and stratified by the rarest event; or each row's fold, as a
+        column name or an array. Where many rows are repeated, each copy joins the fold of the first.
+    repeats : int
+        How often to draw the folds.
+    reference : str, optional
+        The method that differences are taken from. The default is the first.
+    times : array of shape (times,), optional
+        Also give the mean Brier score at these times, for all methods but ``"rsf"`` and ``"ipcw"``.
+    terminal, weights, n_trees, random_state, n_jobs, progress
+        As for :func:`fit`.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> import ptmess
+    >>> data = ptmess.datasets.simulate_synthetic(1000)
+    >>> table = ptmess.compare("Surv(t1, d1) + Surv(t2, d2) ~ .", data, methods=["cox", "hybrid"]).tidy()
+    >>> table.query("event == 'mean'")["estimate"].round(1).tolist()
+    [0.5, 0.8]
+    """
+    settings = _read_methods(methods, n_trees, random_state)
+    reference = next(iter(settings)) if reference is None else reference
+    require_choice("reference", reference, settings)
+    study = read_study(formula, data, weights)
+    if isinstance(folds, str):
+        study = replace(study, reserved=(*study.reserved, folds))
+    _, covariates = study.for_learning()
+    study = study.with_repeats_clustered(covariates)
+    has_rsf = any(x.method == "rsf" for x in settings.values())
+    if has_rsf and not find_spec("sksurv"):
+        raise PtmessError("The method 'rsf' needs scikit-survival. Run `pip install scikit-survival`.")
+    if has_rsf and any(x.entry is not None for x in study.events.values()):
+        raise PtmessError("Delayed entry is not supported by 'rsf', scikit-survival's forest. Leave that method out.")
+    problem = Problem(
+        covariates, study.events, resolve_terminal(terminal, study.events), None if times is None else read_times(times)
+    )
+    splits = _read_folds(folds, repeats, study, settings[reference].seed)
+    tests = [(repeat, fold, split == fold) for repeat, split in enumerate(splits) for fold in range(split.max() + 1)]
+
+    for event, outcomes in study.events.items():
+        if any(not outcomes.known[~test].any() for *_, test in tests):
+            raise PtmessError(f"The outcome {event!r} is known in one fold only. Use other folds, or drop this event.")
+
+    shares_cores = joblib.effective_n_jobs(None) > 1
+    jobs = [
+        joblib.delayed(run_fold)(problem, test, x, n_jobs, shares_cores=shares_cores)
+        for x in settings.values()
+        for *_, test in tests
+    ]
+    done = progress_bar(
+        iterable=joblib.Parallel(return_as="generator")(jobs), total=len(jobs), desc="Folds", disable=not progress
+    )
+    answers = list(done)
+    results = {name: answers[i * len(tests) : (i + 1) * len(tests)] for i, name in enumerate(settings)}
+
+    rows = [
+        {"method": name, "repeat": repeat + 1, "fold": fold + 1, "event": event, "estimate": c, "fit_time": x.fit_time}
+        for name in settings
+        for (repeat, fold, _), x in zip(tests, results[name], strict=True)
+        for event, c in zip(study.events, x.concordance, strict=True)
+    ]
+    notes, brier = study.notes(), None
+    if problem.times is not None:
+        brier = {name: _brier(problem, problem.times, tests, results[name]) for name in settings}
+        notes.append(f"brier is the mean Brier score, at times {listing(problem.times.tolist(), 10)}.")
+    if any(x.method == "ipcw" for x in settings.values()):
+        horizons = ", ".join(f"{ipcw_horizon(outcomes):.4g} for {event}" for event, outcomes in study.events.items())
+        notes.append(f"The horizon of ipcw is each training fold's median event time: about {horizons}.")
+    return Comparison(pd.DataFrame(rows), reference, brier, notes)
+
+
+def _read_methods(methods: Any, n_trees: int, random_state: int) -> dict[str, Settings]:
+    settings: dict[str, Settings] = {}
+    listed = (
+        methods
+        if isinstance(methods, Iterable) and not isinstance(methods, str) and not hasattr(methods, "fit")
+        else [methods]
+    )
+    for item in methods.items() if isinstance(methods, Mapping) else listed:
+        name, method = item if isinstance(item, tuple) and len(item) == 2 else (None, item)
+        if isinstance(method, str):
+            require_choice("Each method", method, (*METHODS, *COMPARATORS))
+        each = replace(
+            read_settings("hybrid" if method in COMPARATORS else method, None, n_trees, random_state), method=method
+        )
+        name = each.method_name if name is None else str(name)
+        if name in settings:
+            raise PtmessError(f"Two methods are named {name!r}. Name them with a dict: methods={{'a': ..., 'b': ...}}.")
+        settings[name] = each
+    if not settings:
+        raise PtmessError("methods is empty. Give one or more, as in methods=['hybrid', 'cox'].")
+    return settings
+
+
+def _read_folds(folds: Any, repeats: int, study: Study, seed: int) -> list[Array]:
+    """For each repeat, each row's fold."""
+    require_count("repeats", repeats, 1)
+    if isinstance(folds, Integral):
+        require_count("folds", folds, 2)
+        splits = [
+            draw_folds(study.events, int(folds), np.random.default_rng([seed, repeat])) for repeat in range(repeats)
+        ]
+        if splits[0].n_folds < int(folds):
+            raise PtmessError(f"folds is {folds}, but there are only {splits[0].n_folds} rows or clusters.")
+        return [split.fold for split in splits]
+    if not isinstance(folds, str) and not (hasattr(folds, "__len__") and all(map(pd.api.types.is_scalar, folds))):
+        raise PtmessError(
+            f"folds must be a whole number, a column name or one label per row, not {type(folds).__name__}."
+        )
+    given = study.frame.series(folds) if isinstance(folds, str) else study.aligned(folds, "folds")
+    fold, labels = pd.factorize(pd.Series(given), sort=True) if given.ndim == 1 else (np.zeros(0), [])
+    if len(labels) < 2 or (fold < 0).any() or repeats > 1:
+        raise PtmessError("Folds of your own need one label for every row, two or more different ones, and repeats=1.")
+    cluster = next(iter(study.events.values())).cluster
+    if cluster is not None and study.n_repeats:
+        _, first_copy = np.unique(cluster, return_index=True)
+        fold, labels = pd.factorize(fold[first_copy][cluster], sort=True)
+        if len(labels) < 2:
+            raise PtmessError("These folds only repeat each other's rows. Drop the repeated rows, or use other folds.")
+    if cluster is not None and len(np.unique(cluster * len(labels) + fold)) > cluster.max() + 1:
+        raise PtmessError("These folds split a cluster, which would leak its outcomes. Keep each cluster in one fold.")
+    return [fold]
+
+
+def _brier(problem: Problem, times: Array, tests: list[tuple[int, int, Array]], results: list[FoldResult]) -> Array:
+    """Per event, the Brier score of the pooled out-of-fold incidences, averaged over times and repeats."""
+    if results[0].incidence is None:
+        return np.full(len(problem.events), np.nan)
+    pooled = np.empty((tests[-1][0] + 1, problem.covariates.n_rows, len(problem.events), len(times)))
+    for (repeat, _, test), result in zip(tests, results, strict=True):
+        pooled[repeat, test] = result.incidence
+    scores = []
+    for k, event in enumerate(problem.events):
+        outcomes = with_rivals(event, problem.events, problem.terminal)
+        horizons = [Horizon(outcomes, time) for time in times]
+        scores.append(np.mean([x.brier(each[:, k, t]).estimate for t, x in enumerate(horizons) for each in pooled]))
+    return np.array(scores)

@@ -1,0 +1,75 @@
+"""Fitting one method without one fold, here or on any joblib worker."""
+
+import time
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ptmess._arrays import Array
+from ptmess._estimates.concordance import Pairs
+from ptmess._history.competing import Terminal
+from ptmess._history.outcomes import Events
+from ptmess._input.covariates import Covariates
+from ptmess._members import comparators
+from ptmess._members.comparators import Predictor
+from ptmess._model import Settings, train, train_learner
+from ptmess._workers import Workers, start_workers
+
+COMPARATORS = ("cox", "rsf", "ipcw")
+
+
+@dataclass(frozen=True)
+class Problem:
+    covariates: Covariates
+    events: Events
+    terminal: Terminal
+    times: Array | None
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    """C per event; the fold's incidences (rows, events, times), if asked for and possible; and the fit's seconds."""
+
+    concordance: Array
+    incidence: Array | None
+    fit_time: float
+
+
+def run_fold(
+    problem: Problem, test: Array, settings: Settings, n_jobs: int | None, *, shares_cores: bool
+) -> FoldResult:
+    """With `shares_cores`, other folds run beside this one, so it keeps to one thread."""
+    with (
+        threadpool_limits(1) if shares_cores else nullcontext(),
+        start_workers(1 if shares_cores else n_jobs) as workers,
+    ):
+        start = time.perf_counter()
+        events = {name: outcomes.take(~test) for name, outcomes in problem.events.items()}
+        risk, incidence = _fit(
+            Problem(problem.covariates.take(~test), events, problem.terminal, problem.times), settings, workers
+        )
+        fit_time = time.perf_counter() - start
+        new = problem.covariates.take(test)
+        scored = zip(problem.events.values(), risk(new), strict=True)
+        concordance = [Pairs(outcomes.take(test)).concordance(values).estimate for outcomes, values in scored]
+        return FoldResult(np.array(concordance), incidence(new) if incidence else None, fit_time)
+
+
+def _fit(problem: Problem, settings: Settings, workers: Workers) -> tuple[Predictor, Predictor | None]:
+    covariates, events, times = problem.covariates, problem.events, problem.times
+    if settings.method == "cox":
+        incidence = (
+            None if times is None else comparators.cox_incidence(covariates, events, problem.terminal, times, workers)
+        )
+        return comparators.cox_risk(covariates, events), incidence
+    if settings.method in COMPARATORS:
+        options = {"n_estimators": settings.n_trees, "random_state": settings.seed, "n_jobs": workers.n_threads}
+        return comparators.forest_risk(settings.method, covariates, events, **options), None
+    if times is None:
+        learner = train_learner(covariates, events, settings, workers)
+        return lambda new: learner.predict(learner.encoder.apply(new), workers), None
+    model, _ = train(covariates, events, problem.terminal, settings, workers)
+    return partial(model.risk, workers=workers), partial(model.curves, kind="incidence", times=times, workers=workers)

@@ -1,0 +1,114 @@
+"""fit() and load(): the two ways to a Fit."""
+
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from ptmess._api.fitted import Fit, Training
+from ptmess._history.terminal import resolve_terminal
+from ptmess._input.study import read_study
+from ptmess._model import read_settings, train
+from ptmess._report.summary import summarise
+from ptmess._storage.archive import read_record
+from ptmess._storage.record import Record
+from ptmess._workers import start_workers
+
+
+def fit(
+    formula: str,
+    data: Any,
+    *,
+    method: Any = "hybrid",
+    encoding: str | None = None,
+    terminal: Any = "auto",
+    weights: Any = None,
+    n_trees: int = 200,
+    random_state: int = 0,
+    n_jobs: int | None = -1,
+    progress: bool = True,
+) -> Fit:
+    """Fit one model for all the events in an R formula.
+
+    Parameters
+    ----------
+    formula : str
+        One ``Surv(time, status)`` or ``Surv(entry, time, status)`` per event, joined by ``+``; then ``~`` and the
+        covariates, where ``.`` stands for all other columns. ``cluster(id)`` keeps related rows together.
+    data : DataFrame
+        One row per subject. polars and pyarrow tables work too. Rows with missing covariates are kept, and a row
+        that lacks one outcome still serves the others.
+    method : {"hybrid", "forest", "paper", "paper-independent"} or scikit-learn regressor
+        ``"hybrid"`` blends forests, an additive model and boosting; ``"forest"`` is its joint forest alone. The
+        paper's methods are scikit-learn random forests, one for all events or one for each.
+    encoding : {"expected", "paper"}, optional
+        See :func:`encode`. The default is ``"paper"`` for the paper's methods, and otherwise ``"expected"``.
+    terminal : "auto", list or dict
+        Which events rule out others, as death does relapse. ``"auto"`` reads it from the data. A list names the
+        events that rule out all others, and a dict maps each to those that it rules out. Any other event only
+        censors. This changes probabilities, not risk scores.
+    weights : str or array of shape (rows,), optional
+        Sampling weights. Their scale changes nothing, and weight 0 leaves a row out.
+    n_trees : int
+        The trees in the joint forest or the paper's. The hybrid's forests per event get half as many.
+    random_state : int
+        The seed. With one seed, every run on the same rows gives the same result, whatever `n_jobs` is.
+    n_jobs : int
+        The number of threads; -1 is one per core.
+    progress : bool
+        Whether a fit that takes over two seconds shows a progress bar.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> import ptmess
+    >>> colon = ptmess.datasets.load_colon()
+    >>> fit = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ .", colon)
+    >>> fit.terminal
+    {'death': ['recur']}
+    >>> fit.predict(colon[:3], type="incidence", times=[365, 1826]).shape
+    (3, 4)
+    """
+    settings = read_settings(method, encoding, n_trees, random_state)
+    study = read_study(formula, data, weights)
+    design, covariates = study.for_learning()
+    study = study.with_repeats_clustered(covariates)
+    structure = resolve_terminal(terminal, study.events)
+    with start_workers(n_jobs, progress) as workers:
+        model, held_out = train(covariates, study.events, structure, settings, workers)
+    summary = summarise(study, design, covariates, structure, settings, model.learner, held_out.risk)
+    weights_column = weights if isinstance(weights, str) else None
+    record = Record(
+        formula, weights_column, study.codings, design, {x: tuple(y) for x, y in structure.items()}, model, summary
+    )
+    return Fit(record, Training(replace(study, frame=study.frame.only(design.columns)), held_out), n_jobs)
+
+
+def load(path: str | PathLike[str], *, n_jobs: int | None = -1) -> Fit:
+    """Open a model that :meth:`Fit.save` wrote. Nothing in the file is run as code.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    n_jobs : int
+        The number of threads for predictions.
+
+    Returns
+    -------
+    Fit
+        It has no training rows, so the methods that would use them ask for data.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, ptmess
+    >>> fit = ptmess.fit("Surv(dtime, death) ~ age + nodes", ptmess.datasets.load_colon())
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     fit.save(pathlib.Path(folder, "colon.ptmess"))
+    ...     loaded = ptmess.load(pathlib.Path(folder, "colon.ptmess"))
+    >>> str(loaded.summary()) == str(fit.summary())
+    True
+    """
+    return Fit(read_record(path), None, n_jobs)

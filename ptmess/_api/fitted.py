@@ -1,0 +1,270 @@
+"""The fitted model that users hold. Its methods only coordinate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError, listing, require_choice, require_count
+from ptmess._estimates.hazards import CURVE_TYPES
+from ptmess._history.time_scales import require_one_unit
+from ptmess._input.arguments import read_times
+from ptmess._input.covariates import Covariates
+from ptmess._input.frame import Frame
+from ptmess._input.recorded import recorded_part
+from ptmess._input.response import require_events
+from ptmess._input.study import Study, read_study
+from ptmess._model import HeldOut
+from ptmess._report.curves import Curves
+from ptmess._report.dependence import partial_dependence
+from ptmess._report.importance import permutation_importance
+from ptmess._report.predictions import curves_table, output_labels
+from ptmess._report.render import Block, Result, Table
+from ptmess._report.risk_groups import risk_group_curves
+from ptmess._report.scores import Scores
+from ptmess._report.summary import Summary, concordance_table
+from ptmess._storage.archive import write_record
+from ptmess._storage.record import Record
+from ptmess._workers import start_workers
+
+
+@dataclass(frozen=True)
+class Training:
+    study: Study
+    held_out: HeldOut
+
+
+class Fit(Result):
+    """A fitted model. Made by :func:`fit` and :func:`load`.
+
+    Where a method's data are left out, it uses the training rows, each scored as if the model had not seen it.
+    """
+
+    def __init__(self, record: Record, training: Training | None, n_jobs: int | None) -> None:
+        self._record, self._training, self._n_jobs = record, training, n_jobs
+
+    @property
+    def terminal(self) -> dict[str, list[str]]:
+        """Each terminal event, with the events that it rules out."""
+        return {event: list(ruled_out) for event, ruled_out in self._record.terminal.items()}
+
+    def summary(self) -> Summary:
+        """The call, the rows used, and per event the follow-up, the out-of-sample C and the blend."""
+        return self._record.summary
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per event.
+
+        The columns are event, n, n_event, concordance, std_error, conf_low, conf_high, n_censor, median_follow_up,
+        median (of the Kaplan-Meier curve) and, for the hybrid, each member's weight.
+        """
+        return self._record.summary.tidy()
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Each event's out-of-sample C, with its interval. Returns the axes."""
+        return self._record.summary.plot(ax=ax)
+
+    def predict(self, new: Any = None, *, type: str = "risk", times: Any = None) -> pd.DataFrame:
+        """Risk scores or probabilities.
+
+        Parameters
+        ----------
+        new : DataFrame, optional
+            The covariates. Every row gets a prediction, even with missing values.
+        type : {"risk", "incidence", "survival", "rmst"}
+            ``"risk"`` ranks the cause-specific hazard; for the built-in methods it is a log hazard ratio against
+            the average subject. ``"incidence"`` is the probability that the event has happened, allowing for the
+            events that rule it out. ``"survival"`` is the probability that neither it nor any of those has, and
+            ``"rmst"`` is the area under that curve.
+        times : array of shape (times,)
+            For all types but risk. Past the last follow-up the result is missing, unless the curve has ended.
+
+        Returns
+        -------
+        DataFrame
+            With the index of `new`, and a column per event or per (event, time).
+        """
+        at = _read_request(type, times)
+        if new is None:
+            training = self._needs_training("predict(new)")
+            values, index = self._outputs(training.held_out, type, at), training.study.frame.data.index
+        else:
+            frame = Frame(new)
+            values, index = self._outputs(self._record.design.apply(frame), type, at), frame.data.index
+        return pd.DataFrame(values, index=index, columns=output_labels(self._record.events, at), copy=False)
+
+    def curves(self, new: Any, *, type: str = "incidence", times: Any = None) -> Table:
+        """The predicted curves of a few subjects, to plot or as a long table: subject, event, time, estimate.
+
+        The arguments are those of :meth:`predict`. By default the times span the follow-up.
+        """
+        require_choice("type", type, CURVE_TYPES)
+        times = np.linspace(0, self._record.model.hazards.last_step, 200) if times is None else times
+        return curves_table(self.predict(new, type=type, times=times), type)
+
+    def evaluate(self, new: Any = None, *, times: Any = None, weights: Any = None) -> Scores:
+        """Validate the model on another cohort: C, AUC, Brier score, IPA and calibration.
+
+        Parameters
+        ----------
+        new : DataFrame, optional
+            The outcomes and the covariates, coded as in training. If it records only some of the events, those are
+            scored, unless a missing event rules them out. ``cluster()`` applies if it holds two or more clusters.
+        times : array of shape (times,), optional
+            The default is the quartiles of the cohort's event times.
+        weights : str or array of shape (rows,), optional
+            Sampling weights for `new`. The default is the column that weighted the fit, if `new` has it.
+        """
+        study, source = self._cohort(new, weights, "evaluate(new)")
+        if times is None:
+            times = np.quantile(
+                np.concatenate([x.time[x.status == 1] for x in study.events.values()]),
+                [0.25, 0.5, 0.75],
+                method="lower",
+            )
+        at = read_times(times)
+        risk, model, outputs = self._outputs(source, "risk", None).T, self._record.model, self._positions(study)
+        features = source.features if isinstance(source, HeldOut) else model.features(source, risk)
+        predict = partial(self._incidences, features)
+        concordance = concordance_table(study.events, risk[outputs], held_out=new is None)
+        per_event = {event: (at, values) for event, values in predict(at).items() if event in study.events}
+        notes = [*study.notes(), *([] if new is None else self._record.design.unusual_values(study.frame))]
+        if unscored := [event for event in self._record.events if event not in study.events]:
+            notes.append(f"Not scored, for want of the outcome or of one that rules it out: {listing(unscored, 20)}.")
+        return Scores(study.events, self._terminal_in(study), per_event, notes, concordance, predict)
+
+    def importance(
+        self, new: Any = None, *, weights: Any = None, repeats: int = 1, random_state: int = 0, progress: bool = True
+    ) -> Table:
+        """Permutation importance: the fall in each event's C when one column of the data is shuffled.
+
+        A factor counts once, and all terms made from a column move together. `new` and `weights` are as for
+        :meth:`evaluate`. More `repeats` narrow the intervals a little.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, term, estimate, std_error, conf_low and conf_high. ``plot()`` shows the top 20.
+        """
+        require_count("repeats", repeats, 1)
+        require_count("random_state", random_state, 0)
+        if not self._record.design.columns:
+            raise PtmessError("The model has no covariates, so none has an importance.")
+        study, source = self._cohort(new, weights, "importance(new)")
+        held_out = source.sampling if isinstance(source, HeldOut) else None
+        with start_workers(self._n_jobs, progress) as workers:
+            return permutation_importance(
+                self._record.design,
+                self._record.model.learner,
+                study,
+                self._positions(study),
+                held_out,
+                repeats,
+                random_state,
+                workers,
+            )
+
+    def partial_dependence(
+        self, name: str, new: Any = None, *, type: str = "risk", times: Any = None, values: Sequence[Any] | None = None
+    ) -> Table:
+        """The mean prediction if everyone had the same value in the column `name`.
+
+        The mean is over the rows of `new` or the training rows, or a fixed sample of 2,000 of them. `type` and
+        `times` are as for :meth:`predict`. `values` defaults to a factor's levels, or up to 25 quantiles.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, time (for probabilities), value and estimate.
+        """
+        at = _read_request(type, times)
+        if new is None:
+            study = self._needs_training("partial_dependence(name, new)").study
+            frame, weight = study.frame, next(iter(study.events.values())).weight
+        else:
+            frame, weight = Frame(new), None
+            frame = frame.take(~frame.empty_rows())
+        labels = output_labels(self._record.events, at).set_names("event", level=None if at is None else 0)
+        predict = partial(self._outputs, kind=type, times=at)
+        return partial_dependence(self._record.design, predict, labels, frame, weight, name, values, type)
+
+    def risk_groups(self, new: Any = None, *, groups: int = 3, weights: Any = None) -> Curves:
+        """Cut each event's risk scores at quantiles, and give each group's observed incidence (Aalen-Johansen).
+
+        `new` and `weights` are as for :meth:`evaluate`. The result prints a log-rank test, and has ``at``,
+        ``logrank`` and ``plot``.
+        """
+        require_count("groups", groups, 2)
+        study, source = self._cohort(new, weights, "risk_groups(new)")
+        risk = self._outputs(source, "risk", None).T[self._positions(study)]
+        return risk_group_curves(study, self._terminal_in(study), risk, groups)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a ``"hybrid"`` or ``"forest"`` model to one file, for :func:`load`.
+
+        The file holds arrays and JSON: no pickle, and no subject's row. A failed save leaves an older file whole.
+        """
+        write_record(self._record, path)
+
+    def _blocks(self) -> Sequence[Block]:
+        return self._record.summary._brief()
+
+    def _needs_training(self, call: str) -> Training:
+        if self._training is None:
+            raise PtmessError(f"A loaded model has no training rows. Give it data: fit.{call}.")
+        return self._training
+
+    def _cohort(self, new: Any, weights: Any, call: str) -> tuple[Study, Covariates | HeldOut]:
+        """The outcomes of `new` or of the training rows, and what to predict them from."""
+        record = self._record
+        if new is None:
+            if weights is not None:
+                raise PtmessError("weights= goes with new data. The training rows keep the weights of the fit.")
+            training = self._needs_training(call)
+            return training.study, training.held_out
+        frame = Frame(new)
+        if weights is None and record.weights_column in frame.position:
+            weights = record.weights_column
+        formula, codings = recorded_part(record.formula, record.codings, self.terminal, frame)
+        study = read_study(formula, frame.data, weights, codings)
+        require_one_unit(study.events)
+        if not any(outcomes.status.any() for outcomes in study.events.values()):
+            require_events(study.formula.survs, study.codings, study.events, study.frame)
+        return study, record.design.apply(study.frame)
+
+    def _positions(self, study: Study) -> list[int]:
+        """Where the events of a cohort, which may record only some, stand among the model's."""
+        return [self._record.events.index(event) for event in study.events]
+
+    def _terminal_in(self, study: Study) -> dict[str, list[str]]:
+        recorded = {j: [k for k in names if k in study.events] for j, names in self.terminal.items()}
+        return {j: names for j, names in recorded.items() if names}
+
+    def _incidences(self, features: Array, times: Array) -> dict[str, Array]:
+        with start_workers(self._n_jobs) as workers:
+            values = self._record.model.hazards.predict(features, "incidence", times, workers)
+        return {event: values[:, k] for k, event in enumerate(self._record.events)}
+
+    def _outputs(self, source: Covariates | HeldOut, kind: str, times: Array | None) -> Array:
+        """Shape (rows, events), or (rows, events * times)."""
+        model = self._record.model
+        with start_workers(self._n_jobs) as workers:
+            if times is None:
+                return (source.risk if isinstance(source, HeldOut) else model.risk(source, workers)).T.copy()
+            if isinstance(source, HeldOut):
+                values = model.hazards.predict(source.features, kind, times, workers)
+            else:
+                values = model.curves(source, kind, times, workers)
+        return values.reshape(len(values), values.shape[1] * len(times))
+
+
+def _read_request(kind: str, times: Any) -> Array | None:
+    require_choice("type", kind, ("risk", *CURVE_TYPES))
+    if kind == "risk" and times is not None:
+        raise PtmessError("A risk score has no time. For probabilities at these times, add type='incidence'.")
+    return None if kind == "risk" else read_times(times)

@@ -1,0 +1,1 @@
+"""Survival arithmetic on risk sets: curves, tests, Cox regression, probabilities and accuracy."""

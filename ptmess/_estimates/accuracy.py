@@ -1,0 +1,77 @@
+"""Time-dependent AUC and Brier score under censoring and competing events, as riskRegression::Score defines them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ptmess._arrays import Array, dense_rank, divide, dot, sum_from
+from ptmess._history.outcomes import Outcomes
+
+
+@dataclass(frozen=True)
+class Measure:
+    """`influence` has one value per independent unit."""
+
+    estimate: float
+    influence: Array
+
+    @property
+    def std_error(self) -> float:
+        n = len(self.influence)
+        return float(np.sqrt(dot(self.influence, self.influence) * n / (n - 1))) if n > 1 else np.nan
+
+
+class Horizon:
+    """Who is known to have had the event by a time, and each one's `mass`: the share of all subjects it stands for.
+
+    A subject whose state is settled at time s has mass S(s-) / Y(s), with S the Kaplan-Meier curve and Y the weight at
+    risk. That is the inverse probability of censoring weight, in a form that holds with delayed entry too.
+    """
+
+    def __init__(self, outcomes: Outcomes, time: float) -> None:
+        self.outcomes = outcomes = outcomes.without_lone_events()
+        sets = outcomes.risk_sets
+        self.at = int(sets.position(time))
+        self.ended = (sets.exit <= self.at) & (sets.status > 0)
+        self.happened = self.ended & (sets.status == 1)
+        self.free = (sets.enter <= self.at) & (sets.exit > self.at)
+        self.free_weight = dot(sets.weight, self.free)
+        self.is_followed = self.free_weight > 0 or sets.survival[self.at] == 0
+        if_ended = divide(sets.survival_before, sets.at_risk)[sets.exit]
+        self.mass = sets.weight * (self.ended * if_ended + self.free * divide(sets.survival[self.at], self.free_weight))
+
+    def brier(self, predicted: Array | float) -> Measure:
+        loss = self.mass * (self.happened - predicted) ** 2
+        return self._measure(loss.sum(), loss)
+
+    def ipa(self, brier: Measure) -> Measure:
+        """One minus the ratio of the Brier score to that of the Aalen-Johansen estimate."""
+        null = self.brier(dot(self.mass, self.happened))
+        if not null.estimate > 1e-14:
+            return Measure(np.nan, np.nan * null.influence)
+        ratio = brier.estimate / null.estimate
+        return Measure(1 - ratio, (ratio * null.influence - brier.influence) / null.estimate)
+
+    def auc(self, predicted: Array) -> Measure:
+        """Controls are those still free of events, and those who had a competing one."""
+        cases, controls = self.mass * self.happened, self.mass * ~self.happened
+        if not (cases.any() and controls.any()) or np.isnan(predicted).any():
+            return self._measure(np.nan, np.nan * cases)
+        cases, controls = cases / cases.sum(), controls / controls.sum()
+        rank = dense_rank(predicted)
+        cases_at, controls_at = np.bincount(rank, cases), np.bincount(rank, controls)
+        outranks = (np.cumsum(controls_at) - controls_at / 2)[rank]
+        outranked = (sum_from(cases_at) - cases_at / 2)[rank]
+        auc = dot(cases, outranks)
+        return self._measure(auc, cases * (outranks - auc) + controls * (outranked - auc))
+
+    def _measure(self, estimate: float, direct: Array) -> Measure:
+        """`direct` is the derivative by the log of each mass. Subjects also move each other's mass, through S and Y."""
+        sets = self.outcomes.risk_sets
+        of_ended, of_free = sets.at_exit(direct * self.ended), dot(direct, self.free)
+        settled_later = sum_from(of_ended) - of_ended + of_free * (np.arange(len(of_ended)) <= self.at)
+        through_survival = divide(settled_later, sets.at_risk * (1 - sets.hazard))
+        while_at_risk = sets.over_follow_up(through_survival * sets.hazard - divide(of_ended, sets.at_risk))
+        own = (sets.status > 0) * through_survival[sets.exit] + self.free * divide(of_free, self.free_weight)
+        influence = self.outcomes.per_unit(direct + sets.weight * (while_at_risk - own))
+        return Measure(float(estimate), influence) if self.is_followed else Measure(np.nan, np.nan * influence)

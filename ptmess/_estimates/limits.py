@@ -1,0 +1,29 @@
+"""Confidence limits for a measure of accuracy, which may rest on few events or clusters."""
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._estimates.curves import normal_quantile
+from ptmess._history.outcomes import Outcomes
+
+# With fewer, a standard error is too unsteady for any quantile to repair; see the benchmark `honesty`.
+FEWEST_UNITS = 15
+# From here on, Student's quantile is within 3% of the normal one.
+_MANY_UNITS = 100
+TOO_FEW = f"Limits are NA where fewer than {FEWEST_UNITS} subjects or clusters had the event: they would be too narrow."
+
+
+def n_units(outcomes: Outcomes, cases: Array | None = None) -> int:
+    """The independent units with a case, by default with the event. They carry the information."""
+    cases = outcomes.status == 1 if cases is None else cases
+    return int(np.count_nonzero(outcomes.per_unit(cases.astype(float))))
+
+
+def critical_value(units: int) -> float:
+    """The standard errors that 95% limits reach to either side; NaN if there are too few units."""
+    if units >= _MANY_UNITS:
+        return normal_quantile(0.95)
+    from scipy.special import stdtrit
+
+    # Influences have heavy tails, so their variance is as unsteady as one from half as many normal values.
+    return float(stdtrit((units - 1) / 2, 0.975) * np.sqrt(units / (units - 1))) if units >= FEWEST_UNITS else np.nan

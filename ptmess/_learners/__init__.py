@@ -1,1 +1,0 @@
-"""Learners: from covariates and encoded outcomes to risk scores. They know nothing of formulas."""

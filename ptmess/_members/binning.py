@@ -1,0 +1,116 @@
+"""Covariates as small whole numbers, for the built-in learners."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._compile import compiled
+from ptmess._input.covariates import Covariates, content_order, levels_by_appearance
+from ptmess._trees.table import TOP_CODE
+
+_FEWEST_BINS = 64
+_ROWS_PER_BIN = 8
+
+
+@dataclass(frozen=True)
+class Binning:
+    """Covariate j owns entries[starts[j]:starts[j + 1]]. Code 0 is missing, or a level that training did not see.
+
+    A number's entries are the edges between its bins, which count from 1. A factor's are its levels' codes.
+    """
+
+    entries: Array
+    starts: Array
+    has_levels: Array
+    n_codes: Array
+
+    def apply(self, covariates: Covariates) -> Array:
+        codes = np.empty(covariates.values.shape, np.uint16)
+        _encode(covariates.values, self.entries, self.starts, self.has_levels, codes)
+        return codes
+
+    def overwrite(self, inputs: Array, covariate: int, values: Array) -> None:
+        _encode(values[None], self.entries, self.starts[covariate:], self.has_levels[covariate:], inputs[covariate:])
+
+
+@dataclass(frozen=True)
+class Binned:
+    """Training covariates as codes.
+
+    `columns` are the covariates that vary, in an order that depends on their codes alone. `centres` holds each
+    number's median per bin, and `is_discrete` says whether each of its values has a bin to itself.
+    """
+
+    binning: Binning
+    codes: Array
+    columns: Array
+    centres: list[Array]
+    is_discrete: Array
+
+    @property
+    def is_factor(self) -> Array:
+        """Two levels need no ordering, and count as a number."""
+        return self.binning.has_levels & (self.binning.n_codes > 3)
+
+
+def learn_bins(covariates: Covariates) -> Binned:
+    n_bins = int(np.clip(covariates.n_rows // _ROWS_PER_BIN, _FEWEST_BINS, TOP_CODE))
+    entries, centres, is_discrete = [np.empty(0)], [], []
+    for values, n_levels in zip(covariates.values, covariates.n_levels, strict=True):
+        if n_levels:
+            seen = levels_by_appearance(values)
+            own, centre, discrete = np.zeros(n_levels), np.arange(len(seen), dtype=float), False
+            own[seen] = centre + 1
+        else:
+            own, centre, discrete = _bins(values, n_bins)
+        entries.append(own)
+        centres.append(centre)
+        is_discrete.append(discrete)
+    n_codes = np.array([max(len(centre), 1) + 1 for centre in centres], np.intp)
+    binning = Binning(np.concatenate(entries), np.cumsum([len(x) for x in entries]), covariates.n_levels > 0, n_codes)
+    codes = binning.apply(covariates)
+    order = content_order(codes)
+    varies = codes.min(axis=1) < codes.max(axis=1)
+    return Binned(binning, codes, order[varies[order]], centres, np.array(is_discrete, bool))
+
+
+def _bins(values: Array, n_bins: int) -> tuple[Array, Array, bool]:
+    """Edges halfway between neighbouring values, at equal counts if there are too many values for a bin each."""
+    ordered = np.sort(values)
+    ordered = ordered[: np.searchsorted(ordered, np.inf)]
+    firsts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
+    own_bins = len(firsts) < n_bins
+    if not own_bins:
+        # Both ends of a run of ties are edges, so that a spike such as 0 keeps to itself.
+        after = np.searchsorted(firsts, np.arange(1, n_bins) * len(ordered) / n_bins)
+        repeated = after[1:][after[1:] == after[:-1]]
+        firsts = firsts[np.unique(np.clip(np.concatenate([after, repeated - 1]), 0, len(firsts) - 1))]
+    bounds = np.concatenate([[0], firsts, [len(ordered)]])
+    centres = ordered[(bounds[:-1] + bounds[1:]) // 2] if len(ordered) else ordered
+    # Just off the middle, so that rounding never decides the side of a value that lies halfway.
+    edges = np.maximum(
+        ordered[firsts - 1] * 0.499999 + ordered[firsts] * 0.500001, np.nextafter(ordered[firsts - 1], np.inf)
+    )
+    return edges, centres, own_bins
+
+
+@compiled
+def _encode(values: Array, entries: Array, starts: Array, has_levels: Array, codes: Array) -> None:
+    for j in range(len(values)):
+        first, count = starts[j], starts[j + 1] - starts[j]
+        for i in range(values.shape[1]):
+            codes[j, i] = 0
+        # A binary search that takes each step for all rows, and so has no branch to mispredict.
+        size = 1 if has_levels[j] else count + 1
+        while size > 1:
+            half = size >> 1
+            middle = np.uint64(first + half - 1)
+            for i in range(values.shape[1]):
+                codes[j, i] += half & -np.int64(entries[middle + codes[j, i]] <= values[j, i])
+            size -= half
+        for i in range(values.shape[1]):
+            if np.isnan(values[j, i]):
+                codes[j, i] = 0
+            else:
+                codes[j, i] = entries[first + int(values[j, i])] if has_levels[j] else codes[j, i] + 1

@@ -1,0 +1,102 @@
+"""What PT-MESS is compared with: Cox regression, random survival forests, and the paper's weighted classifier."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ptmess._arrays import Array, divide
+from ptmess._estimates.accuracy import Horizon
+from ptmess._estimates.cox import fit_cox
+from ptmess._estimates.hazards import fit_hazards
+from ptmess._estimates.process import Prior
+from ptmess._history.competing import Terminal
+from ptmess._history.outcomes import Events, Outcomes
+from ptmess._input.covariates import Covariates
+from ptmess._members.one_hot import OneHot, learn_one_hot
+from ptmess._workers import Workers
+
+# Just enough to make collinear columns, such as all of a factor's levels, solvable.
+_COX_RIDGE = 0.1
+
+Predictor = Callable[[Covariates], Array]
+
+
+@dataclass(frozen=True)
+class Standardised:
+    encoder: OneHot
+    mean: Array
+    spread: Array
+
+    def apply(self, covariates: Covariates) -> Array:
+        return np.ascontiguousarray(divide(self.encoder.apply(covariates) - self.mean, self.spread))
+
+
+def _standardise(covariates: Covariates) -> tuple[Standardised, Array]:
+    encoder = learn_one_hot(covariates)
+    x = encoder.apply(covariates)
+    scaled = Standardised(encoder, x.mean(axis=1, keepdims=True), x.std(axis=1, keepdims=True))
+    return scaled, scaled.apply(covariates)
+
+
+def cox_risk(covariates: Covariates, events: Events) -> Predictor:
+    """A linear Cox model per event. The predictor gives (events, rows)."""
+    scaled, x = _standardise(covariates)
+    prior = np.zeros(len(x)), np.full(len(x), _COX_RIDGE)
+    beta = np.array([fit_cox(outcomes.risk_sets, outcomes.status, x, *prior) for outcomes in events.values()])
+    return lambda new: np.einsum("km,mi->ki", beta, scaled.apply(new))
+
+
+def cox_incidence(
+    covariates: Covariates, events: Events, terminal: Terminal, times: Array, workers: Workers
+) -> Predictor:
+    """Cause-specific linear Cox models. The predictor gives (rows, events, times)."""
+    scaled, x = _standardise(covariates)
+    prior = Prior(np.zeros(len(x)), np.full(len(x), _COX_RIDGE**-0.5), np.zeros(len(x)))
+    hazards = fit_hazards(events, terminal, x, [prior] * len(events), workers)
+    return lambda new: hazards.predict(scaled.apply(new), "incidence", times, workers)
+
+
+def ipcw_horizon(outcomes: Outcomes) -> float:
+    """The median event time, which leaves half the events as cases."""
+    return (
+        float(np.quantile(outcomes.time[outcomes.status == 1], 0.5, method="lower"))
+        if outcomes.status.any()
+        else np.nan
+    )
+
+
+def forest_risk(method: str, covariates: Covariates, events: Events, **options: Any) -> Predictor:
+    """An "rsf" or "ipcw" forest per event, with scikit-learn's `options`. The predictor gives (events, rows)."""
+    encoder = learn_one_hot(covariates)
+    x = encoder.apply(covariates).T
+    fit = _survival_forest if method == "rsf" else _weighted_classifier
+    forests = [fit(x, outcomes, options) if outcomes.status.any() else _no_risk for outcomes in events.values()]
+    return lambda new: np.array([forest(encoder.apply(new).T) for forest in forests])
+
+
+def _no_risk(x: Array) -> Array:
+    return np.zeros(len(x))
+
+
+def _survival_forest(x: Array, outcomes: Outcomes, options: dict[str, Any]) -> Callable[[Array], Array]:
+    from sksurv.ensemble import RandomSurvivalForest
+    from sksurv.util import Surv
+
+    known, sets = outcomes.known, outcomes.risk_sets
+    # The forest sees only the order of the times. low_memory keeps one number per node in place of two curves.
+    y = Surv.from_arrays(outcomes.status[known] == 1, sets.exit[known])
+    weight = None if outcomes.weight is None else outcomes.weight[known]
+    forest = RandomSurvivalForest(low_memory=True, **options).fit(x[known], y, sample_weight=weight)
+    return forest.set_params(n_jobs=1).predict
+
+
+def _weighted_classifier(x: Array, outcomes: Outcomes, options: dict[str, Any]) -> Callable[[Array], Array]:
+    from sklearn.ensemble import RandomForestClassifier
+
+    horizon = Horizon(outcomes, ipcw_horizon(outcomes))
+    settled = horizon.mass > 0
+    weight = horizon.mass[settled] / horizon.mass[settled].mean()
+    forest = RandomForestClassifier(**options).fit(x[settled], horizon.happened[settled], sample_weight=weight)
+    return lambda new: forest.set_params(n_jobs=1).predict_proba(new)[:, -1]

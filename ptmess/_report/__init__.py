@@ -1,0 +1,1 @@
+"""Labelled results, and one renderer for them all."""

@@ -1,0 +1,76 @@
+"""The table of a cross-validated comparison."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._plots import estimates as plots
+from ptmess._report.render import Block, Result, paragraph
+
+
+class Comparison(Result):
+    """Each method's cross-validated accuracy. Made by :func:`compare`."""
+
+    def __init__(
+        self, folds: pd.DataFrame, reference: str, brier: dict[str, Array] | None, notes: Sequence[str]
+    ) -> None:
+        self._folds, self._reference, self._brier, self._notes = folds, reference, brier, notes
+
+    def folds(self) -> pd.DataFrame:
+        """Each fold's result: method, repeat, fold, event, estimate (Harrell's C) and fit_time."""
+        return self._folds.copy()
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per method and event, and one for the ``"mean"`` over events.
+
+        estimate and std_dev are the mean and the standard deviation of Harrell's C over the folds. difference is
+        the method's C less the reference's, and conf_low, conf_high and p_value belong to it. fit_time is in seconds
+        per fold. With `times` there is also brier.
+        """
+        events = self._folds["event"].unique().tolist()
+        mean = "mean" if "mean" not in events else "(mean over events)"
+        per_fold, rows = {}, []
+        for method, folds in self._folds.groupby("method", sort=False):
+            per_fold[method] = pd.DataFrame(folds["estimate"].to_numpy().reshape(-1, len(events)), columns=events)
+            # An event with no comparable pairs in a fold stands in with its own mean, and so keeps its weight.
+            per_fold[method][mean] = per_fold[method].fillna(per_fold[method].mean()).mean(axis=1)
+        fit_time = self._folds.groupby("method")["fit_time"].mean()
+        for method, table in per_fold.items():
+            for k, (event, values) in enumerate(table.items()):
+                differences = (values - per_fold[self._reference][event]).dropna().to_numpy()
+                row = {"method": method, "event": event, "estimate": values.mean(), "std_dev": values.std()}
+                row |= _corrected_t(
+                    differences[:0] if method == self._reference else differences, self._folds["fold"].max()
+                )
+                if self._brier is not None:
+                    row["brier"] = np.append(self._brier[method], self._brier[method].mean())[k]
+                rows.append(row | {"fit_time": fit_time[method]})
+        return pd.DataFrame(rows)
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """C per event and method, with its standard deviation over the folds. Returns the axes."""
+        return plots.comparison(self.tidy(), ax=ax)
+
+    def _blocks(self) -> Sequence[Block]:
+        n_folds, repeats = self._folds["fold"].max(), self._folds["repeat"].max()
+        title = f"Harrell's C in {n_folds}-fold cross-validation" + f", repeated {repeats} times" * int(repeats > 1)
+        note = (
+            f"difference is from {self._reference}, with a corrected resampled 95% t interval. fit_time is in seconds."
+        )
+        return [title, self.tidy().drop(columns="p_value").round(4), *paragraph([note, *self._notes])]
+
+
+def _corrected_t(differences: Array, n_folds: int) -> dict[str, float]:
+    """Nadeau and Bengio's interval, which allows for the overlap of the training sets."""
+    from scipy.special import stdtr, stdtrit
+
+    count = len(differences)
+    if count < 2:
+        return dict.fromkeys(["difference", "conf_low", "conf_high", "p_value"], np.nan)
+    mean, error = differences.mean(), np.sqrt(differences.var(ddof=1) * (1 / count + 1 / (n_folds - 1)))
+    reach = stdtrit(count - 1, 0.975) * error
+    p_value = 2 * stdtr(count - 1, -abs(mean) / error) if error else float(mean == 0)
+    return {"difference": mean, "conf_low": mean - reach, "conf_high": mean + reach, "p_value": p_value}

@@ -1,0 +1,30 @@
+"""Labels and tables for predictions."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._plots.estimates import lines
+from ptmess._report.render import Table
+
+_TITLES = {"incidence": "Predicted incidence", "survival": "Predicted event-free survival", "rmst": "Predicted RMST"}
+
+
+def output_labels(events: Sequence[str], times: Array | None) -> pd.Index:
+    if times is None:
+        return pd.Index(events)
+    # Levels in the order given keep the codes sorted, so that pandas looks columns up without a warning.
+    time_codes, distinct = pd.factorize(times)
+    codes = [np.repeat(np.arange(len(events)), len(times)), np.tile(time_codes, len(events))]
+    return pd.MultiIndex([list(events), distinct], codes, names=["event", "time"], verify_integrity=False)
+
+
+def curves_table(predicted: pd.DataFrame, kind: str) -> Table:
+    index = predicted.index.to_flat_index() if predicted.index.is_unique else pd.RangeIndex(len(predicted))
+    table = predicted.columns[np.tile(np.arange(predicted.shape[1]), len(index))].to_frame(index=False)
+    table.insert(0, "subject", index.repeat(predicted.shape[1]))
+    plot = partial(lines, x="time", series="subject", y_label=_TITLES[kind], steps=kind != "rmst")
+    return Table(_TITLES[kind], table.assign(estimate=predicted.to_numpy().ravel()), plot=plot)

@@ -1,1 +1,0 @@
-"""Labelled results, and the functions that users call to get them."""

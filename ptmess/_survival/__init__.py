@@ -1,1 +1,0 @@
-"""Survival arithmetic on arrays."""
