@@ -29,3 +29,8 @@ def dense_rank(values: Array) -> Array:
 def dot(left: Array, right: Array) -> float:
     """A dot product that avoids BLAS, whose rounding depends on its number of threads."""
     return float(np.einsum("i,i", left, right))
+
+
+def take(values: Array | None, rows: Array) -> Array | None:
+    """The rows of an array that may be absent."""
+    return None if values is None else values[rows]

@@ -9,8 +9,8 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice, require_count
 from ptmess._estimates.encoding import ENCODINGS, regression_targets
 from ptmess._estimates.hazards import Hazards, Scaling, fit_hazards, learn_scaling, score_priors
-from ptmess._history.competing import Terminal
-from ptmess._history.outcomes import Events
+from ptmess._history.cohort import Cohort
+from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
 from ptmess._members.binning import learn_bins
 from ptmess._members.drift import Drift, fit_drift
@@ -84,15 +84,15 @@ class HeldOut:
 
 
 def train(
-    covariates: Covariates, events: Events, terminal: Terminal, settings: Settings, workers: Workers
+    covariates: Covariates, cohort: Cohort, space: StateSpace, settings: Settings, workers: Workers
 ) -> tuple[Model, HeldOut]:
-    trainer = _trainer(covariates, events, settings, workers)
-    sampling = trainer.sampling
+    trainer = _trainer(covariates, cohort, settings, workers)
+    sampling, events = trainer.sampling, cohort.events
     learner: Learner
     if settings.method in BUILT_IN_METHODS:
         learner, risk = trainer.fit(settings.method, settings.n_trees)
     else:
-        learner = _fit_regressor(covariates, events, settings, sampling, workers)
+        learner = _fit_regressor(covariates, cohort, settings, sampling, workers)
         risk = learner.predict(learner.encoder.apply(covariates), workers, sampling)
     drift, scaling, features = None, None, risk[:0]
     if len(trainer.binned.columns):
@@ -103,27 +103,27 @@ def train(
         features = scaling.features(risk, drift_scores)
     else:
         risk = learner.predict(learner.encoder.apply(covariates), workers)
-    hazards = fit_hazards(events, terminal, features, score_priors(len(events), len(features)), workers)
+    hazards = fit_hazards(events, space, features, score_priors(len(events), len(features)), workers)
     return Model(learner, drift, scaling, hazards), HeldOut(sampling, risk, features)
 
 
-def train_learner(covariates: Covariates, events: Events, settings: Settings, workers: Workers) -> Learner:
+def train_learner(covariates: Covariates, cohort: Cohort, settings: Settings, workers: Workers) -> Learner:
     """The learner of `train`, without the work that only probabilities need."""
     if settings.method in BUILT_IN_METHODS:
-        return _trainer(covariates, events, settings, workers).fit(settings.method, settings.n_trees)[0]
-    return _fit_regressor(covariates, events, settings, None, workers)
+        return _trainer(covariates, cohort, settings, workers).fit(settings.method, settings.n_trees)[0]
+    return _fit_regressor(covariates, cohort, settings, None, workers)
 
 
-def _trainer(covariates: Covariates, events: Events, settings: Settings, workers: Workers) -> Trainer:
+def _trainer(covariates: Covariates, cohort: Cohort, settings: Settings, workers: Workers) -> Trainer:
     rng = np.random.default_rng(settings.seed)
-    sampling = draw_folds(events, N_FOLDS, rng)
+    sampling = draw_folds(cohort, N_FOLDS, rng)
     if sampling.n_folds < 2:
         raise PtmessError("A model needs at least two rows of data, or two clusters.")
-    return Trainer(learn_bins(covariates), events, settings.encoding, sampling, rng, workers)
+    return Trainer(learn_bins(covariates), cohort.events, settings.encoding, sampling, rng, workers)
 
 
 def _fit_regressor(
-    covariates: Covariates, events: Events, settings: Settings, sampling: Sampling | None, workers: Workers
+    covariates: Covariates, cohort: Cohort, settings: Settings, sampling: Sampling | None, workers: Workers
 ) -> Learner:
     # scikit-learn takes a second to import, which only its users should pay.
     from ptmess._members.regressors import fit_regression, paper_forest
@@ -132,8 +132,8 @@ def _fit_regressor(
     return fit_regression(
         paper_forest(settings.n_trees, workers.n_threads) if named else settings.method,
         covariates,
-        np.array([regression_targets(outcomes, settings.encoding) for outcomes in events.values()]),
-        next(iter(events.values())).weight,
+        np.array([regression_targets(outcomes, settings.encoding) for outcomes in cohort.events.values()]),
+        cohort.weight,
         sampling,
         joint=settings.method != "paper-independent",
         standardise=settings.method not in PAPER_METHODS,

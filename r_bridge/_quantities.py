@@ -13,7 +13,7 @@ from ptmess._arrays import Array
 from ptmess._estimates.curves import INTERVAL_TYPES
 from ptmess._history.competing import with_rivals
 from ptmess._history.outcomes import Outcomes
-from ptmess._history.terminal import resolve_terminal
+from ptmess._history.terminal import state_space
 from ptmess._input.arguments import read_risk
 from ptmess._input.study import read_study
 from r_bridge._convert import from_r, to_r
@@ -75,7 +75,7 @@ def in_r(case: Case) -> Quantities:
     require_package("survival")
     study = read_study(case.formula, case.data, case.weights)
     group, labels = read_groups(study)
-    terminal = resolve_terminal(case.terminal, study.events)
+    terminal = state_space(case.terminal, study.events)
     quantities: Quantities = {}
     for (event, outcomes), risk in zip(study.events.items(), read_risk(case.risk, study), strict=True):
         own = as_table(outcomes, group=group, risk=risk)

@@ -6,7 +6,7 @@ import pandas as pd
 
 import ptmess
 from ptmess._history.competing import with_rivals
-from ptmess._history.terminal import resolve_terminal
+from ptmess._history.terminal import state_space
 from ptmess._input.study import read_study
 from r_bridge._quantities import Case, as_table, largest_difference, run_in_r
 from r_bridge._session import RBridgeError
@@ -21,10 +21,10 @@ def score_differences(
 ) -> Iterator[tuple[str, str, float, float]]:
     """Rows of event, quantity, largest difference and tolerance. Times ascend; `fine` has many, for the integral."""
     study = read_study(case.formula, case.data, case.weights)
-    terminal = resolve_terminal(case.terminal, study.events)
-    scores = ptmess.score(case.formula, case.data, incidence, terminal=terminal)
+    terminal = state_space(case.terminal, study.events)
+    scores = ptmess.score(case.formula, case.data, incidence, terminal=terminal.terminal)
     table = scores.tidy()
-    integrals = ptmess.score(case.formula, case.data, fine, terminal=terminal).integrated_brier().tidy()
+    integrals = ptmess.score(case.formula, case.data, fine, terminal=terminal.terminal).integrated_brier().tidy()
     for event in study.events:
         outcomes = with_rivals(event, study.events, terminal).with_ties_merged()
         if outcomes.needs_robust_variance or outcomes.entry is not None:

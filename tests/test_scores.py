@@ -10,6 +10,7 @@ import r_bridge
 from ptmess import PtmessError
 from ptmess._estimates.accuracy import Horizon
 from ptmess._history.competing import with_rivals
+from ptmess._history.terminal import state_space
 from ptmess._input.study import read_study
 from tests.conftest import need_r_package
 from tests.reference.cases import tied_data
@@ -40,7 +41,7 @@ def test_against_riskregression(r, name):
 def test_influence_is_the_derivative_by_each_weight():
     data = tied_data(4, 40)
     events = read_study("Surv(entry, t1, d1) + Surv(entry, t2, d2) ~ 1", data, "w").events
-    outcomes, predicted = with_rivals("d1", events, {"d2": ["d1"]}), data["risk"].rank(pct=True).to_numpy()
+    outcomes, predicted = with_rivals("d1", events, state_space(["d2"], events)), data["risk"].rank(pct=True).to_numpy()
 
     def measures(weight):
         horizon = Horizon(replace(outcomes, weight=weight), 0.45)

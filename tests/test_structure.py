@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 import ptmess
 import r_bridge
 from ptmess import PtmessError
-from ptmess._history.terminal import resolve_terminal
+from ptmess._history.terminal import state_space
 from ptmess._input.study import read_study
 from tests.benchmarks.probabilities import illness_death
 from tests.conftest import SHARED, need_r_package
@@ -17,7 +17,7 @@ BOTH = "Surv(t1, d1) + Surv(t2, d2) ~ 1"
 
 
 def found(formula, data, terminal="auto"):
-    return resolve_terminal(terminal, read_study(formula, data).events)
+    return state_space(terminal, read_study(formula, data).events).terminal
 
 
 def test_the_three_structures(cohort, toy):

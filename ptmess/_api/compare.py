@@ -15,7 +15,7 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice, require_count
 from ptmess._estimates.accuracy import Horizon
 from ptmess._history.competing import with_rivals
-from ptmess._history.terminal import resolve_terminal
+from ptmess._history.terminal import state_space
 from ptmess._input.arguments import read_times
 from ptmess._input.study import Study, read_study
 from ptmess._members.comparators import ipcw_horizon
@@ -90,10 +90,10 @@ def compare(
     has_rsf = any(x.method == "rsf" for x in settings.values())
     if has_rsf and not find_spec("sksurv"):
         raise PtmessError("The method 'rsf' needs scikit-survival. Run `pip install scikit-survival`.")
-    if has_rsf and any(x.entry is not None for x in study.events.values()):
+    if has_rsf and study.cohort.has_delayed_entry:
         raise PtmessError("Delayed entry is not supported by 'rsf', scikit-survival's forest. Leave that method out.")
     problem = Problem(
-        covariates, study.events, resolve_terminal(terminal, study.events), None if times is None else read_times(times)
+        covariates, study.cohort, state_space(terminal, study.events), None if times is None else read_times(times)
     )
     splits = _read_folds(folds, repeats, study, settings[reference].seed)
     tests = [(repeat, fold, split == fold) for repeat, split in enumerate(splits) for fold in range(split.max() + 1)]
@@ -159,7 +159,7 @@ def _read_folds(folds: Any, repeats: int, study: Study, seed: int) -> list[Array
     if isinstance(folds, Integral):
         require_count("folds", folds, 2)
         splits = [
-            draw_folds(study.events, int(folds), np.random.default_rng([seed, repeat])) for repeat in range(repeats)
+            draw_folds(study.cohort, int(folds), np.random.default_rng([seed, repeat])) for repeat in range(repeats)
         ]
         if splits[0].n_folds < int(folds):
             raise PtmessError(f"folds is {folds}, but there are only {splits[0].n_folds} rows or clusters.")
@@ -172,7 +172,7 @@ def _read_folds(folds: Any, repeats: int, study: Study, seed: int) -> list[Array
     fold, labels = pd.factorize(pd.Series(given), sort=True) if given.ndim == 1 else (np.zeros(0), [])
     if len(labels) < 2 or (fold < 0).any() or repeats > 1:
         raise PtmessError("Folds of your own need one label for every row, two or more different ones, and repeats=1.")
-    cluster = next(iter(study.events.values())).cluster
+    cluster = study.cohort.cluster
     if cluster is not None and study.n_repeats:
         _, first_copy = np.unique(cluster, return_index=True)
         fold, labels = pd.factorize(fold[first_copy][cluster], sort=True)
@@ -186,13 +186,13 @@ def _read_folds(folds: Any, repeats: int, study: Study, seed: int) -> list[Array
 def _brier(problem: Problem, times: Array, tests: list[tuple[int, int, Array]], results: list[FoldResult]) -> Array:
     """Per event, the Brier score of the pooled out-of-fold incidences, averaged over times and repeats."""
     if results[0].incidence is None:
-        return np.full(len(problem.events), np.nan)
-    pooled = np.empty((tests[-1][0] + 1, problem.covariates.n_rows, len(problem.events), len(times)))
+        return np.full(len(problem.cohort.events), np.nan)
+    pooled = np.empty((tests[-1][0] + 1, problem.covariates.n_rows, len(problem.cohort.events), len(times)))
     for (repeat, _, test), result in zip(tests, results, strict=True):
         pooled[repeat, test] = result.incidence
     scores = []
-    for k, event in enumerate(problem.events):
-        outcomes = with_rivals(event, problem.events, problem.terminal)
+    for k, event in enumerate(problem.cohort.events):
+        outcomes = with_rivals(event, problem.cohort.events, problem.space)
         horizons = [Horizon(outcomes, time) for time in times]
         scores.append(np.mean([x.brier(each[:, k, t]).estimate for t, x in enumerate(horizons) for each in pooled]))
     return np.array(scores)

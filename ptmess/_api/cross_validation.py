@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from ptmess._arrays import Array
 from ptmess._estimates.concordance import Pairs
-from ptmess._history.competing import Terminal
-from ptmess._history.outcomes import Events
+from ptmess._history.cohort import Cohort
+from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
 from ptmess._members import comparators
 from ptmess._members.comparators import Predictor
@@ -24,8 +24,8 @@ COMPARATORS = ("cox", "rsf", "ipcw")
 @dataclass(frozen=True)
 class Problem:
     covariates: Covariates
-    events: Events
-    terminal: Terminal
+    cohort: Cohort
+    space: StateSpace
     times: Array | None
 
 
@@ -47,29 +47,30 @@ def run_fold(
         start_workers(1 if shares_cores else n_jobs) as workers,
     ):
         start = time.perf_counter()
-        events = {name: outcomes.take(~test) for name, outcomes in problem.events.items()}
         risk, incidence = _fit(
-            Problem(problem.covariates.take(~test), events, problem.terminal, problem.times), settings, workers
+            Problem(problem.covariates.take(~test), problem.cohort.take(~test), problem.space, problem.times),
+            settings,
+            workers,
         )
         fit_time = time.perf_counter() - start
         new = problem.covariates.take(test)
-        scored = zip(problem.events.values(), risk(new), strict=True)
+        scored = zip(problem.cohort.events.values(), risk(new), strict=True)
         concordance = [Pairs(outcomes.take(test)).concordance(values).estimate for outcomes, values in scored]
         return FoldResult(np.array(concordance), incidence(new) if incidence else None, fit_time)
 
 
 def _fit(problem: Problem, settings: Settings, workers: Workers) -> tuple[Predictor, Predictor | None]:
-    covariates, events, times = problem.covariates, problem.events, problem.times
+    covariates, events, times = problem.covariates, problem.cohort.events, problem.times
     if settings.method == "cox":
         incidence = (
-            None if times is None else comparators.cox_incidence(covariates, events, problem.terminal, times, workers)
+            None if times is None else comparators.cox_incidence(covariates, events, problem.space, times, workers)
         )
         return comparators.cox_risk(covariates, events), incidence
     if settings.method in COMPARATORS:
         options = {"n_estimators": settings.n_trees, "random_state": settings.seed, "n_jobs": workers.n_threads}
         return comparators.forest_risk(settings.method, covariates, events, **options), None
     if times is None:
-        learner = train_learner(covariates, events, settings, workers)
+        learner = train_learner(covariates, problem.cohort, settings, workers)
         return lambda new: learner.predict(learner.encoder.apply(new), workers), None
-    model, _ = train(covariates, events, problem.terminal, settings, workers)
+    model, _ = train(covariates, problem.cohort, problem.space, settings, workers)
     return partial(model.risk, workers=workers), partial(model.curves, kind="incidence", times=times, workers=workers)

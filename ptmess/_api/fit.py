@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any
 
 from ptmess._api.fitted import Fit, Training
-from ptmess._history.terminal import resolve_terminal
+from ptmess._history.terminal import state_space
 from ptmess._input.study import read_study
 from ptmess._model import read_settings, train
 from ptmess._report.summary import summarise
@@ -75,13 +75,13 @@ def fit(
     study = read_study(formula, data, weights)
     design, covariates = study.for_learning()
     study = study.with_repeats_clustered(covariates)
-    structure = resolve_terminal(terminal, study.events)
+    space = state_space(terminal, study.events)
     with start_workers(n_jobs, progress) as workers:
-        model, held_out = train(covariates, study.events, structure, settings, workers)
-    summary = summarise(study, design, covariates, structure, settings, model.learner, held_out.risk)
+        model, held_out = train(covariates, study.cohort, space, settings, workers)
+    summary = summarise(study, design, covariates, space, settings, model.learner, held_out.risk)
     weights_column = weights if isinstance(weights, str) else None
     record = Record(
-        formula, weights_column, study.codings, design, {x: tuple(y) for x, y in structure.items()}, model, summary
+        formula, weights_column, study.codings, design, {x: tuple(y) for x, y in space.terminal.items()}, model, summary
     )
     return Fit(record, Training(replace(study, frame=study.frame.only(design.columns)), held_out), n_jobs)
 

@@ -136,7 +136,7 @@ class Fit(Result):
         notes = [*study.notes(), *([] if new is None else self._record.design.unusual_values(study.frame))]
         if unscored := [event for event in self._record.events if event not in study.events]:
             notes.append(f"Not scored, for want of the outcome or of one that rules it out: {listing(unscored, 20)}.")
-        return Scores(study.events, self._terminal_in(study), per_event, notes, concordance, predict)
+        return Scores(study.events, self._record.space.only(study.events), per_event, notes, concordance, predict)
 
     def importance(
         self, new: Any = None, *, weights: Any = None, repeats: int = 1, random_state: int = 0, progress: bool = True
@@ -185,7 +185,7 @@ class Fit(Result):
         at = _read_request(type, times)
         if new is None:
             study = self._needs_training("partial_dependence(name, new)").study
-            frame, weight = study.frame, next(iter(study.events.values())).weight
+            frame, weight = study.frame, study.cohort.weight
         else:
             frame, weight = Frame(new), None
             frame = frame.take(~frame.empty_rows())
@@ -202,7 +202,7 @@ class Fit(Result):
         require_count("groups", groups, 2)
         study, source = self._cohort(new, weights, "risk_groups(new)")
         risk = self._outputs(source, "risk", None).T[self._positions(study)]
-        return risk_group_curves(study, self._terminal_in(study), risk, groups)
+        return risk_group_curves(study, self._record.space.only(study.events), risk, groups)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a ``"hybrid"`` or ``"forest"`` model to one file, for :func:`load`.
@@ -230,7 +230,7 @@ class Fit(Result):
         frame = Frame(new)
         if weights is None and record.weights_column in frame.position:
             weights = record.weights_column
-        formula, codings = recorded_part(record.formula, record.codings, self.terminal, frame)
+        formula, codings = recorded_part(record.formula, record.codings, record.space, frame)
         study = read_study(formula, frame.data, weights, codings)
         require_one_unit(study.events)
         if not any(outcomes.status.any() for outcomes in study.events.values()):
@@ -240,10 +240,6 @@ class Fit(Result):
     def _positions(self, study: Study) -> list[int]:
         """Where the events of a cohort, which may record only some, stand among the model's."""
         return [self._record.events.index(event) for event in study.events]
-
-    def _terminal_in(self, study: Study) -> dict[str, list[str]]:
-        recorded = {j: [k for k in names if k in study.events] for j, names in self.terminal.items()}
-        return {j: names for j, names in recorded.items() if names}
 
     def _incidences(self, features: Array, times: Array) -> dict[str, Array]:
         with start_workers(self._n_jobs) as workers:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ptmess._history.terminal import resolve_terminal
+from ptmess._history.terminal import state_space
 from ptmess._input.arguments import read_incidence
 from ptmess._input.study import read_study
 from ptmess._report.scores import Scores
@@ -47,5 +47,5 @@ def score(
     study = read_study(formula, data, weights)
     study.terms()  # the right side is unused, but a fault in it is still an error
     return Scores(
-        study.events, resolve_terminal(terminal, study.events), read_incidence(incidence, times, study), study.notes()
+        study.events, state_space(terminal, study.events), read_incidence(incidence, times, study), study.notes()
     )

@@ -8,8 +8,8 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._estimates import curves
 from ptmess._estimates.groups import Grouped
-from ptmess._history.competing import describe, with_rivals
-from ptmess._history.terminal import resolve_terminal
+from ptmess._history.competing import with_rivals
+from ptmess._history.terminal import state_space
 from ptmess._history.time_scales import require_one_unit
 from ptmess._input.arguments import require_level
 from ptmess._input.columns import MAX_LEVELS, as_factor, check_text
@@ -69,9 +69,9 @@ def survfit(
     require_one_unit(study.events)
     events, notes = study.events, study.notes()
     if type == "incidence":
-        structure = resolve_terminal("auto" if terminal is None else terminal, events)
-        events = {name: with_rivals(name, events, structure) for name in events}
-        notes.append(f"Structure: {describe(structure, len(events))}.")
+        space = state_space("auto" if terminal is None else terminal, events)
+        events = {name: with_rivals(name, events, space) for name in events}
+        notes.append(f"Structure: {space.describe()}.")
     elif terminal is not None:
         raise PtmessError("terminal= has no effect on Kaplan-Meier curves. Leave it out, or use type='incidence'.")
     group, labels = read_groups(study)

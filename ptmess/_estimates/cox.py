@@ -3,7 +3,7 @@
 import numpy as np
 
 from ptmess._arrays import Array, divide, dot
-from ptmess._history.outcomes import RiskSets
+from ptmess._history.risk_sets import RiskSets
 
 _MOST_STEPS = 40
 # A step that promises less log-likelihood than this is the last.

@@ -6,7 +6,8 @@ from statistics import NormalDist
 import numpy as np
 
 from ptmess._arrays import Array, divide, sum_from
-from ptmess._history.outcomes import TIE_TOLERANCE, Outcomes, RiskSets
+from ptmess._history.outcomes import Outcomes
+from ptmess._history.risk_sets import TIE_TOLERANCE, RiskSets
 
 INTERVAL_TYPES = ("log", "log-log", "plain")
 

@@ -7,7 +7,8 @@ import numpy as np
 from ptmess._arrays import Array, divide, sum_from
 from ptmess._estimates.cox import breslow
 from ptmess._estimates.curves import step_widths
-from ptmess._history.outcomes import Outcomes, RiskSets
+from ptmess._history.outcomes import Outcomes
+from ptmess._history.risk_sets import RiskSets
 
 ENCODINGS = ("expected", "paper")
 # The share of the events' information that weights must keep. Weights that fall in a line to 0 keep 0.75.

@@ -8,8 +8,9 @@ import numpy as np
 from ptmess._arrays import Array, divide, dot
 from ptmess._estimates.curves import step_widths
 from ptmess._estimates.process import Prior, Process, fit_process
-from ptmess._history.competing import Terminal, includes, rivals, with_rivals
+from ptmess._history.competing import includes, with_rivals
 from ptmess._history.outcomes import Events, Outcomes
+from ptmess._history.states import StateSpace
 from ptmess._workers import Workers, blocks
 
 CURVE_TYPES = ("incidence", "survival", "rmst")
@@ -135,11 +136,11 @@ def score_priors(n_events: int, n_features: int) -> list[Prior]:
     return priors
 
 
-def fit_hazards(events: Events, terminal: Terminal, features: Array, priors: list[Prior], workers: Workers) -> Hazards:
+def fit_hazards(events: Events, space: StateSpace, features: Array, priors: list[Prior], workers: Workers) -> Hazards:
     """`features` must be out of sample, or the probabilities would be as overconfident as the learner."""
     names = list(events)
-    causes = [[k, *map(names.index, rivals(name, terminal))] for k, name in enumerate(names)]
-    outcomes = [with_rivals(name, events, terminal) for name in names]
+    causes = [[k, *map(names.index, space.rivals(name))] for k, name in enumerate(names)]
+    outcomes = [with_rivals(name, events, space) for name in names]
     if len(features):
         outcomes = [x.without_lone_events() for x in outcomes]
 

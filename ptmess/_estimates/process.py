@@ -11,7 +11,7 @@ import numpy as np
 
 from ptmess._arrays import Array, divide, sum_from
 from ptmess._estimates.cox import breslow, fit_cox, relative_risk
-from ptmess._history.outcomes import RiskSets
+from ptmess._history.risk_sets import RiskSets
 
 _N_INTERVALS = 32
 # With covariates, a curve keeps about this many of its steps, however many the data have.

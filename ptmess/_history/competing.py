@@ -5,27 +5,22 @@ from dataclasses import replace
 import numpy as np
 
 from ptmess._history.outcomes import Events, Outcomes
+from ptmess._history.states import StateSpace
 from ptmess._history.time_scales import is_later, rounding_margin
 
-Terminal = dict[str, list[str]]
 
-
-def rivals(event: str, terminal: Terminal) -> list[str]:
-    return [other for other, ruled_out in terminal.items() if event in ruled_out]
-
-
-def with_rivals(event: str, events: Events, terminal: Terminal) -> Outcomes:
+def with_rivals(event: str, events: Events, space: StateSpace) -> Outcomes:
     """Cause 1 is the event, whenever it is recorded. Cause 2 is its first rival happening without it, and so on.
 
     A rival competes at its own time, even if follow-up for the event stopped earlier. A subject without the event
     whose rival outcome is missing may have been censored or ruled out, so the others without the event stand in.
     """
     own = events[event]
-    if not rivals(event, terminal):
+    if not space.rivals(event):
         return own
     time, status = own.time.copy(), own.status.astype(np.intp)
     unclear = np.zeros(len(time), bool)
-    for cause, name in enumerate(rivals(event, terminal), 2):
+    for cause, name in enumerate(space.rivals(event), 2):
         rival = events[name]
         first = (rival.status == 1) & (status != 1) & ((status == 0) | (rival.time < time))
         time[first], status[first] = rival.time[first], cause
@@ -48,15 +43,6 @@ def includes(composite: Outcomes, part: Outcomes) -> bool:
     return bool(no_later[happened].all() and np.sum(happened & (part.time <= composite.time + margin)) >= 5)
 
 
-def n_stopped_early(event: str, events: Events, terminal: Terminal) -> int:
+def n_stopped_early(event: str, events: Events, space: StateSpace) -> int:
     """The rows in which follow-up for the event stopped before the rival that rules it out."""
-    return int(np.count_nonzero(is_later(with_rivals(event, events, terminal).time, events[event].time)))
-
-
-def describe(terminal: Terminal, n_events: int) -> str:
-    if not terminal:
-        return "independent: no event rules out another" if n_events > 1 else "one event"
-    all_compete = sum(map(len, terminal.values())) == n_events * (n_events - 1)
-    if all_compete:
-        return "competing: each event rules out the others"
-    return "semi-competing: " + "; ".join(f"{j} rules out {', '.join(ks)}" for j, ks in terminal.items())
+    return int(np.count_nonzero(is_later(with_rivals(event, events, space).time, events[event].time)))

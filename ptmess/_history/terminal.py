@@ -8,8 +8,9 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
-from ptmess._history.competing import Terminal, with_rivals
+from ptmess._history.competing import with_rivals
 from ptmess._history.outcomes import Events, Outcomes
+from ptmess._history.states import StateSpace
 from ptmess._history.time_scales import is_later, require_one_unit, rounding_margin
 
 # Time grows with the square of the events, and past this a fit takes many minutes.
@@ -28,8 +29,8 @@ _TELLING_ABSENCE = 10
 _NEGLIGIBLE = 0.02
 
 
-def resolve_terminal(terminal: object, events: Events) -> Terminal:
-    """Each terminal event with the events that it rules out, from "auto", a list or a mapping."""
+def state_space(terminal: object, events: Events) -> StateSpace:
+    """The states that `terminal` allows: "auto", a list or a mapping."""
     if len(events) > MAX_EVENTS:
         raise PtmessError(f"There are {len(events):,} events; the limit is {MAX_EVENTS}. Merge the rare ones.")
     require_one_unit(events)
@@ -39,12 +40,7 @@ def resolve_terminal(terminal: object, events: Events) -> Terminal:
         pairs = {(j, k) for j in _names(list(terminal), events) for k in _names(terminal[j], events)}
     else:
         pairs = {(j, k) for j in _names(terminal, events) for k in events}
-    return _as_mapping(pairs, events)
-
-
-def _as_mapping(pairs: set[tuple[str, str]], events: Events) -> Terminal:
-    ruled_out = {j: [k for k in events if k != j and (j, k) in pairs] for j in events}
-    return {j: names for j, names in ruled_out.items() if names}
+    return StateSpace(tuple(events), frozenset((j, k) for j, k in pairs if j != k))
 
 
 def _names(given: object, events: Events) -> list[str]:
@@ -145,16 +141,16 @@ def _weigh(ending: Outcomes, other: Outcomes) -> _Evidence:
 
 
 def _ask_if_it_matters(j: str, k: str, evidence: _Evidence, events: Events, pairs: set[tuple[str, str]]) -> None:
-    choices = [_as_mapping(pairs | {(j, k)}, events), _as_mapping(pairs, events)]
+    choices = [StateSpace(tuple(events), frozenset(chosen)) for chosen in (pairs | {(j, k)}, pairs)]
     times = np.nanquantile(events[k].time, np.linspace(0.05, 0.95, 19))
     curves = []
-    for terminal in choices:
-        sets = with_rivals(k, events, terminal).risk_sets
+    for space in choices:
+        sets = with_rivals(k, events, space).risk_sets
         curves.append(np.array([sets.incidence(), sets.survival])[:, sets.position(times)])
     if (shift := np.abs(curves[0] - curves[1]).max()) > _NEGLIGIBLE:
         raise PtmessError(
             f"Does {j!r} rule out {k!r}? Of {len(evidence.rows):,} subjects who had {j!r} first, follow-up for {k!r} "
             f"stops that day in {evidence.on_the_day.sum():,}, yet {k!r} follows in {evidence.n_following:,}. The "
-            f"answer moves a probability by {shift:.2f}. If it does, pass terminal={choices[0]!r}; if not, "
-            f"terminal={choices[1] or []!r}."
+            f"answer moves a probability by {shift:.2f}. If it does, pass terminal={choices[0].terminal!r}; if not, "
+            f"terminal={choices[1].terminal or []!r}."
         )

@@ -6,7 +6,8 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
-from ptmess._history.outcomes import TIE_TOLERANCE, Events, Outcomes
+from ptmess._history.outcomes import Events, Outcomes
+from ptmess._history.risk_sets import TIE_TOLERANCE
 
 # A month of 30 days against one of 30.44 is the largest disagreement between conventions.
 _CONVERSION_ERROR = 0.02

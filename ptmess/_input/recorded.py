@@ -2,14 +2,14 @@
 
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.formula import Surv, parse
-from ptmess._history.competing import Terminal, rivals
+from ptmess._history.states import StateSpace
 from ptmess._input.expressions import evaluate
 from ptmess._input.frame import Frame
 from ptmess._input.response import Coding
 
 
 def recorded_part(
-    source: str, codings: tuple[Coding, ...], terminal: Terminal, frame: Frame
+    source: str, codings: tuple[Coding, ...], space: StateSpace, frame: Frame
 ) -> tuple[str, tuple[Coding, ...]]:
     """A formula for the outcomes that can be scored, with their codings."""
     formula = parse(source)
@@ -18,7 +18,7 @@ def recorded_part(
     if len(absent) == sum(len(coding.events) for coding in codings):
         absent = set()  # reading the outcomes then names what is missing
     recorded = [event for coding in codings for event in coding.events if event not in absent]
-    while ruled_out := {x for x in recorded if x not in absent and absent.intersection(rivals(x, terminal))}:
+    while ruled_out := {x for x in recorded if x not in absent and absent.intersection(space.rivals(x))}:
         if ruled_out.union(absent).issuperset(recorded):
             raise PtmessError(
                 f"The data do not record {listing(sorted(absent))}, which rules out {listing(sorted(ruled_out))}. "

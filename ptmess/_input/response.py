@@ -6,6 +6,7 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.formula import Surv
 from ptmess._formula.syntax import Node, quote_name
+from ptmess._history.cohort import FollowUp
 from ptmess._history.outcomes import Events, Outcomes
 from ptmess._input.advice import operand
 from ptmess._input.columns import as_numbers
@@ -22,20 +23,16 @@ _FARTHEST_DAYS = 500 * 365
 
 
 def read_outcomes(
-    survs: tuple[Surv, ...],
-    frame: Frame,
-    weight: Array | None,
-    cluster: Array | None,
-    codings: tuple[Coding, ...] | None,
-) -> tuple[Events, tuple[Coding, ...]]:
-    """The outcomes per event, under the given codings or under those that the data show."""
+    survs: tuple[Surv, ...], frame: Frame, cluster: Array | None, codings: tuple[Coding, ...] | None
+) -> tuple[dict[str, FollowUp], tuple[Coding, ...]]:
+    """The follow-up per event, under the given codings or under those that the data show."""
     fitted = codings or [None] * len(survs)
     statuses = [read_status(surv, frame, coding) for surv, coding in zip(survs, fitted, strict=True)]
     if codings is None:
         codings = tuple(learn_coding(surv, status, frame) for surv, status in zip(survs, statuses, strict=True))
         refuse_unclear_ones(survs, statuses, codings)
     causes = {surv: decode(surv, status, coding) for surv, status, coding in zip(survs, statuses, codings, strict=True)}
-    events: Events = {}
+    events: dict[str, FollowUp] = {}
     for surv, coding in zip(survs, codings, strict=True):
         cause = causes[surv]
         time = _times(surv.time, surv, frame)
@@ -52,9 +49,9 @@ def read_outcomes(
         for code, name in enumerate(coding.events, 1):
             if name in events:
                 raise PtmessError(f"Two events are named {name!r}. Each Surv() needs a status of its own.")
-            events[name] = Outcomes(time, ((cause == code) & ~missing).astype(np.int8), entry, weight, cluster)
+            events[name] = FollowUp(time, ((cause == code) & ~missing).astype(np.int8), entry)
         if entry is not None:
-            check_intervals(surv, events[coding.events[0]], frame)
+            check_intervals(surv, Outcomes(time, events[coding.events[0]].status, entry, cluster=cluster), frame)
     return events, codings
 
 

@@ -10,6 +10,7 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError
 from ptmess._formula.formula import Formula, parse
 from ptmess._formula.terms import Terms, expand
+from ptmess._history.cohort import Cohort
 from ptmess._history.outcomes import Events
 from ptmess._input import columns
 from ptmess._input.covariates import Covariates
@@ -36,10 +37,14 @@ class Study:
     index: pd.Index
     kept: Array
     n_empty: int
-    events: Events
+    cohort: Cohort
     codings: tuple[Coding, ...]
     reserved: tuple[str, ...]
     n_repeats: int = 0
+
+    @property
+    def events(self) -> Events:
+        return self.cohort.events
 
     def terms(self) -> Terms:
         terms = expand(self.formula.right, self.formula.source, dot_columns(self.formula, self.frame, self.reserved))
@@ -67,8 +72,8 @@ class Study:
         cluster = None if self.formula.cluster else repeated_rows(covariates.values, self.events)
         if cluster is None:
             return self
-        events = {name: replace(outcomes, cluster=cluster) for name, outcomes in self.events.items()}
-        return replace(self, events=events, n_repeats=len(cluster) - int(cluster.max()) - 1)
+        n_repeats = len(cluster) - int(cluster.max()) - 1
+        return replace(self, cohort=replace(self.cohort, cluster=cluster), n_repeats=n_repeats)
 
     def aligned(self, given: Any, argument: str) -> Any:
         """A table or array with a row per subject, reduced to the rows in use."""
@@ -96,9 +101,10 @@ def read_study(formula: str, data: Any, weights: Any = None, codings: tuple[Codi
         raise PtmessError("The data have no rows to use: there are none, or all are empty or of weight 0.")
     frame = whole.take(kept)
     weight = None if weight is None else weight / weight.mean()
-    events, codings = read_outcomes(parsed.survs, frame, weight, _clusters(parsed, frame), codings)
+    cluster = _clusters(parsed, frame)
+    follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings)
     reserved = (weights,) if isinstance(weights, str) else ()
-    return Study(parsed, frame, whole.data.index, kept, n_empty, events, codings, reserved)
+    return Study(parsed, frame, whole.data.index, kept, n_empty, Cohort(follow_up, weight, cluster), codings, reserved)
 
 
 def _weights(weights: Any, whole: Frame, kept: Array) -> Array:

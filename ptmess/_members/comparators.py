@@ -11,8 +11,8 @@ from ptmess._estimates.accuracy import Horizon
 from ptmess._estimates.cox import fit_cox
 from ptmess._estimates.hazards import fit_hazards
 from ptmess._estimates.process import Prior
-from ptmess._history.competing import Terminal
 from ptmess._history.outcomes import Events, Outcomes
+from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
 from ptmess._members.one_hot import OneHot, learn_one_hot
 from ptmess._workers import Workers
@@ -49,12 +49,12 @@ def cox_risk(covariates: Covariates, events: Events) -> Predictor:
 
 
 def cox_incidence(
-    covariates: Covariates, events: Events, terminal: Terminal, times: Array, workers: Workers
+    covariates: Covariates, events: Events, space: StateSpace, times: Array, workers: Workers
 ) -> Predictor:
     """Cause-specific linear Cox models. The predictor gives (rows, events, times)."""
     scaled, x = _standardise(covariates)
     prior = Prior(np.zeros(len(x)), np.full(len(x), _COX_RIDGE**-0.5), np.zeros(len(x)))
-    hazards = fit_hazards(events, terminal, x, [prior] * len(events), workers)
+    hazards = fit_hazards(events, space, x, [prior] * len(events), workers)
     return lambda new: hazards.predict(scaled.apply(new), "incidence", times, workers)
 
 

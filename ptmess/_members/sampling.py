@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._history.outcomes import Events
+from ptmess._history.cohort import Cohort
 
 N_FOLDS = 5
 
@@ -22,10 +22,10 @@ class Sampling:
         return int(self.fold.max()) + 1
 
 
-def draw_folds(events: Events, n_folds: int, rng: np.random.Generator) -> Sampling:
+def draw_folds(cohort: Cohort, n_folds: int, rng: np.random.Generator) -> Sampling:
     """Deal whole units into folds, stratified by the rarest event."""
-    rarest = min(events.values(), key=lambda outcomes: np.count_nonzero(outcomes.status))
-    unit = np.arange(len(rarest.time)) if rarest.cluster is None else rarest.cluster
+    rarest = min(cohort.events.values(), key=lambda outcomes: np.count_nonzero(outcomes.status))
+    unit = cohort.unit
     n_events = np.bincount(unit, rarest.status)
     fold = np.empty(len(n_events), np.intp)
     fold[np.argsort(n_events + rng.random(len(n_events)))] = np.arange(len(n_events)) % n_folds

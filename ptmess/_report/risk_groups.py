@@ -7,7 +7,8 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._estimates.groups import Grouped, quantile_groups
-from ptmess._history.competing import Terminal, with_rivals
+from ptmess._history.competing import with_rivals
+from ptmess._history.states import StateSpace
 from ptmess._input.study import Study
 from ptmess._report.curves import Curves
 from ptmess._report.render import Block, paragraph
@@ -28,10 +29,10 @@ class _RiskGroups(Curves):
         return [title, table[["event", "group", "n", "n_event", "time", "estimate", "conf_low", "conf_high"]], *tests]
 
 
-def risk_group_curves(study: Study, terminal: Terminal, risks: Array, n_groups: int) -> Curves:
+def risk_group_curves(study: Study, space: StateSpace, risks: Array, n_groups: int) -> Curves:
     grouped = {}
     for event, risk in zip(study.events, risks, strict=True):
-        outcomes = with_rivals(event, study.events, terminal).without_lone_events()
+        outcomes = with_rivals(event, study.events, space).without_lone_events()
         group = quantile_groups(risk, outcomes.mass, n_groups)
         count = int(group.max()) + 1
         named = {1: ["all"], 2: ["low", "high"], 3: ["low", "medium", "high"]}

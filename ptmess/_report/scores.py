@@ -14,8 +14,9 @@ from ptmess._estimates import curves, integrals
 from ptmess._estimates.accuracy import Horizon
 from ptmess._estimates.groups import quantile_groups
 from ptmess._estimates.limits import critical_value, n_units
-from ptmess._history.competing import Terminal, describe, with_rivals
+from ptmess._history.competing import with_rivals
 from ptmess._history.outcomes import Events, Outcomes
+from ptmess._history.states import StateSpace
 from ptmess._plots import estimates as plots
 from ptmess._report.render import Block, Result, Table, estimate_columns, missing_limits, paragraph
 
@@ -38,16 +39,16 @@ class Scores(Result):
     def __init__(
         self,
         events: Events,
-        terminal: Terminal,
+        space: StateSpace,
         incidence: dict[str, tuple[Array, Array]],
         notes: Sequence[str],
         concordance: pd.DataFrame | None = None,
         predict: Callable[[Array], dict[str, Array]] | None = None,
     ) -> None:
-        self._notes = [f"Structure: {describe(terminal, len(events))}.", *notes]
+        self._notes = [f"Structure: {space.describe()}.", *notes]
         self._predictions, self._predict, rows = {}, predict, []
         for event, (asked, values) in incidence.items():
-            recorded = with_rivals(event, events, terminal)
+            recorded = with_rivals(event, events, space)
             outcomes, known = recorded.without_lone_events(), recorded.known
             if n_lone := np.count_nonzero(outcomes.status != recorded.status):
                 self._notes.append(f"Events set aside for {event}, from before enough had entered: {n_lone:,}.")

@@ -11,8 +11,9 @@ from ptmess._arrays import Array
 from ptmess._estimates import curves
 from ptmess._estimates.concordance import Pairs, widening
 from ptmess._estimates.limits import critical_value, n_units
-from ptmess._history.competing import Terminal, describe, n_stopped_early
+from ptmess._history.competing import n_stopped_early
 from ptmess._history.outcomes import Events, Outcomes
+from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
 from ptmess._input.design import Design
 from ptmess._input.study import Study
@@ -68,7 +69,7 @@ def summarise(
     study: Study,
     design: Design,
     covariates: Covariates,
-    terminal: Terminal,
+    space: StateSpace,
     settings: Settings,
     learner: Learner,
     held_out: Array,
@@ -80,14 +81,14 @@ def summarise(
         f"PT-MESS fit: {settings.method_name}{trees}, {settings.encoding} encoding",
         f"Formula: {formula[:_FORMULA_SHOWN]}{' ...' * (len(formula) > _FORMULA_SHOWN)}",
         f"Data: {_data_line(study, design)}",
-        f"Structure: {describe(terminal, len(study.events))}",
+        f"Structure: {space.describe()}",
     )
     notes = [
         *study.notes(),
         *(f"{_NO_OUTCOME} {x}: {np.sum(~y.known):,}." for x, y in study.events.items() if not y.known.all()),
     ]
     for event in study.events:
-        if n_early := n_stopped_early(event, study.events, terminal):
+        if n_early := n_stopped_early(event, study.events, space):
             notes.append(f"Rows last seen for {event} before a terminal event, which still competes: {n_early:,}.")
     if n_incomplete := np.isnan(covariates.values).any(axis=0).sum():
         notes.append(f"Rows with a missing covariate, all kept: {n_incomplete:,}.")
@@ -100,14 +101,14 @@ def summarise(
 
 
 def _data_line(study: Study, design: Design) -> str:
-    first = next(iter(study.events.values()))
+    cohort = study.cohort
     n_used = np.any([outcomes.known for outcomes in study.events.values()], axis=0).sum()
     parts = [f"{n_used:,} rows used", f"{len(design.terms):,} term{'s' * (len(design.terms) != 1)}"]
-    if first.cluster is not None:
-        parts.append(f"{first.cluster.max() + 1:,} clusters")
-    if first.weight is not None:
+    if cohort.cluster is not None:
+        parts.append(f"{cohort.cluster.max() + 1:,} clusters")
+    if cohort.weight is not None:
         parts.append("sampling weights")
-    if any(outcomes.entry is not None for outcomes in study.events.values()):
+    if cohort.has_delayed_entry:
         parts.append("delayed entry")
     return ", ".join(parts)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ptmess._history.states import StateSpace
 from ptmess._input.design import Design
 from ptmess._input.response import Coding
 from ptmess._model import Model
@@ -21,3 +22,7 @@ class Record:
     @property
     def events(self) -> list[str]:
         return [event for coding in self.codings for event in coding.events]
+
+    @property
+    def space(self) -> StateSpace:
+        return StateSpace.from_terminal(self.events, self.terminal)

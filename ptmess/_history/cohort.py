@@ -1,0 +1,56 @@
+"""The subjects of a study: how they were sampled, and their follow-up for each event."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ptmess._arrays import Array, dense_rank, take
+from ptmess._history.outcomes import Events, Outcomes
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """For one event, a value per subject. A missing outcome has `time` NaN and `status` 0."""
+
+    time: Array
+    status: Array
+    entry: Array | None = None
+
+    def take(self, rows: Array) -> "FollowUp":
+        return FollowUp(self.time[rows], self.status[rows], take(self.entry, rows))
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """`weight` has mean 1, and `cluster` and `stratum` count from 0. Each is None if the study has none."""
+
+    follow_up: Mapping[str, FollowUp]
+    weight: Array | None = None
+    cluster: Array | None = None
+    stratum: Array | None = None
+
+    def __len__(self) -> int:
+        return len(next(iter(self.follow_up.values())).time)
+
+    @cached_property
+    def events(self) -> Events:
+        """Each event taken alone, with the others as censoring."""
+        return {
+            name: Outcomes(x.time, x.status, x.entry, self.weight, self.cluster) for name, x in self.follow_up.items()
+        }
+
+    @property
+    def unit(self) -> Array:
+        """Each subject's independent unit: its cluster, or itself."""
+        return np.arange(len(self)) if self.cluster is None else self.cluster
+
+    @property
+    def has_delayed_entry(self) -> bool:
+        return any(x.entry is not None for x in self.follow_up.values())
+
+    def take(self, rows: Array) -> "Cohort":
+        follow_up = {name: x.take(rows) for name, x in self.follow_up.items()}
+        cluster = None if self.cluster is None else dense_rank(self.cluster[rows])
+        return Cohort(follow_up, take(self.weight, rows), cluster, take(self.stratum, rows))

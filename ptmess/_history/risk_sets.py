@@ -1,0 +1,129 @@
+"""The risk sets that every estimate starts from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ptmess._arrays import Array, divide, sum_from
+
+TIE_TOLERANCE = float(np.sqrt(np.finfo(float).eps))
+# In a risk set smaller than this, one event takes over a tenth off the curve.
+_THIN = 10
+
+
+def merge_ties(values: Array) -> tuple[Array, Array]:
+    """The distinct times, after -inf, and each value's position among them (0 for NaN and -inf).
+
+    Times that differ only by rounding error are merged, by the rule of R's aeqSurv.
+    """
+    known = np.flatnonzero(values > -np.inf)
+    order = known[np.argsort(values[known])]
+    ordered = values[order]
+    gaps = np.diff(ordered, prepend=-np.inf)
+    starts = gaps > TIE_TOLERANCE * max(1.0, ordered[gaps > 0].mean() if len(order) else 0)
+    positions = np.zeros(len(values), np.intp)
+    positions[order] = np.cumsum(starts)
+    return np.concatenate([[-np.inf], ordered[starts]]), positions
+
+
+@dataclass(frozen=True)
+class RiskSets:
+    """Subject i is at risk at times[j] for enter[i] < j <= exit[i].
+
+    Position 0 stands before every time, so curves start there at 1 or 0. A missing outcome enters and exits
+    there, and so drops out of every sum.
+    """
+
+    times: Array
+    enter: Array
+    exit: Array
+    status: Array
+    weight: Array
+
+    def at_exit(self, values: Array) -> Array:
+        """Per time, the sum of `values` over those whose follow-up ends then."""
+        sums = np.bincount(self.exit, values, len(self.times)).astype(float, copy=False)
+        sums[0] = 0
+        return sums
+
+    def over_risk_set(self, values: Array) -> Array:
+        """Per time, the sum of `values` over those at risk."""
+        change = self.at_exit(values)
+        if self.delayed:
+            change -= np.bincount(self.enter, values, len(self.times))
+        sums = sum_from(change)
+        sums[0] = 0
+        return sums
+
+    def over_follow_up(self, steps: Array) -> Array:
+        """Per subject, the sum of `steps` over the times at risk."""
+        total = np.cumsum(steps)
+        return total[self.exit] - (total[self.enter] if self.delayed else total[0])
+
+    def between(self, first: int, stop: int) -> tuple["RiskSets", Array]:
+        """The risk sets at the positions first to stop - 1 alone, and the subjects who appear in them."""
+        rows = np.flatnonzero((self.exit >= first) & (self.enter < stop - 1))
+        enter, leave = (np.clip(at[rows], first - 1, stop - 1) - (first - 1) for at in (self.enter, self.exit))
+        times = np.concatenate([[-np.inf], self.times[first:stop]])
+        return RiskSets(times, enter, leave, self.status[rows] * (self.exit[rows] < stop), self.weight[rows]), rows
+
+    def position(self, times: Array | float) -> Array:
+        """The last position at or before each time."""
+        return np.searchsorted(self.times, times, side="right") - 1
+
+    @cached_property
+    def delayed(self) -> bool:
+        return bool(self.enter.any())
+
+    @cached_property
+    def n_risk(self) -> Array:
+        return self.over_risk_set(np.ones(len(self.exit)))
+
+    def n_risk_at(self, times: Array) -> Array:
+        """The number at risk at any times. Where follow-up starts, those who enter then count."""
+        n_risk, at = np.append(self.n_risk, [0, 0]), np.searchsorted(self.times, times * (1 - TIE_TOLERANCE))
+        return np.where(n_risk[at] == 0, n_risk[at + 1] * (self.position(times) >= at), n_risk[at])
+
+    @cached_property
+    def is_thin(self) -> Array:
+        """Where so few have entered that one event would decide the curve of the many still to come."""
+        most_later = np.maximum.accumulate(self.n_risk[::-1])[::-1]
+        return (self.n_risk < _THIN) & (_THIN * self.n_risk <= most_later)
+
+    @cached_property
+    def n_event(self) -> Array:
+        """Events of any cause."""
+        return self.at_exit(self.status > 0)
+
+    @cached_property
+    def at_risk(self) -> Array:
+        """The weight at risk."""
+        return self.over_risk_set(self.weight) * (self.n_risk > 0)
+
+    @cached_property
+    def hazard(self) -> Array:
+        """The share of those at risk who have an event of any cause; exactly 1 where all do."""
+        everyone = (self.n_event == self.n_risk) & (self.n_risk > 0)
+        return np.where(everyone, 1.0, divide(self.at_exit(self.weight * (self.status > 0)), self.at_risk))
+
+    @property
+    def ends_early(self) -> Array:
+        """Where all at risk have an event, though others are still to enter."""
+        return (self.hazard == 1) & (np.arange(len(self.times)) < self.exit.max())
+
+    def cause_hazard(self, cause: int) -> Array:
+        return divide(self.at_exit(self.weight * (self.status == cause)), self.at_risk)
+
+    @cached_property
+    def survival(self) -> Array:
+        """Kaplan-Meier, for events of any cause."""
+        return np.cumprod(1 - self.hazard)
+
+    def incidence(self) -> Array:
+        """Aalen-Johansen, for cause 1."""
+        return np.minimum(np.cumsum(self.survival_before * self.cause_hazard(1)), 1)
+
+    @cached_property
+    def survival_before(self) -> Array:
+        return np.concatenate([[1.0], self.survival[:-1]])
