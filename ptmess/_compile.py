@@ -2,32 +2,55 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+import numpy as np
+from numba.core.caching import FunctionCache, NullCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(function: Function) -> Function:
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the install folder nor the user's cache is writable
-        return numba.njit(**options)(function)
+    if numba.config.DISABLE_JIT:
+        # As in compiled code, integers wrap around and floats overflow without a warning.
+        return np.errstate(all="ignore")(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    dispatcher._cache = _ForgivingCache(function)  # where cache=True puts Numba's own
+    return dispatcher
 
 
-class _Announcer(event.Listener):
-    announced = False
+class _ForgivingCache(NullCache):
+    """Numba's disk cache, except that what cannot be read is compiled, and what cannot be written is not kept."""
 
-    def on_start(self, started: Any) -> None:
-        if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("ptmess."):
-            self.announced = True
-            print("ptmess is compiling its inner loops. This takes some seconds, once.", file=sys.stderr, flush=True)
+    def __init__(self, function: Callable[..., Any]) -> None:
+        try:
+            self._disk = FunctionCache(function)
+        except RuntimeError:  # neither the install folder nor the user's cache is writable
+            self._disk = NullCache()
 
-    def on_end(self, ended: Any) -> None:
-        pass
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            code = self._disk.load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            code = None
+            self.flush()
+        if code is None:
+            _announce_once()
+        return code
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        with suppress(Exception):  # saving also reads the index, which may be damaged and read-only
+            self._disk.save_overload(signature, code)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._disk.flush()
 
 
-event.register("numba:compile", _Announcer())
+@cache
+def _announce_once() -> None:
+    if sys.stderr is not None:
+        print("ptmess is compiling its inner loops. This takes some seconds, once.", file=sys.stderr, flush=True)

@@ -1,6 +1,7 @@
 """Threads for the compiled loops, with one progress bar for a whole job."""
 
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -33,9 +34,15 @@ def thread_count(n_jobs: Any) -> int:
     return int(n_jobs) if int(n_jobs) > 0 else max(_n_cores() + 1 + int(n_jobs), 1)
 
 
-def progress_bar(**options: Any) -> Any:
-    """A bar that appears only once the job has proved long."""
-    return tqdm(delay=_QUIET_SECONDS, leave=False, miniters=0, **options)
+def progress_bar(*, disable: bool = False, **options: Any) -> Any:
+    """A bar that appears only once the job has proved long, and never in a program without a console."""
+    return tqdm(disable=disable or sys.stderr is None, delay=_QUIET_SECONDS, leave=False, miniters=0, **options)
+
+
+def run_jobs(jobs: Sequence[Any]) -> Iterable[Any]:
+    """The answers of joblib's delayed calls, in order: as they come, if the user's backend can stream them."""
+    backend, _ = joblib.parallel.get_active_backend()
+    return joblib.Parallel(return_as="generator" if backend.supports_return_generator else "list")(jobs)
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Workers:
 
     def shown(self, steps: Iterator[Item], total: int, stage: str) -> Iterator[Item]:
         """Pass the steps on, and count them on the bar."""
-        counted = stage and self.bar is not None
+        counted = stage and self.bar is not None and not self.bar.disable
         if counted:
             self.bar.set_description(stage, refresh=False)
             self.bar.total, self.bar.n, self.bar.last_print_n = total, 0, 0

@@ -22,7 +22,7 @@ from ptmess._members.comparators import ipcw_horizon
 from ptmess._members.sampling import draw_folds
 from ptmess._model import METHODS, Settings, read_settings
 from ptmess._report.comparison import Comparison
-from ptmess._workers import progress_bar
+from ptmess._workers import progress_bar, run_jobs
 
 
 def compare(
@@ -108,9 +108,7 @@ def compare(
         for x in settings.values()
         for *_, test in tests
     ]
-    done = progress_bar(
-        iterable=joblib.Parallel(return_as="generator")(jobs), total=len(jobs), desc="Folds", disable=not progress
-    )
+    done = progress_bar(iterable=run_jobs(jobs), total=len(jobs), desc="Folds", disable=not progress)
     answers = list(done)
     results = {name: answers[i * len(tests) : (i + 1) * len(tests)] for i, name in enumerate(settings)}
 

@@ -9,7 +9,7 @@ from ptmess._compile import compiled
 @compiled
 def uniform(seed: int, counter: Index) -> float:
     """The seed's counter-th number in [0, 1), by the SplitMix64 generator."""
-    z = np.uint64(seed) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
+    z = np.uint64(seed) + np.uint64(np.int64(counter + 1)) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return float(np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53

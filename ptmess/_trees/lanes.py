@@ -6,7 +6,7 @@ Numba does not vectorise so short a loop by itself, so it is written with LLVM's
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -54,3 +54,16 @@ def sum_left_sides(
         return context.get_dummy_value()
 
     return types.void(lanes, block, amounts, target, rows, start, stop, cuts, sums), generate
+
+
+def sum_left_sides_in_numpy(*arguments: Any) -> None:
+    """The same sums, for stepping through a fit with NUMBA_DISABLE_JIT=1."""
+    codes, block, counts, target, rows, start, stop, (low, width), sums = arguments
+    rows = rows[start:stop]
+    goes_left = codes[block, rows] - low <= width
+    sums[:2] = counts[target, rows].T @ goes_left
+    sums[2] = goes_left.sum(axis=0)
+
+
+if config.DISABLE_JIT:
+    sum_left_sides = sum_left_sides_in_numpy
