@@ -1,0 +1,78 @@
+"""Save a small model of each kind, with new rows, its predictions for them and its summary.
+
+Run it once per format version, with the release that writes that version on PYTHONPATH:
+`python tests/saved/write_examples.py tests/saved/format-1`. It refuses a folder that exists.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import ptmess
+
+TIMES = [5, 20, 40]
+BOTH = "Surv(t1, relapse) + Surv(t2, death) ~ "
+
+
+def simulate(n):
+    rng = np.random.default_rng(n)
+    a, b = rng.normal(size=n).round(2), rng.integers(2, size=n)
+    data = pd.DataFrame({"a": a, "b": b, "g": rng.choice(["x", "y", "z"], n)})
+    latent = np.ceil(rng.exponential(40, (4, n)) * np.exp([-a, -b + a / 2, b - 0.5, a]))
+    censor = rng.integers(10, 90, n)
+    end = np.minimum(latent[1], censor)
+    data["t2"], data["death"] = end, (latent[1] <= censor).astype(int)
+    for time, event, k in (("t1", "relapse", 0), ("t3", "acute", 2), ("t4", "chronic", 3)):
+        data[time], data[event] = np.minimum(latent[k], end), (latent[k] <= end).astype(int)
+    data["cause"] = pd.Categorical(np.where(data["relapse"], 1, 2 * data["death"]))
+    data["crossing"] = np.ceil(20 * rng.weibull(np.where(b, 4, 0.6)))
+    data["entry"] = np.floor(data["t1"] * rng.uniform(0, 0.6, n))
+    data["w"], data["centre"] = rng.integers(0, 5, n), rng.integers(25, size=n)
+    data["start"] = pd.Timestamp("2015-01-01") + pd.to_timedelta(rng.integers(900, size=n), "D")
+    data["stop"] = data["start"] + pd.to_timedelta(data["t2"], "D")
+    data.loc[::17, "a"] = np.nan
+    return data
+
+
+def examples():
+    data = simulate(200)
+    untidy = data.copy()
+    untidy.loc[:4, ["t1", "relapse"]] = np.nan
+    untidy.loc[untidy.query("death == 1 and relapse == 0 and t1 > 2").index[:2], "t1"] -= 1
+    return {
+        "competing": ("Surv(t1, cause) ~ a + b + g", data, {}),
+        "four-events": ("Surv(t3, acute) + Surv(t4, chronic) + " + BOTH + "a + b", data, {}),
+        "late-effects": ("Surv(crossing) ~ a + b", simulate(400), {}),
+        "delayed-entry": ("Surv(entry, t1, relapse) + Surv(entry, t2, death) ~ a * g", data, {}),
+        "weights-and-clusters": (BOTH + "a + g + cluster(centre)", data, {"weights": "w"}),
+        "dates": ("Surv(stop - start, death) ~ a + start", data, {}),
+        "composite": ("Surv(t1, relapse | death) + Surv(t2, death) ~ a + factor(b)", data, {}),
+        "no-covariates": (BOTH + "1", data, {}),
+        "forest": (BOTH + "a + b + g", data, {"method": "forest", "encoding": "paper", "random_state": 7}),
+        "untidy": (BOTH + "a + g", untidy.reindex(range(203)), {"terminal": ["death"]}),
+    }
+
+
+def write_examples(folder):
+    folder.mkdir()
+    for name, (formula, data, options) in examples().items():
+        fit = ptmess.fit(formula, data, n_trees=4, **options)
+        fit.save(folder / f"{name}.ptmess")
+        new = data.loc[:5, ["a", "b", "g", "start"]]
+        expected = {
+            "new": new.astype({"start": str}).replace(np.nan, None).to_dict("list"),
+            "times": TIMES,
+            "risk": fit.predict(new).to_numpy().tolist(),
+            "summary": str(fit.summary()),
+            "brief": str(fit),
+        }
+        for kind in ("incidence", "survival", "rmst"):
+            expected[kind] = fit.predict(new, type=kind, times=TIMES).to_numpy().tolist()
+        (folder / f"{name}.json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    write_examples(Path(sys.argv[1]))
