@@ -87,6 +87,18 @@ def test_files_of_every_format_version_open_whole(name):
     assert loaded.terminal == expected["terminal"]
 
 
+@pytest.mark.parametrize("saved", sorted(SAVED.glob("*/*.ptmess")), ids=lambda x: f"{x.parent.name}/{x.stem}")
+def test_released_models_predict_and_print_the_same_and_save_again(saved, tmp_path):
+    expected = json.loads(saved.with_suffix(".json").read_text())
+    new = pd.DataFrame(expected["new"]).astype({"start": "datetime64[ns]"})
+    ptmess.load(saved).save(tmp_path / "again")
+    for loaded in (ptmess.load(saved), ptmess.load(tmp_path / "again")):
+        assert_allclose(loaded.predict(new), expected["risk"], rtol=0, atol=1e-6)
+        for kind in ("incidence", "survival", "rmst"):
+            assert_allclose(loaded.predict(new, type=kind, times=expected["times"]), expected[kind], rtol=0, atol=1e-6)
+        assert str(loaded.summary()) == expected["summary"] and str(loaded).startswith(expected["brief"])
+
+
 def test_the_file_has_no_subjects_and_does_not_grow_with_distinct_times(tmp_path):
     data, sizes = ptmess.datasets.simulate_illness_death(5003, follow_up=1000), []
     ranked = data.assign(time1=data["time1"].groupby(pd.qcut(data["time1"], 50), observed=True).transform("max"))
@@ -125,7 +137,7 @@ def test_cut_off_foreign_and_damaged_files(path, spoil):
 
 
 def test_a_newer_file(path):
-    rewrite(path, lambda name, content: content.replace(b'"format_version": 1', b'"format_version": 99'))
+    rewrite(path, lambda name, content: content.replace(b'"format_version": 2', b'"format_version": 99'))
     with pytest.raises(PtmessError, match="newer ptmess"):
         ptmess.load(path)
 

@@ -78,10 +78,15 @@ def fit(
     space = state_space(terminal, study.events)
     with start_workers(n_jobs, progress) as workers:
         model, held_out = train(covariates, study.cohort, space, settings, workers)
-    summary = summarise(study, design, covariates, space, settings, model.learner, held_out.risk)
-    weights_column = weights if isinstance(weights, str) else None
     record = Record(
-        formula, weights_column, study.codings, design, {x: tuple(y) for x, y in space.terminal.items()}, model, summary
+        formula=formula,
+        weights_column=weights if isinstance(weights, str) else None,
+        settings=settings,
+        codings=study.codings,
+        design=design,
+        terminal={event: tuple(others) for event, others in space.terminal.items()},
+        model=model,
+        findings=summarise(study, design, covariates, space, model.learner, held_out.risk),
     )
     return Fit(record, Training(replace(study, frame=study.frame.only(design.columns)), held_out), n_jobs)
 

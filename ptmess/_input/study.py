@@ -23,6 +23,12 @@ from ptmess._input.leaks.repeats import repeated_rows
 from ptmess._input.leaks.scan import scan_columns
 from ptmess._input.response import Coding, read_outcomes, require_events
 
+ROW_NOTES = {
+    "empty": "Empty rows ignored",
+    "weightless": "Rows of weight 0 left out",
+    "repeated": "Rows that repeat another, and share its bag and fold",
+}
+
 
 @dataclass(frozen=True)
 class Study:
@@ -79,11 +85,12 @@ class Study:
         """A table or array with a row per subject, reduced to the rows in use."""
         return _align(given, self.index, self.kept, argument)
 
+    def row_counts(self) -> dict[str, int]:
+        n_weightless = int(np.count_nonzero(~self.kept)) - self.n_empty
+        return {"empty": self.n_empty, "weightless": n_weightless, "repeated": self.n_repeats}
+
     def notes(self) -> list[str]:
-        n_weightless = np.count_nonzero(~self.kept) - self.n_empty
-        counts = {"Empty rows ignored": self.n_empty, "Rows of weight 0 left out": n_weightless}
-        counts["Rows that repeat another, and share its bag and fold"] = self.n_repeats
-        return [f"{what}: {count:,}." for what, count in counts.items() if count]
+        return [f"{ROW_NOTES[kind]}: {count:,}." for kind, count in self.row_counts().items() if count]
 
 
 def read_study(formula: str, data: Any, weights: Any = None, codings: tuple[Coding, ...] | None = None) -> Study:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from ptmess._history.outcomes import Events, Outcomes
 from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
 from ptmess._input.design import Design
-from ptmess._input.study import Study
+from ptmess._input.study import ROW_NOTES, Study
 from ptmess._members.hybrid import MEMBERS, Hybrid
 from ptmess._members.protocol import Learner
 from ptmess._model import Settings
@@ -24,22 +24,50 @@ from ptmess._plots.estimates import dots
 from ptmess._report.render import Block, Result, estimate_columns, format_numbers, missing_limits, paragraph
 
 _FORMULA_SHOWN = 300
-_NO_OUTCOME = "Rows with no outcome for"
+_NOTES = ROW_NOTES | {
+    "no_outcome": "Rows with no outcome for {event}",
+    "stopped_early": "Rows last seen for {event} before a terminal event, which still competes",
+    "incomplete": "Rows with a missing covariate, all kept",
+}
+
+
+class RowCount(NamedTuple):
+    """How many rows are of a kind that deserves a note."""
+
+    kind: str
+    n_rows: int
+    event: str | None = None
+
+    def sentence(self) -> str:
+        return f"{_NOTES[self.kind].format(event=self.event)}: {self.n_rows:,}."
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What training found. `figures` has the columns of the tidy table, each with a value per event."""
+
+    n_rows: int
+    n_terms: int
+    n_clusters: int | None
+    has_weights: bool
+    has_delayed_entry: bool
+    held_out_by: str
+    notes: tuple[RowCount, ...]
+    figures: dict[str, Array]
 
 
 @dataclass(frozen=True, repr=False)
 class Summary(Result):
     """The call, the rows used, and per event the follow-up and the out-of-sample C. Made by :meth:`Fit.summary`."""
 
-    _heading: tuple[str, ...]
-    _caption: str
-    _notes: tuple[str, ...]
-    _events: tuple[str, ...]
-    _columns: dict[str, Array]
+    _formula: str
+    _settings: Settings
+    _space: StateSpace
+    _findings: Findings
 
     def tidy(self) -> pd.DataFrame:
         """A row per event; the same as :meth:`Fit.tidy`."""
-        return pd.DataFrame({"event": self._events, **self._columns})
+        return pd.DataFrame({"event": self._space.events, **self._findings.figures})
 
     def plot(self, *, ax: Any = None) -> Any:
         """Each event's out-of-sample C, with its interval. Returns the axes."""
@@ -52,65 +80,75 @@ class Summary(Result):
             median_follow_up=table["median_follow_up"],
             km_median=table["median"],
         )
-        blocks = ["\n".join(self._heading), follow_up]
-        blocks += [self._caption, table[["event", "concordance", "std_error", "conf_low", "conf_high"]].round(3)]
+        caption = f"Harrell's C for the cause-specific hazard, {self._findings.held_out_by}, with 95% limits:"
+        blocks = ["\n".join(self._heading()), follow_up]
+        blocks += [caption, table[["event", "concordance", "std_error", "conf_low", "conf_high"]].round(3)]
         if not (weights := table.filter(regex="^weight_")).empty:
             weights = weights.round(2).rename(columns=lambda name: name.removeprefix("weight_"))
             blocks += ["Each member's share of the blend:", pd.concat([table["event"], weights], axis=1)]
-        return [*blocks, *paragraph([*self._notes, *missing_limits(table)])]
+        notes = [note.sentence() for note in self._findings.notes]
+        return [*blocks, *paragraph([*notes, *missing_limits(table)])]
 
     def _brief(self) -> Sequence[Block]:
-        figures = zip(self._events, format_numbers(self._columns["concordance"].round(3)), strict=True)
-        missing = [note for note in self._notes if note.startswith(_NO_OUTCOME)]
-        return ["\n".join([*self._heading, "Out-of-sample C: " + ", ".join(f"{x} {c}" for x, c in figures), *missing])]
+        shown = format_numbers(self._findings.figures["concordance"].round(3))
+        figures = ", ".join(f"{event} {c}" for event, c in zip(self._space.events, shown, strict=True))
+        missing = [note.sentence() for note in self._findings.notes if note.kind == "no_outcome"]
+        return ["\n".join([*self._heading(), f"Out-of-sample C: {figures}", *missing])]
+
+    def _heading(self) -> list[str]:
+        settings, formula = self._settings, " ".join(self._formula.split())
+        trees = f", {settings.n_trees} trees" if isinstance(settings.method, str) else ""
+        return [
+            f"PT-MESS fit: {settings.method_name}{trees}, {settings.encoding} encoding",
+            f"Formula: {formula[:_FORMULA_SHOWN]}{' ...' * (len(formula) > _FORMULA_SHOWN)}",
+            f"Data: {_data_line(self._findings)}",
+            f"Structure: {self._space.describe()}",
+        ]
+
+
+def _data_line(findings: Findings) -> str:
+    parts = [f"{findings.n_rows:,} rows used", f"{findings.n_terms:,} term{'s' * (findings.n_terms != 1)}"]
+    if findings.n_clusters is not None:
+        parts.append(f"{findings.n_clusters:,} clusters")
+    if findings.has_weights:
+        parts.append("sampling weights")
+    if findings.has_delayed_entry:
+        parts.append("delayed entry")
+    return ", ".join(parts)
 
 
 def summarise(
-    study: Study,
-    design: Design,
-    covariates: Covariates,
-    space: StateSpace,
-    settings: Settings,
-    learner: Learner,
-    held_out: Array,
-) -> Summary:
+    study: Study, design: Design, covariates: Covariates, space: StateSpace, learner: Learner, held_out: Array
+) -> Findings:
     rows = [_event_row(outcomes, risk) for outcomes, risk in zip(study.events.values(), held_out, strict=True)]
-    formula = " ".join(study.formula.source.split())
-    trees = f", {settings.n_trees} trees" if isinstance(settings.method, str) else ""
-    heading = (
-        f"PT-MESS fit: {settings.method_name}{trees}, {settings.encoding} encoding",
-        f"Formula: {formula[:_FORMULA_SHOWN]}{' ...' * (len(formula) > _FORMULA_SHOWN)}",
-        f"Data: {_data_line(study, design)}",
-        f"Structure: {space.describe()}",
-    )
-    notes = [
-        *study.notes(),
-        *(f"{_NO_OUTCOME} {x}: {np.sum(~y.known):,}." for x, y in study.events.items() if not y.known.all()),
-    ]
-    for event in study.events:
-        if n_early := n_stopped_early(event, study.events, space):
-            notes.append(f"Rows last seen for {event} before a terminal event, which still competes: {n_early:,}.")
-    if n_incomplete := np.isnan(covariates.values).any(axis=0).sum():
-        notes.append(f"Rows with a missing covariate, all kept: {n_incomplete:,}.")
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     if isinstance(learner, Hybrid):
         shares = zip(MEMBERS, learner.shares.T, strict=False)
         columns |= {f"weight_{member}": share for member, share in shares}
-    caption = f"Harrell's C for the cause-specific hazard, {learner.held_out_by}, with 95% limits:"
-    return Summary(heading, caption, tuple(notes), tuple(study.events), columns)
-
-
-def _data_line(study: Study, design: Design) -> str:
     cohort = study.cohort
-    n_used = np.any([outcomes.known for outcomes in study.events.values()], axis=0).sum()
-    parts = [f"{n_used:,} rows used", f"{len(design.terms):,} term{'s' * (len(design.terms) != 1)}"]
-    if cohort.cluster is not None:
-        parts.append(f"{cohort.cluster.max() + 1:,} clusters")
-    if cohort.weight is not None:
-        parts.append("sampling weights")
-    if cohort.has_delayed_entry:
-        parts.append("delayed entry")
-    return ", ".join(parts)
+    has_outcome = np.any([outcomes.known for outcomes in study.events.values()], axis=0)
+    return Findings(
+        n_rows=int(has_outcome.sum()),
+        n_terms=len(design.terms),
+        n_clusters=None if cohort.cluster is None else int(cohort.cluster.max()) + 1,
+        has_weights=cohort.weight is not None,
+        has_delayed_entry=cohort.has_delayed_entry,
+        held_out_by=learner.held_out_by,
+        notes=_row_counts(study, covariates, space),
+        figures=columns,
+    )
+
+
+def _row_counts(study: Study, covariates: Covariates, space: StateSpace) -> tuple[RowCount, ...]:
+    events = study.events
+    is_incomplete = np.isnan(covariates.values).any(axis=0)
+    counts = [
+        *(RowCount(kind, n_rows) for kind, n_rows in study.row_counts().items()),
+        *(RowCount("no_outcome", int(np.sum(~events[event].known)), event) for event in events),
+        *(RowCount("stopped_early", int(n_stopped_early(event, events, space)), event) for event in events),
+        RowCount("incomplete", int(is_incomplete.sum())),
+    ]
+    return tuple(count for count in counts if count.n_rows)
 
 
 def concordance_table(events: Events, risks: Array, *, held_out: bool) -> pd.DataFrame:

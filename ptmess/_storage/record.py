@@ -1,23 +1,31 @@
-"""Everything that a fit keeps, apart from its training rows."""
+"""Everything that a fit keeps, apart from its training rows, and its section of the file."""
 
 from dataclasses import dataclass
 
 from ptmess._history.states import StateSpace
 from ptmess._input.design import Design
 from ptmess._input.response import Coding
-from ptmess._model import Model
-from ptmess._report.summary import Summary
+from ptmess._model import Model, Settings
+from ptmess._report.summary import Findings, Summary
+from ptmess._storage.checks import require
+from ptmess._storage.container import Section
+from ptmess._storage.design import restore_design, store_design
+from ptmess._storage.model import restore_model, store_model
+from ptmess._storage.summary import restore_findings, store_findings
 
 
 @dataclass(frozen=True)
 class Record:
+    """`settings.seed` is None if the file that this was read from did not keep it."""
+
     formula: str
     weights_column: str | None
+    settings: Settings
     codings: tuple[Coding, ...]
     design: Design
     terminal: dict[str, tuple[str, ...]]
     model: Model
-    summary: Summary
+    findings: Findings
 
     @property
     def events(self) -> list[str]:
@@ -26,3 +34,71 @@ class Record:
     @property
     def space(self) -> StateSpace:
         return StateSpace.from_terminal(self.events, self.terminal)
+
+    @property
+    def summary(self) -> Summary:
+        return Summary(self.formula, self.settings, self.space, self.findings)
+
+
+def store_record(record: Record) -> Section:
+    return {
+        "formula": record.formula,
+        "weights_column": record.weights_column,
+        "settings": _store_settings(record.settings),
+        "codings": [_store_coding(coding) for coding in record.codings],
+        "design": store_design(record.design),
+        "terminal": [{"event": event, "rules_out": others} for event, others in record.terminal.items()],
+        "model": store_model(record.model),
+        "summary": store_findings(record.findings),
+    }
+
+
+def restore_record(section: Section) -> Record:
+    codings = tuple(_restore_coding(coding) for coding in section["codings"])
+    design = restore_design(section["design"])
+    n_events = sum(len(coding.events) for coding in codings)
+    record = Record(
+        formula=section["formula"],
+        weights_column=section["weights_column"],
+        settings=_restore_settings(section["settings"]),
+        codings=codings,
+        design=design,
+        terminal={x["event"]: tuple(x["rules_out"]) for x in section["terminal"]},
+        model=restore_model(section["model"], design.n_levels, n_events),
+        findings=restore_findings(section["summary"]),
+    )
+    require(str(record.summary), "summary's figures")
+    return record
+
+
+def _store_settings(settings: Settings) -> Section:
+    return {
+        "method": settings.method_name,
+        "encoding": settings.encoding,
+        "n_trees": settings.n_trees,
+        "seed": settings.seed,
+    }
+
+
+def _restore_settings(section: Section) -> Settings:
+    return Settings(
+        method=section["method"], encoding=section["encoding"], n_trees=section["n_trees"], seed=section["seed"]
+    )
+
+
+def _store_coding(coding: Coding) -> Section:
+    return {
+        "values": coding.values,
+        "events": coding.events,
+        "is_factor": coding.is_factor,
+        "compared": coding.compared,
+    }
+
+
+def _restore_coding(section: Section) -> Coding:
+    return Coding(
+        values=tuple(section["values"]),
+        events=tuple(section["events"]),
+        is_factor=section["is_factor"],
+        compared=tuple(section["compared"]),
+    )

@@ -1,0 +1,38 @@
+"""The design's section: how columns become covariates, and what those columns held in training."""
+
+from ptmess._formula.calls import check_expression
+from ptmess._formula.syntax import Node, parse_expression
+from ptmess._input.design import Design
+from ptmess._storage.container import Section
+
+
+def store_design(design: Design) -> Section:
+    return {
+        "variables": [str(variable) for variable in design.variables],
+        "levels": design.levels,
+        "terms": design.terms,
+        "empty_levels": design.empty_levels,
+        "kinds": design.kinds,
+        "ranges": design.ranges,
+        "orders": [{"column": column, "levels": levels} for column, levels in design.orders],
+        "labels": [{"column": column, "levels": levels} for column, levels in design.labels],
+    }
+
+
+def restore_design(section: Section) -> Design:
+    return Design(
+        variables=tuple(_expression(text) for text in section["variables"]),
+        levels=tuple(None if levels is None else tuple(levels) for levels in section["levels"]),
+        terms=tuple(tuple(term) for term in section["terms"]),
+        empty_levels=tuple(tuple(levels) for levels in section["empty_levels"]),
+        kinds=tuple(section["kinds"]),
+        ranges=section["ranges"],
+        orders=tuple((x["column"], tuple(x["levels"])) for x in section["orders"]),
+        labels=tuple((x["column"], tuple(x["levels"])) for x in section["labels"]),
+    )
+
+
+def _expression(text: str) -> Node:
+    node = parse_expression(text)
+    check_expression(node, text)
+    return node

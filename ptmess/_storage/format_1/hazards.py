@@ -1,0 +1,15 @@
+"""The hazards of format 1, with the scaling and the drift that stood beside them."""
+
+import math
+
+from ptmess._storage.container import Section
+
+
+def migrate_hazards(model: Section) -> Section:
+    old, scaling, drift = model["hazards"], model["scaling"], model["drift"]
+    return old | {
+        "kind": "competing_processes",
+        "scaling": None if scaling is None else scaling | {"slope": scaling["worth"]},
+        "drift": None if drift is None else {"binning": drift["binning"], "additive": drift["model"]},
+        "processes": [x | {"last_time": None} if math.isinf(x["last_time"]) else x for x in old["processes"]],
+    }

@@ -1,0 +1,30 @@
+"""The summary's section: counts and figures, without sentences."""
+
+from ptmess._report.summary import Findings, RowCount
+from ptmess._storage.container import Section
+
+
+def store_findings(findings: Findings) -> Section:
+    return {
+        "n_rows": findings.n_rows,
+        "n_terms": findings.n_terms,
+        "n_clusters": findings.n_clusters,
+        "has_weights": findings.has_weights,
+        "has_delayed_entry": findings.has_delayed_entry,
+        "held_out_by": findings.held_out_by,
+        "notes": [{"kind": note.kind, "n_rows": note.n_rows, "event": note.event} for note in findings.notes],
+        "figures": findings.figures,
+    }
+
+
+def restore_findings(section: Section) -> Findings:
+    return Findings(
+        n_rows=section["n_rows"],
+        n_terms=section["n_terms"],
+        n_clusters=section["n_clusters"],
+        has_weights=section["has_weights"],
+        has_delayed_entry=section["has_delayed_entry"],
+        held_out_by=section["held_out_by"],
+        notes=tuple(RowCount(note["kind"], note["n_rows"], note["event"]) for note in section["notes"]),
+        figures=section["figures"],
+    )
