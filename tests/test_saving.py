@@ -2,8 +2,10 @@ import io
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from sklearn.linear_model import Ridge
 
 import ptmess
 from ptmess import PtmessError
+from ptmess._storage import container
 
 FORMULA = "Surv(t1, d1) + Surv(t2, d2) ~ log(age) + arm + I(nodes > 2 & arm != 'b') + factor(nodes)"
 # Files written by released versions. Add one for each new format version, and never rewrite one.
@@ -28,13 +31,28 @@ def path(cohort, tmp_path):
     return tmp_path / "model"
 
 
-def rewrite(path, change):
+def rewrite(path, change, compression=zipfile.ZIP_STORED):
     """Apply `change(name, content)` to each member, with valid checksums."""
     with zipfile.ZipFile(path) as archive:
         members = {name: change(name, archive.read(name)) for name in archive.namelist()}
-    with zipfile.ZipFile(path, "w") as archive:
+    with zipfile.ZipFile(path, "w", compression) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
+
+
+def stored_record(path):
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("model.json"))["record"]
+
+
+def assert_refused_cheaply(path, reason):
+    tracemalloc.start()
+    try:
+        with pytest.raises(PtmessError, match=f"not a ptmess model.*{reason}"):
+            ptmess.load(path)
+        assert tracemalloc.get_traced_memory()[1] < 5 * 2**20
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(("method", "formula"), [("hybrid", FORMULA), ("forest", FORMULA), ("hybrid", "Surv(t1) ~ 1")])
@@ -158,3 +176,74 @@ def test_indices_out_of_range_never_reach_compiled_code(cohort, path):
         except PtmessError:
             outcomes.add("refused")
     assert outcomes == {"refused", True}
+
+
+def test_settings_and_counts_are_stored_as_data(cohort, tmp_path):
+    data = cohort.assign(t1=cohort["t1"].mask(cohort.index < 3), d1=cohort["d1"].mask(cohort.index < 3))
+    ptmess.fit(FORMULA, data, method="forest", n_trees=3, random_state=11).save(tmp_path / "model")
+    record = stored_record(tmp_path / "model")
+    assert record["settings"] == {"method": "forest", "encoding": "expected", "n_trees": 3, "seed": 11}
+    assert record["summary"]["n_rows"] == len(cohort)
+    assert {"kind": "no_outcome", "n_rows": 3, "event": "d1"} in record["summary"]["notes"]
+
+    ptmess.load(SAVED / "format-1" / "forest.ptmess").save(tmp_path / "model")
+    settings = stored_record(tmp_path / "model")["settings"]
+    assert settings == {"method": "forest", "encoding": "paper", "n_trees": 4, "seed": None}
+
+
+def test_what_training_saw_of_the_columns_is_kept(cohort, tmp_path):
+    grade = pd.Categorical.from_codes(cohort.index % 3, ["low", "mid", "high", "top"], ordered=True)
+    data = cohort.assign(grade=grade, array=cohort["d2"])
+    formula = "Surv(t1, d1 == 1) + Surv(t2, array) ~ age + grade + I(grade > 'low') + I(arm == 'b')"
+    fit = ptmess.fit(formula, data, n_trees=2)
+    fit.save(tmp_path / "model")
+    before, after = fit._record, ptmess.load(tmp_path / "model")._record
+    assert after.codings == before.codings and after.codings[0].compared
+    assert after.terminal == before.terminal and "array" in after.terminal
+    for name in ("levels", "terms", "empty_levels", "kinds", "orders", "labels"):
+        assert getattr(after.design, name) == getattr(before.design, name) != ()
+    np.testing.assert_array_equal(after.design.ranges, before.design.ranges)
+
+
+def test_every_key_is_documented(tmp_path):
+    ptmess.load(SAVED / "format-1.ptmess").save(tmp_path / "model")
+    keys = re.findall(r'"(\w+)":', json.dumps(stored_record(tmp_path / "model")))
+    page = (SAVED.parents[1] / "vignettes" / "model-file.md").read_text()
+    assert {key for key in keys if not key.startswith("weight_")} <= set(re.findall(r"\w+", page))
+
+
+def test_a_huge_wrong_file_is_not_read(tmp_path):
+    with (tmp_path / "huge").open("wb") as file:
+        file.truncate(2**28)
+    assert_refused_cheaply(tmp_path / "huge", "not a zip")
+
+
+def test_a_shape_is_checked_before_it_is_allocated(path):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (2**26,)})
+    rewrite(path, lambda name, content: header.getvalue() if name.endswith("ranges.npy") else content)
+    assert_refused_cheaply(path, "does not match its size")
+
+
+@pytest.mark.parametrize(
+    ("member", "filler", "count"),
+    [("ranges.npy", b"0", 2**24), ("model.json", b" ", 2**24), ("model.json", b"[],", 2**17)],
+)
+def test_a_small_file_cannot_unpack_to_a_huge_one(path, monkeypatch, member, filler, count):
+    monkeypatch.setattr(container, "_FREE_BYTES", 0)  # so that megabytes can stand in for gigabytes
+    ptmess.load(path)
+    rewrite(path, lambda name, content: filler * count if name.endswith(member) else content, zipfile.ZIP_DEFLATED)
+    assert_refused_cheaply(path, "would unpack")
+
+
+def test_compression_that_cannot_be_bounded_is_refused(path):
+    rewrite(path, lambda name, content: content, zipfile.ZIP_BZIP2)
+    assert_refused_cheaply(path, "compression")
+
+
+def test_what_packs_too_well_is_still_written_so_that_it_opens(tmp_path, monkeypatch):
+    monkeypatch.setattr(container, "_FREE_BYTES", 0)
+    container.write_document({"zeros": np.zeros(10**5)}, tmp_path / "model")
+    with (tmp_path / "model").open("rb") as file:
+        reader = container.Reader(file)
+        assert reader.with_arrays(json.loads(reader.text()))["zeros"].shape == (10**5,)
