@@ -17,8 +17,8 @@ from ptmess._arrays import Array
 Section: TypeAlias = dict[str, Any]
 
 _DOCUMENT = "model.json"
-# A file may unpack to this much, plus a multiple of its size. Deflate alone would allow a multiple of 1,000. Trees pack
-# best, at about 35 to 1, when 50 events all give them weight 0.
+# A file may unpack to this much, plus a multiple of its size. Deflate alone would allow a multiple of 1,000. Models
+# usually pack at 2 to 1; the margin is for members of weight 0, whose values are all zeros.
 _FREE_BYTES = 200 * 2**20
 _MOST_RATIO = 50
 # Parsing holds the JSON as bytes, as text and as strings, and makes a Python object and a pointer for each value.
