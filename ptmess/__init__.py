@@ -8,6 +8,7 @@ from ptmess._api.concordance import concordance
 from ptmess._api.encode import encode
 from ptmess._api.fit import fit, load
 from ptmess._api.fitted import Fit
+from ptmess._api.model_frame import ModelFrame, as_pandas, model_frame
 from ptmess._api.score import score
 from ptmess._api.survfit import survfit
 from ptmess._errors import PtmessError
@@ -26,17 +27,20 @@ __all__ = [
     "Comparison",
     "Curves",
     "Fit",
+    "ModelFrame",
     "PtmessError",
     "Scores",
     "Summary",
     "Table",
     "__version__",
+    "as_pandas",
     "compare",
     "concordance",
     "datasets",
     "encode",
     "fit",
     "load",
+    "model_frame",
     "score",
     "survfit",
 ]

@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ptmess._arrays import Array
-from ptmess._input.columns import label, read
-from ptmess._input.dates import SECONDS_PER_DAY, duration_in_days, seconds_since_1970
-from ptmess._input.frame import Frame
-from ptmess._input.placeholders import restore
+import ptmess
 from r_bridge._session import RBridgeError, call, session
 
 _in_r = partial(call, "data.R")
+_SECONDS_PER_DAY = 86_400
 _LARGEST_INTEGER = 2**31 - 1
 _LARGEST_EXACT_DOUBLE = 2**53
 # pandas has no infinite dates, so R's become the usual placeholders, 0001-01-01 and 9999-12-31.
@@ -29,7 +27,7 @@ def doubles(values: Any) -> Any:
         return FloatSexpVector.from_memoryview(array.data) if len(array) else FloatSexpVector([])
 
 
-def numbers(vector: Any) -> Array:
+def numbers(vector: Any) -> NDArray[Any]:
     return np.array(vector.memoryview()) if len(vector) else np.empty(0)
 
 
@@ -45,49 +43,45 @@ def to_r(data: Any) -> Any:
     -------
     rpy2.robjects.DataFrame
     """
-    frame = Frame(data)
-    index = frame.data.index
+    data = ptmess.as_pandas(data)
+    has_row_names = pd.api.types.infer_dtype(data.index) == "string" and data.index.is_unique
     with session() as robjects:
-        columns = robjects.baseenv["list"](*(_column_to_r(frame.series(name), robjects) for name in frame.names))
-        named = pd.api.types.infer_dtype(index) == "string" and index.is_unique
-        row_names = robjects.StrVector(index.tolist() if named else [])
-        return _in_r("make_frame", columns, robjects.StrVector(frame.names), len(frame), row_names)
+        columns = robjects.baseenv["list"](*(_column_to_r(series, robjects) for _, series in data.items()))
+        row_names = robjects.StrVector(data.index.tolist() if has_row_names else [])
+        return _in_r("make_frame", columns, robjects.StrVector(data.columns.tolist()), len(data), row_names)
 
 
 def _column_to_r(series: pd.Series, robjects: Any) -> Any:
-    missing, held = series.isna().to_numpy(bool), pd.api.types.infer_dtype(series)
-    values: Array | list[str]
-    levels, zone = [], "UTC"
-    if held == "categorical":
-        factor = read(series, str(series.name))
-        kind, values = "ordered" if factor.ordered else "factor", factor.values + 1
-        levels, missing = list(factor.levels), np.isnan(values)
-    elif series.dtype.kind == "M" or held.startswith("date"):
-        values = seconds_since_1970(series)
-        time_zone = None if missing.all() else getattr(series.iloc[missing.argmin()], "tzinfo", None)
-        time_zone = getattr(series.dtype, "tz", time_zone)
-        whole_days = time_zone is None and not np.any(values[~missing] % SECONDS_PER_DAY)
-        kind, values = ("date", values / SECONDS_PER_DAY) if whole_days else ("datetime", values)
-        zone = getattr(time_zone, "key", None) or getattr(time_zone, "zone", zone)
-    elif series.dtype.kind == "m" or held.startswith("timedelta"):
-        kind, values = "duration", duration_in_days(series)
-    elif held in ("boolean", "integer", "floating", "mixed-integer-float", "decimal") or series.dtype.kind in "fiub":
-        values = restore(series.to_numpy(float, na_value=np.nan))
-        missing = np.isnan(values)
-        largest = np.abs(values[~missing]).max(initial=0)
-        if held == "integer" and largest > _LARGEST_EXACT_DOUBLE:
-            raise RBridgeError(f"Column {series.name!r} has integers that R cannot hold exactly. Use astype(str).")
-        kind = (
-            "logical"
-            if held == "boolean"
-            else "integer"
-            if held == "integer" and largest <= _LARGEST_INTEGER
-            else "double"
-        )
-    else:
-        kind, values = "character", [label(value) if isinstance(value, bytes) else str(value) for value in series]
+    kind, values = _kind_and_values(series)
     vector = robjects.StrVector(values) if kind == "character" else doubles(values)
-    return _in_r("pack", vector, doubles(missing), kind, robjects.StrVector(levels), zone)
+    levels = series.cat.categories.tolist() if kind in ("factor", "ordered") else []
+    zone = getattr(series.dtype, "tz", None)
+    zone_name = getattr(zone, "key", None) or getattr(zone, "zone", "UTC")  # zoneinfo's name, or pytz's
+    return _in_r("pack", vector, doubles(series.isna()), kind, robjects.StrVector(levels), zone_name)
+
+
+def _kind_and_values(series: pd.Series) -> tuple[str, Any]:
+    """The column's kind, as data.R names it, and the numbers or texts that R stores for it."""
+    held = pd.api.types.infer_dtype(series)
+    if held == "categorical":
+        return "ordered" if series.cat.ordered else "factor", series.cat.codes.to_numpy(float) + 1
+    if series.dtype.kind == "M":
+        has_zone = series.dt.tz is not None
+        moments = (series.dt.tz_convert(None) if has_zone else series).to_numpy()
+        seconds = (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        has_time_of_day = np.any(seconds % _SECONDS_PER_DAY > 0)
+        return ("datetime", seconds) if has_zone or has_time_of_day else ("date", seconds / _SECONDS_PER_DAY)
+    if series.dtype.kind == "m":
+        return "duration", series.to_numpy() / np.timedelta64(1, "D")
+    if held not in ("boolean", "integer", "floating"):
+        return "character", [str(value) for value in series]
+    values = series.to_numpy(float, na_value=np.nan)
+    if held == "boolean":
+        return "logical", values
+    largest = np.nanmax(np.abs(values), initial=0)
+    if held == "integer" and largest > _LARGEST_EXACT_DOUBLE:
+        raise RBridgeError(f"Column {series.name!r} has integers that R cannot hold exactly. Use astype(str).")
+    return "integer" if held == "integer" and largest <= _LARGEST_INTEGER else "double", values
 
 
 def from_r(value: Any) -> Any:
@@ -143,7 +137,7 @@ def _vector_from_r(vector: Any, kind: str) -> pd.Series:
         case "factor":
             return pd.Series(pd.Categorical.from_codes(series.fillna(0).astype(int) - 1, list(levels), ordered[0]))
         case "date":
-            return _dates(series * SECONDS_PER_DAY)
+            return _dates(series * _SECONDS_PER_DAY)
         case "datetime":
             return _dates(series).dt.tz_localize("UTC").dt.tz_convert(zone[0] or "UTC")
         case "duration":
@@ -152,7 +146,7 @@ def _vector_from_r(vector: Any, kind: str) -> pd.Series:
 
 
 def _dates(seconds: pd.Series) -> pd.Series:
-    finite = seconds.replace({-np.inf: _FIRST_DAY * SECONDS_PER_DAY, np.inf: _LAST_DAY * SECONDS_PER_DAY})
+    finite = seconds.replace({-np.inf: _FIRST_DAY * _SECONDS_PER_DAY, np.inf: _LAST_DAY * _SECONDS_PER_DAY})
     return _durations(finite) + np.datetime64(0, "us")
 
 

@@ -1,9 +1,9 @@
 """Data sets from installed R packages."""
 
 import re
+from difflib import get_close_matches
 from typing import Any
 
-from ptmess._errors import listing, nearest
 from r_bridge._convert import from_r
 from r_bridge._session import RBridgeError, call, require_package, session
 
@@ -28,6 +28,7 @@ def load_dataset(name: str, package: str = "survival") -> Any:
         items = [re.split(r" \(|\)", item) for item in call("data.R", "dataset_items", package)]
         bundles = {item[0]: item[1] if len(item) > 1 else item[0] for item in items}
         if name not in bundles:
-            known = f"It has {listing(bundles, 20)}."
-            raise RBridgeError(f"The R package {package!r} has no data set {name!r}.{nearest(name, bundles)} {known}")
+            closest = get_close_matches(name, bundles, n=1)
+            hint = f"Did you mean {closest[0]!r}?" if closest else f'In R, data(package = "{package}") lists them.'
+            raise RBridgeError(f"The R package {package!r} has no data set {name!r}. {hint}")
         return from_r(call("data.R", "load_dataset", name, bundles[name], package))

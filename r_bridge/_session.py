@@ -47,10 +47,14 @@ def session() -> Iterator[Any]:
 
 @cache
 def _script(name: str) -> Any:
+    """The environment of an R file, or of a folder of them."""
+    path = files("r_bridge") / name
+    scripts = [x for x in path.iterdir() if x.name.endswith(".R")] if path.is_dir() else [path]
     with session() as robjects:
         scope = robjects.r("new.env(parent = baseenv())")
-        source = (files("r_bridge") / name).read_text("utf-8")
-        robjects.r("function(source, scope) eval(parse(text = source), scope)")(source, scope)
+        run = robjects.r("function(source, scope) eval(parse(text = source), scope)")
+        for script in scripts:
+            run(script.read_text("utf-8"), scope)
         return scope
 
 

@@ -7,47 +7,46 @@ import numpy as np
 import pandas as pd
 
 import ptmess
-from ptmess._input.arguments import read_times
-from ptmess._input.study import read_study
-from ptmess._plots.estimates import dots
-from ptmess._report.render import Block, Table
+from r_bridge._case import Case, group_numbers, largest_difference
+from r_bridge._checks import scores
 from r_bridge._convert import from_r
-from r_bridge._quantities import Case, in_ptmess, in_r, largest_difference
-from r_bridge._scores import score_differences
+from r_bridge._quantities import in_ptmess, in_r
 from r_bridge._session import call, require_package, session
 
+# Both sides compute the same sums, so only rounding may differ.
 _TOLERANCE = 1e-9
+# With more, the right side is taken for a model's covariates.
 _MOST_GROUPS = 10
-# Enough for `score` to integrate over.
-_INTEGRAL_TIMES = 40
 
 
 def _plot(table: pd.DataFrame, ax: Any) -> Any:
+    """Each event's largest differences, as shares of their tolerances."""
     shares = table.assign(term=table["quantity"], estimate=table["max_abs_diff"] / table["tolerance"])
-    return dots(shares, x_label="Difference from R / tolerance", reference=1, most=len(table), ax=ax)
+    largest_first = shares.sort_values("estimate", ascending=False, kind="stable")
+    axes = ptmess.Table("Difference from R / tolerance", largest_first).plot(ax=ax)
+    for panel in np.ravel(axes):
+        panel.axvline(1, color="grey", linewidth=0.8)
+    return axes
 
 
-class Validation(Table):
+class Validation(ptmess.Table):
     """The largest difference from R for each event and quantity. Made by :func:`validate`."""
 
     def __init__(self, frame: pd.DataFrame, versions: Sequence[str]) -> None:
-        super().__init__(f"ptmess {ptmess.__version__} against {', '.join(versions)}", frame, plot=_plot)
+        n_checks, n_failed = len(frame), (~frame["passed"]).sum()
+        verdict = f"{n_failed} of {n_checks} checks FAILED." if n_failed else f"All {n_checks} checks passed."
+        super().__init__(f"ptmess {ptmess.__version__} against {', '.join(versions)}\n{verdict}", frame, plot=_plot)
         self._versions = list(versions)
 
     @property
     def passed(self) -> bool:
         """Whether every quantity is within its tolerance."""
-        return bool(self._frame["passed"].all())
+        return bool(self.tidy()["passed"].all())
 
     @property
     def versions(self) -> list[str]:
         """The versions of R and of its packages."""
         return self._versions
-
-    def _blocks(self) -> Sequence[Block]:
-        n_failed, n = (~self._frame["passed"]).sum(), len(self._frame)
-        verdict = f"{n_failed} of {n} checks FAILED." if n_failed else f"All {n} checks passed."
-        return [f"{self._title}\n{verdict}", self._frame]
 
 
 def validate(
@@ -56,7 +55,8 @@ def validate(
     """Recompute ptmess's numbers in R, and report each largest difference.
 
     R's survival package recomputes the curves, standard errors, intervals, medians, restricted means, incidences,
-    log-rank tests, both encodings and the concordance. R receives the decoded outcomes as numbers, never the formula.
+    log-rank tests, both encodings and the concordance. R receives each event's times and statuses as numbers, never
+    the formula, and derives the competing outcomes itself.
 
     Parameters
     ----------
@@ -82,29 +82,19 @@ def validate(
         require_package(package)
     if risk is None or times is not None:
         fit = ptmess.fit(formula, data, weights=weights, terminal=terminal)
-    case = Case(
-        _curves_formula(formula, data, weights), data, fit.predict() if risk is None else risk, weights, terminal
-    )
+    frame = ptmess.model_frame(formula, data, weights=weights, terminal=terminal)
+    n_groups = pd.Series(group_numbers(frame)).nunique()
+    has_few_groups = 0 < n_groups <= _MOST_GROUPS and (frame.covariates.nunique() <= _MOST_GROUPS).all()
+    curves_formula = formula if has_few_groups else frame.null_formula
+    case = Case(curves_formula, data, fit.predict() if risk is None else risk, weights, terminal)
+
     ours, theirs = in_ptmess(case), in_r(case)
     rows = [(*key, largest_difference(ours.get(key), values), _TOLERANCE) for key, values in theirs.items()]
     if times is not None:
-        at = np.unique(read_times(times))
-        grids = (at, np.linspace(0, at[-1], _INTEGRAL_TIMES + 1)[1:])
-        rows += score_differences(case, *(fit.predict(type="incidence", times=grid) for grid in grids))
+        rows += scores.differences(case, fit, times)
+    events = list(frame.outcomes)
+    rows.sort(key=lambda row: events.index(row[0]))
     table = pd.DataFrame(rows, columns=["event", "quantity", "max_abs_diff", "tolerance"])
     with session() as robjects:
-        versions = from_r(call("reference.R", "versions", robjects.StrVector(packages))).tolist()
+        versions = from_r(call("reference", "versions", robjects.StrVector(packages))).tolist()
     return Validation(table.assign(passed=table["max_abs_diff"] <= table["tolerance"]), versions)
-
-
-def _curves_formula(formula: str, data: Any, weights: Any) -> str:
-    """The formula, without its covariates if they would make too many groups."""
-    study = read_study(formula, data, weights)
-    columns = {name for variable in study.terms().variables for name in variable.columns()}
-    if (
-        len(columns) <= 3
-        and len(pd.DataFrame({x: study.frame.series(x) for x in columns}).drop_duplicates()) <= _MOST_GROUPS
-    ):
-        return formula
-    cluster = study.formula.cluster
-    return f"{study.formula.left} ~ {f'cluster({cluster})' if cluster else 1}"

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 import ptmess
 import r_bridge
 from ptmess._estimates import curves
-from r_bridge._quantities import in_ptmess, largest_difference
+from r_bridge._case import largest_difference
+from r_bridge._quantities import in_ptmess
+from tests.conftest import need_r_package
 from tests.reference.cases import designs, stored_cases, tied_data
 from tests.reference.regenerate import STORED, thinned
 
@@ -67,3 +69,34 @@ def test_perturbed_numbers_fail(r, toy, monkeypatch):
 @pytest.mark.parametrize("right", ["rx + sex", "rx + sex + cluster(litter)"])
 def test_a_group_without_events(r, right):
     assert not failures(r_bridge.validate(f"Surv(time, status) ~ {right}", r_bridge.load_dataset("rats")))
+
+
+def test_wrong_competing_outcomes_fail(r, monkeypatch):
+    monkeypatch.setattr("ptmess._history.states.StateSpace.rivals", lambda self, event: [])
+    validation = r_bridge.validate("Surv(t1, d1) + Surv(t2, d2) ~ 1", tied_data(1), risk="risk", terminal=["d2"])
+    assert {(row["event"], row["quantity"].split()[0]) for row in failures(validation)} == {("d1", "incidence")}
+
+
+@pytest.mark.parametrize("design", ["ties", "all designs"])
+def test_gaps_early_last_visits_and_rows_left_out(r, design):
+    data = tied_data(2, 120)
+    data.loc[(data["d1"] == 0) & (data.index % 3 == 0), "t1"] -= 0.05
+    data.loc[:5, ["t2", "d2"]] = np.nan
+    data.loc[6:8, ["t1", "d1"]] = np.nan
+    data.loc[9, "w"] = 0
+    data.loc[10, "arm"] = None
+    arguments = vars(designs(data.set_axis(data.index[::-1]))[design]) | {"terminal": ["d2"]}
+    assert not failures(r_bridge.validate(**arguments))
+
+
+def test_risk_in_another_order_or_for_the_rows_in_use_only(r):
+    data = tied_data(3)
+    data.loc[4, "w"] = 0
+    for risk in (data["risk"][::-1], data["risk"].drop(4).to_numpy()):
+        assert not failures(r_bridge.validate("Surv(t1, d1) ~ 1", data, risk=risk, weights="w"))
+
+
+def test_scores_after_an_empty_row(r, cohort):
+    need_r_package("riskRegression")
+    data = cohort.reindex([-1, *cohort.index])
+    assert not failures(r_bridge.validate("Surv(t1, d1) + Surv(t2, d2) ~ .", data, times=[2]))

@@ -1,7 +1,9 @@
+import ast
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -105,3 +107,18 @@ def test_infinite_dates_become_the_placeholders(r):
 def test_other_programs_placeholders_reach_r_as_what_they_stand_for(r):
     data = pd.DataFrame({"a": [1, -(2**31)], "b": [1, 16.0**-65], "c": [b"F", b"M"]})
     assert r("identical")(r_bridge.to_r(data), r('data.frame(a = c(1L, NA), b = c(1, 0), c = c("F", "M"))'))[0]
+
+
+def test_the_bridge_uses_only_public_names():
+    used = []
+    for path in Path(r_bridge.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                used += [f"{node.module}.{alias.name}" for alias in node.names]
+            elif isinstance(node, ast.Import):
+                used += [alias.name for alias in node.names]
+            elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name | ast.Attribute):
+                used.append(ast.unparse(node))
+    names = {name.split(".")[1] for name in used if name.startswith("ptmess.")}
+    assert "survfit" in names and names <= set(ptmess.__all__)
+    assert not [name for name in used if name.startswith("ptmess.datasets._")]

@@ -7,28 +7,23 @@ from ptmess._arrays import Array
 
 SECONDS_PER_DAY = 86_400
 _EPOCH = np.datetime64(0, "s")
-_SECOND = np.timedelta64(1, "s")
 _DAY = np.timedelta64(1, "D")
 
 
-def _moments(dates: pd.Series) -> Array:
+def moments(dates: pd.Series) -> Array:
     """As NumPy datetimes in UTC."""
     if isinstance(dates.dtype, pd.DatetimeTZDtype):
         dates = dates.dt.tz_convert(None)
     if isinstance(dates.dtype, np.dtype) and dates.dtype.kind == "M":
         return dates.to_numpy()
     codes, distinct = pd.factorize(dates)
-    moments = [pd.Timestamp(date).asm8.astype("M8[us]") for date in distinct.tolist()]
-    return np.array([*moments, "NaT"], "M8[us]")[codes]
+    instants = [pd.Timestamp(date).asm8.astype("M8[us]") for date in distinct.tolist()]
+    return np.array([*instants, "NaT"], "M8[us]")[codes]
 
 
 def days_since_1970(dates: pd.Series) -> Array:
     """Datetimes, date objects or ISO text as floats, with NaN for missing."""
-    return (_moments(dates) - _EPOCH) / _DAY
-
-
-def seconds_since_1970(dates: pd.Series) -> Array:
-    return (_moments(dates) - _EPOCH) / _SECOND
+    return (moments(dates) - _EPOCH) / _DAY
 
 
 def duration_in_days(durations: pd.Series) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess import datasets
-from r_bridge._quantities import Case
+from r_bridge._case import Case
 
 BOTH = "Surv(t1, d1) + Surv(t2, d2)"
 

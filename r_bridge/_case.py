@@ -1,0 +1,83 @@
+"""What is validated, and the tables that R receives for it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+import ptmess
+from r_bridge._convert import from_r, to_r
+from r_bridge._session import call, session
+
+Values = NDArray[np.float64]
+# An event, a quantity's name, and its values.
+Quantity = tuple[str, str, Values]
+
+
+@dataclass(frozen=True)
+class Case:
+    """What to compute. The right side of `formula` forms the groups of the curves."""
+
+    formula: str
+    data: Any
+    risk: Any
+    weights: Any = None
+    terminal: Any = "auto"
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """The arguments that all of ptmess's functions share."""
+        return {"formula": self.formula, "data": self.data, "weights": self.weights}
+
+    def model_frame(self) -> ptmess.ModelFrame:
+        return ptmess.model_frame(**self.inputs, terminal=self.terminal)
+
+
+def own_outcomes(frame: ptmess.ModelFrame, event: str) -> pd.DataFrame:
+    """The event as recorded, with the design. Rows are numbered by their place in the data."""
+    return pd.concat([x.reset_index(drop=True) for x in (frame.outcomes[event], frame.design)], axis=1)
+
+
+def competing_outcomes(frame: ptmess.ModelFrame, event: str) -> pd.DataFrame:
+    """`own_outcomes` once R has let the event's rivals compete, with a column for the cause."""
+    rivals = [name for name in frame.outcomes if event in frame.terminal.get(name, [])]
+    return _call("competing_outcomes", *(own_outcomes(frame, name) for name in (event, *rivals)))
+
+
+def group_numbers(frame: ptmess.ModelFrame) -> Values:
+    """Each row's combination of covariates, counted in sorted order; missing if any covariate is."""
+    covariates = frame.covariates.reset_index(drop=True)
+    if covariates.columns.empty:
+        return np.zeros(len(covariates))
+    for name in covariates.select_dtypes(float):
+        # As in R's factor(), numbers that agree to 15 digits are one level.
+        covariates[name] = [float(f"{value:.15g}") for value in covariates[name]]
+    return covariates.groupby(list(covariates), observed=True).ngroup().to_numpy(float)
+
+
+def from_tidy(name: str, table: pd.DataFrame, *columns: str) -> Iterator[Quantity]:
+    """Per event, the columns of one of ptmess's tables end to end, group after group, as R lays them out."""
+    for event, rows in table.groupby("event", sort=False):
+        groups = [part for _, part in rows.groupby("group", sort=False)] if "group" in rows else [rows]
+        yield event, name, np.concatenate([part[column] for part in groups for column in columns], dtype=float)
+
+
+def from_reference(event: str, function: str, *tables: pd.DataFrame) -> Iterator[Quantity]:
+    """The quantities that a function in reference/ computes from the tables."""
+    for name, values in _call(function, *tables).items():
+        yield event, name, values.to_numpy(float, na_value=np.nan)
+
+
+def largest_difference(ours: Values | None, theirs: Values) -> float:
+    """Infinite if the two differ in length, or in which values are missing."""
+    if ours is None or ours.shape != theirs.shape or (np.isnan(ours) != np.isnan(theirs)).any():
+        return np.inf
+    return float(np.nanmax(np.abs(ours - theirs), initial=0))
+
+
+def _call(function: str, *tables: pd.DataFrame) -> Any:
+    with session():
+        return from_r(call("reference", function, *map(to_r, tables)))

@@ -1,0 +1,70 @@
+"""ptmess.score against riskRegression::Score, for a fit's out-of-sample incidences."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import ptmess
+from r_bridge._case import (
+    Case,
+    Values,
+    competing_outcomes,
+    from_reference,
+    largest_difference,
+)
+from r_bridge._session import RBridgeError
+
+_TOLERANCE = 1e-8
+# riskRegression approximates the influence of the censoring curve; ptmess differentiates it exactly.
+_RELATIVE_TOLERANCE = 0.01
+# Enough for `score` to integrate over.
+_INTEGRAL_TIMES = 40
+
+# An event, a quantity's name, its largest difference and its tolerance.
+Difference = tuple[str, str, float, float]
+
+
+def differences(case: Case, fit: ptmess.Fit, times: Any) -> Iterator[Difference]:
+    frame = case.model_frame()
+    # predict() reads the times, in whatever form they come.
+    times = np.unique(fit.predict(type="incidence", times=times).columns.get_level_values(-1))
+    # Rows are numbered as in the fit's predictions, which have only those in use.
+    outcomes = {
+        event: competing_outcomes(frame, event)[frame.used].reset_index(drop=True).dropna() for event in frame.outcomes
+    }
+    for table in outcomes.values():
+        if {"weight", "cluster", "entry"} & set(table.columns):
+            raise RBridgeError("With weights, clusters, entry or a missing terminal outcome, leave times= out.")
+        if times[-1] >= table["time"].max():
+            raise RBridgeError(f"riskRegression needs times before the last follow-up, {table['time'].max():g}.")
+    yield from _at_times(case, outcomes, fit.predict(type="incidence", times=times))
+    grid = np.linspace(0, times[-1], _INTEGRAL_TIMES + 1)[1:]
+    yield from _integrated(case, outcomes, fit.predict(type="incidence", times=grid))
+
+
+def _at_times(case: Case, outcomes: dict[str, pd.DataFrame], incidence: pd.DataFrame) -> Iterator[Difference]:
+    table = ptmess.score(**case.inputs, incidence=incidence, terminal=case.terminal).tidy()
+    for event, observed in outcomes.items():
+        theirs = _in_r(event, "score", observed, incidence)
+        for name in ("AUC", "Brier", "IPA"):
+            ours = table[(table["event"] == event) & (table["metric"] == name.lower())]
+            yield event, name, largest_difference(ours["estimate"].to_numpy(), theirs[name]), _TOLERANCE
+            if (errors := theirs.get(f"{name} std_error")) is not None:
+                difference = largest_difference(ours["std_error"].to_numpy() / errors, errors / errors)
+                yield event, f"{name} std_error, relative", difference, _RELATIVE_TOLERANCE
+
+
+def _integrated(case: Case, outcomes: dict[str, pd.DataFrame], incidence: pd.DataFrame) -> Iterator[Difference]:
+    table = ptmess.score(**case.inputs, incidence=incidence, terminal=case.terminal).integrated_brier().tidy()
+    for event, observed in outcomes.items():
+        ours = table.loc[table["event"] == event, "estimate"].to_numpy()[-1:]
+        theirs = _in_r(event, "integral", observed, incidence)["integrated Brier"]
+        yield event, "integrated Brier", largest_difference(ours, theirs), _TOLERANCE
+
+
+def _in_r(event: str, function: str, observed: pd.DataFrame, incidence: pd.DataFrame) -> dict[str, Values]:
+    predicted = incidence[event].iloc[observed.index]
+    times = predicted.columns.to_frame(name="time")
+    return {name: values for _, name, values in from_reference(event, function, observed, predicted, times)}
