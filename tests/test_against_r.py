@@ -100,3 +100,8 @@ def test_scores_after_an_empty_row(r, cohort):
     need_r_package("riskRegression")
     data = cohort.reindex([-1, *cohort.index])
     assert not failures(r_bridge.validate("Surv(t1, d1) + Surv(t2, d2) ~ .", data, times=[2]))
+
+
+def test_scores_of_a_model_that_finds_no_effect(r, colon):
+    need_r_package("riskRegression")
+    assert not failures(r_bridge.validate("Surv(rtime, recur) + Surv(dtime, death) ~ I(age > 60)", colon, times=[365]))

@@ -52,7 +52,9 @@ def _at_times(case: Case, outcomes: dict[str, pd.DataFrame], incidence: pd.DataF
             ours = table[(table["event"] == event) & (table["metric"] == name.lower())]
             yield event, name, largest_difference(ours["estimate"].to_numpy(), theirs[name]), _TOLERANCE
             if (errors := theirs.get(f"{name} std_error")) is not None:
-                difference = largest_difference(ours["std_error"].to_numpy() / errors, errors / errors)
+                # Equal predictions for all give an error of 0, up to rounding, which no ratio can compare.
+                scale = np.maximum(errors, _TOLERANCE)
+                difference = largest_difference(ours["std_error"].to_numpy() / scale, errors / scale)
                 yield event, f"{name} std_error, relative", difference, _RELATIVE_TOLERANCE
 
 
