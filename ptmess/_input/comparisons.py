@@ -1,18 +1,20 @@
 """Comparisons that can never be true. R answers FALSE in every row; here they are errors that list the values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 import numpy as np
 
 from ptmess._errors import PtmessError, listing
-from ptmess._input.columns import Column, as_factor, fold, label, match_levels, parse_number
+from ptmess._input.columns import Column, as_factor, fold, interpret, label, match_levels, parse_number
 
 # A column with more distinct numbers is a measurement, which may well miss any one value.
 _MAX_CODES = 10
 # One slip in a word of four letters or more scores above this.
 _TYPO_SIMILARITY = 0.82
 _YEARS = (1800, 2200)
+# Days to weeks is about the smallest step between two units.
+_UNIT_RATIO = 7
 
 
 @dataclass(frozen=True)
@@ -106,3 +108,25 @@ def check_shared_values(left: Side, right: Side) -> None:
         known = right.column.levels or as_factor(right.column).levels
         if np.isnan(match_levels(left.column, known)[0]).all():
             raise never_true(left, f"{right.name} ({right.holds()})", "Code them in the same way.")
+
+
+def check_not_foregone(operator: str, test: Side, parts: list[Side]) -> None:
+    """Refuse a test of one column whose answer would be the same in any such data, not just in a small sample."""
+    answers = test.column.seen()
+    if len(answers) != 1:
+        return
+    found = f"{test.name} is {'always' if answers[0] else 'never'} true"
+    if operator in "&|":
+        if all(len(part.column.seen()) == 2 for part in parts) and (operator == "&" or "!=" in test.name):
+            raise PtmessError(f"{found}, though each of its parts varies. Check & against |, or list values with %in%.")
+        return
+    limit, side = sorted(parts, key=lambda part: len(part.column.seen()))
+    values, limits = side.column.seen(), interpret(limit.column, limit.name)
+    if side.column.has_levels or limits.has_levels or len(values) <= _MAX_CODES:
+        return
+    low, high, value = float(values[0]), float(values[-1]), limits.values[0]
+    is_far = not low - (high - low) <= value <= high + (high - low)
+    # A limit in another unit may be near 0, and so near the data on their own scale.
+    if is_far or (side.column.kind == "number" and 0 < value < low / _UNIT_RATIO):
+        ends = as_factor(replace(side.column, values=np.array([low, high]))).levels
+        raise PtmessError(f"{found}: {side.name!r} runs from {ends[0]} to {ends[1]}. Check the limit and its unit.")

@@ -90,7 +90,8 @@ class Design:
     def _describe_empty_levels(self, frame: Frame) -> Iterator[str]:
         for node, empty in zip(self.variables, self.empty_levels, strict=False):
             if empty:
-                codes, _ = match_levels(evaluate(node, self._in_training_order(node, frame), keep_text=True), empty)
+                column = evaluate(node, self._in_training_order(node, frame), keep_text=True, is_learning=False)
+                codes, _ = match_levels(column, empty)
                 if count := np.count_nonzero(~np.isnan(codes)):
                     yield f"Rows in which {node} has a level without training rows, taken as missing: {count:,}."
 
@@ -107,7 +108,7 @@ class Design:
 
     def _read_variable(self, i: int, frame: Frame) -> Array:
         node, known = self.variables[i], self.levels[i]
-        column = evaluate(node, self._in_training_order(node, frame), keep_text=known is not None)
+        column = evaluate(node, self._in_training_order(node, frame), keep_text=known is not None, is_learning=False)
         if known is not None:
             return _codes(column, node, known, self.empty_levels[i] if self.empty_levels else ())
         if column.has_levels and any(self._was_empty(name) for name in node.columns()):

@@ -22,24 +22,37 @@ _NA = Node("constant", "NA")
 _MATHS = {name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")}
 
 
-def evaluate(node: Node, frame: Frame, *, keep_text: bool | None = None) -> Column:
-    """One value per row.
+def evaluate(node: Node, frame: Frame, *, keep_text: bool = False, is_learning: bool = True) -> Column:
+    """One value per row. With `keep_text`, a column of text stays text even if it spells numbers.
 
-    A caller that already knows what the values are, as a fitted model does, says with `keep_text` whether they are
-    levels. Its rows may happen to lack a value that they are compared with. Otherwise these data define the variable,
-    and a comparison that none of them can meet is an error.
+    While `is_learning`, these data define the variable, and a comparison that none of them can meet is an error.
+    New rows may happen to lack a value that they are compared with.
     """
     if node.kind == "name":
-        return frame.column(node.text, keep_text=bool(keep_text))
-    if keep_text is None:
+        return frame.column(node.text, keep_text=keep_text)
+    if is_learning:
         _refuse_random_slope(node, frame)
-    return _evaluate(node, frame, is_learning=keep_text is None)
+    column = _evaluate(node, frame, is_learning=is_learning)
+    if is_learning and len(column.seen()) == 1:
+        _refuse_foregone_tests(node, frame)
+    return column
 
 
 def evaluate_status(node: Node, frame: Frame, *, may_match_nothing: bool) -> Column:
     if node.kind == "name":
         return frame.column(node.text)
-    return _evaluate(node, frame, is_learning=not may_match_nothing)
+    column = _evaluate(node, frame, is_learning=not may_match_nothing)
+    if len(node.columns()) > 1 and column.seen() == [0]:
+        _refuse_foregone_tests(node, frame)
+    return column
+
+
+def _refuse_foregone_tests(node: Node, frame: Frame) -> None:
+    """Look for the test that makes an expression constant. Elsewhere, as in a cap on outliers, it may well be idle."""
+    for test in node.walk():
+        if test.kind == "chain" and len(test.columns()) == 1 and test.labels[0] in (*_ORDERINGS, "==", "!=", "&", "|"):
+            whole, *parts = (Side(_evaluate(x, frame, is_learning=False), str(x)) for x in (test, *test.children))
+            comparisons.check_not_foregone(test.labels[0], whole, parts)
 
 
 def _refuse_random_slope(node: Node, frame: Frame) -> None:

@@ -30,7 +30,7 @@ def recorded_part(
     cluster = formula.cluster
     has_clusters = cluster and all(name in frame.position for name in cluster.columns())
     if cluster and has_clusters:
-        has_clusters = len(evaluate(cluster, frame, keep_text=True).seen()) > 1
+        has_clusters = len(evaluate(cluster, frame, keep_text=True, is_learning=False).seen()) > 1
     left = " + ".join(f"Surv({', '.join(str(x) for x in (s.entry, s.time, s.status) if x)})" for s, _ in kept)
     return f"{left} ~ {f'cluster({cluster})' if has_clusters else 1}", tuple(coding for _, coding in kept)
 

@@ -11,6 +11,7 @@ from ptmess._history.outcomes import Events, Outcomes
 from ptmess._input.advice import operand
 from ptmess._input.columns import as_numbers
 from ptmess._input.expressions import evaluate
+from ptmess._input.false_times import refuse_digit_dates, refuse_time_codes
 from ptmess._input.frame import Frame
 from ptmess._input.gaps import refuse_status_gaps, refuse_time_gaps
 from ptmess._input.intervals import check_intervals
@@ -39,6 +40,7 @@ def read_outcomes(
         entry = _times(surv.entry, surv, frame) if surv.entry else None
         has_time = ~(np.isnan(time) | (entry is not None and np.isnan(entry)))
         refuse_time_gaps(surv, cause, has_time, frame)
+        refuse_time_codes(surv, time, cause, frame)
         refuse_status_gaps(
             {x: causes[x] for x in survs if _status_columns(x) == _status_columns(surv)}, has_time, frame
         )
@@ -67,6 +69,7 @@ def _times(node: Node, surv: Surv, frame: Frame) -> Array:
         raise swapped_error(surv, column, f"The time {node} is logical")
     if column.kind == "logical":
         raise PtmessError(f"The time {node} is logical. Give a number, and the status last.")
+    refuse_digit_dates(node, frame)
     impossible = (column.values < 0) | np.isinf(column.values)
     if impossible.any():
         raise PtmessError(

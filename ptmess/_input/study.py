@@ -135,7 +135,8 @@ def _clusters(formula: Formula, frame: Frame) -> Array | None:
         return None
     # Whole-number identifiers can be too long for floats.
     exact = node.kind == "name" and frame.series(node.text).dtype.kind in "iu"
-    codes, distinct = pd.factorize(frame.series(node.text) if exact else evaluate(node, frame, keep_text=True).values)
+    ids = frame.series(node.text) if exact else evaluate(node, frame, keep_text=True, is_learning=False).values
+    codes, distinct = pd.factorize(ids)
     if (codes < 0).any():
         raise PtmessError(f"cluster({node}) is missing in {frame.where(codes < 0)}. Give each row a cluster.")
     if len(distinct) < 2:

@@ -9,6 +9,7 @@ from ptmess._formula.formula import Surv
 from ptmess._formula.syntax import quote_name
 from ptmess._history.outcomes import Outcomes
 from ptmess._input.leaks.measures import UNITS, excess, n_distinct, sides, spread_out
+from ptmess._input.leaks.ordering import changes, share_positive
 from ptmess._input.leaks.scan import Leak, Scan, SecondOutcome
 
 _ROWS_SAMPLED = 200
@@ -16,6 +17,8 @@ _ROWS_SAMPLED = 200
 _SAME = 1e-5
 # Fewer matches, or fewer values, are what grades and counts have in common with a time in whole units.
 _FEWEST = 5
+# A column that matches three in four censored times puts well over this share of early-late pairs in order.
+_RISING = 0.6
 
 
 def other_outcome_leaks(surv: Surv, outcomes: Outcomes, scan: Scan) -> Iterator[Leak]:
@@ -59,7 +62,8 @@ def _other_times(surv: Surv, outcomes: Outcomes, scan: Scan) -> dict[int, tuple[
             if examined[i] and _beyond_chance(scan.values[i], end, same := scan.values[i] == end):
                 found[i] = (np.full(len(time), np.nan), same)
     censored = sides(outcomes, time, _ROWS_SAMPLED).censored
-    for i in scan.suspects(examined & (scan.n_values >= _FEWEST)) if outcomes.entry is None else ():
+    rises = share_positive(changes(scan.values, time, censored)) >= _RISING
+    for i in scan.suspects(examined & rises & (scan.n_values >= _FEWEST)) if outcomes.entry is None else ():
         if i not in found and (rounded := _rounded_time(scan.values[i], time, censored)):
             found[i] = rounded
     return found

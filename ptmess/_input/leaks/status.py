@@ -7,6 +7,7 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._history.outcomes import Outcomes
 from ptmess._input.leaks.measures import Sides, excess, log_arrangements, sides
+from ptmess._input.leaks.ordering import ENOUGH_ROWS, present
 from ptmess._input.leaks.scan import Leak, Scan
 
 _ROWS_SCREENED = 14
@@ -19,6 +20,10 @@ _SMALLEST_LEVEL = 3
 _MISTAKES = 0.05
 # With fewer rows on a side, a strong predictor too may split the sides exactly.
 _ROWS_TO_SEPARATE = 40
+# The largest hazard ratio that is credited to a flag known at baseline.
+_STRONGEST = 50
+# If chance would mark this many rows, to find none marked is a sign.
+_TELLING_ABSENCE = 15
 
 
 def status_leaks(event: str, outcomes: Outcomes, scan: Scan) -> Iterator[Leak]:
@@ -36,6 +41,8 @@ def status_leaks(event: str, outcomes: Outcomes, scan: Scan) -> Iterator[Leak]:
     for i in scan.suspects(scan.unnamed & (scan.n_values == 2)):
         if _is_competing_status(scan.values[i], outcomes.time, rows):
             yield Leak((scan.names[i],), f"marks follow-up that ended early without {event}, as a competing event does")
+        elif which := _marked_events(scan.values[i], outcomes.time, rows, scan.evidence_needed):
+            yield Leak((scan.names[i],), f"marks {which} in whom {event} happened, and nobody else")
 
 
 def _gaps_follow_status(scan: Scan, rows: Sides) -> Array:
@@ -98,7 +105,29 @@ def _is_competing_status(values: Array, time: Array, rows: Sides) -> bool:
         return False
     censored = rows.censored[~np.isnan(values[rows.censored])]
     marked = values[censored] != among_events[0]
-    # At least 15 events would be marked by chance, so none is a sign.
-    if marked.sum() * len(among_events) < 15 * (len(censored) + len(among_events)):
+    if marked.sum() * len(among_events) < _TELLING_ABSENCE * (len(censored) + len(among_events)):
         return False
     return excess(time[censored[~marked]], time[censored[marked]]).z > 4
+
+
+def _marked_events(values: Array, time: Array, rows: Sides, evidence_needed: float) -> str | None:
+    """Which events a flag marks that no censored row has, such as death within 30 days or death from one cause."""
+    censored, events = present(values, rows)
+    if not len(censored) or (values[censored] != values[censored[0]]).any():
+        return None
+    is_marked = values[events] != values[censored[0]]
+    marked, others = time[events[is_marked]], time[events[~is_marked]]
+    if min(len(marked), len(others)) < _SMALLEST_LEVEL:
+        return None
+    if marked.max() < others.min():
+        # Cox's partial likelihood that all the marked fail first, even with the strongest of effects.
+        n_outlasting = len(others) + np.count_nonzero(time[censored] > marked.max())
+        evidence = np.log1p(n_outlasting / (_STRONGEST * np.arange(1, len(marked) + 1))).sum()
+        # Of a baseline group, some would have been censored while it was still at risk.
+        n_at_risk = len(marked) - np.searchsorted(marked, time[rows.censored], "right")
+        evidence += np.log1p(n_at_risk / (n_outlasting + len(rows.censored))).sum()
+        return "the first subjects" if evidence > evidence_needed else None
+    # A baseline group in which all fail would fail sooner than the rest or, if followed for longer, later.
+    expected = len(marked) * len(censored) / (len(events) + len(censored))
+    is_telling = expected >= _TELLING_ABSENCE and len(others) >= ENOUGH_ROWS
+    return "some of those" if is_telling and abs(excess(marked, others).z) < 2 else None
