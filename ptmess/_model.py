@@ -6,22 +6,18 @@ from typing import Any
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._errors import PtmessError, listing, require_choice, require_count
-from ptmess._estimates.encoding import ENCODINGS, regression_targets
+from ptmess._errors import PtmessError, require_choice, require_count
+from ptmess._estimates.encoding import ENCODINGS
 from ptmess._estimates.hazards import Hazards, Scaling, fit_hazards, learn_scaling, score_priors
 from ptmess._history.cohort import Cohort
 from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
-from ptmess._members.binning import learn_bins
 from ptmess._members.drift import Drift, fit_drift
-from ptmess._members.protocol import Learner
+from ptmess._members.methods import Method, find_method, require_method
+from ptmess._members.protocol import Learned, Learner
 from ptmess._members.sampling import N_FOLDS, Sampling, draw_folds
-from ptmess._members.training import Trainer
+from ptmess._members.training import Training
 from ptmess._workers import Workers
-
-PAPER_METHODS = ("paper", "paper-independent")
-BUILT_IN_METHODS = ("hybrid", "forest")
-METHODS = (*BUILT_IN_METHODS, *PAPER_METHODS)
 
 
 @dataclass(frozen=True)
@@ -35,14 +31,17 @@ class Settings:
     def method_name(self) -> str:
         return self.method if isinstance(self.method, str) else type(self.method).__name__
 
+    @property
+    def entry(self) -> Method:
+        return find_method(self.method)
 
-def read_settings(method: Any, encoding: Any, n_trees: Any, random_state: Any) -> Settings:
-    if not isinstance(method, str) or method not in METHODS:
-        from ptmess._members.regressors import require_regressor
 
-        require_regressor(method, listing(METHODS))
+def read_settings(
+    method: Any, encoding: Any, n_trees: Any, random_state: Any, *, comparators_too: bool = False
+) -> Settings:
+    require_method(method, comparators_too=comparators_too)
     if encoding is None:
-        encoding = "paper" if method in PAPER_METHODS else "expected"
+        encoding = find_method(method).encoding
     require_choice("encoding", encoding, ENCODINGS)
     require_count("n_trees", n_trees, 1)
     random_state = 0 if random_state is None else random_state
@@ -86,19 +85,17 @@ class HeldOut:
 def train(
     covariates: Covariates, cohort: Cohort, space: StateSpace, settings: Settings, workers: Workers
 ) -> tuple[Model, HeldOut]:
-    trainer = _trainer(covariates, cohort, settings, workers)
-    sampling, events = trainer.sampling, cohort.events
-    learner: Learner
-    if settings.method in BUILT_IN_METHODS:
-        learner, risk = trainer.fit(settings.method, settings.n_trees)
-    else:
-        learner = _fit_regressor(covariates, cohort, settings, sampling, workers)
+    training = start_training(covariates, cohort, settings, workers, needs_held_out=True)
+    training.require_folds()
+    sampling, events = training.sampling, cohort.events
+    learner, risk = learn(training, settings)
+    if risk is None:
         risk = learner.predict(learner.encoder.apply(covariates), workers, sampling)
     drift, scaling, features = None, None, risk[:0]
-    if len(trainer.binned.columns):
+    if len(training.binned.columns):
         scaling = learn_scaling(events, risk)
         drift, drift_scores = fit_drift(
-            trainer.binned, trainer.terms, events, scaling.log_risk(risk), sampling.fold, workers
+            training.binned, training.basis, events, scaling.log_risk(risk), sampling.fold, workers
         )
         features = scaling.features(risk, drift_scores)
     else:
@@ -107,36 +104,19 @@ def train(
     return Model(learner, drift, scaling, hazards), HeldOut(sampling, risk, features)
 
 
-def train_learner(covariates: Covariates, cohort: Cohort, settings: Settings, workers: Workers) -> Learner:
-    """The learner of `train`, without the work that only probabilities need."""
-    if settings.method in BUILT_IN_METHODS:
-        return _trainer(covariates, cohort, settings, workers).fit(settings.method, settings.n_trees)[0]
-    return _fit_regressor(covariates, cohort, settings, None, workers)
-
-
-def _trainer(covariates: Covariates, cohort: Cohort, settings: Settings, workers: Workers) -> Trainer:
+def start_training(
+    covariates: Covariates, cohort: Cohort, settings: Settings, workers: Workers, *, needs_held_out: bool
+) -> Training:
     rng = np.random.default_rng(settings.seed)
     sampling = draw_folds(cohort, N_FOLDS, rng)
-    if sampling.n_folds < 2:
-        raise PtmessError("A model needs at least two rows of data, or two clusters.")
-    return Trainer(learn_bins(covariates), cohort.events, settings.encoding, sampling, rng, workers)
-
-
-def _fit_regressor(
-    covariates: Covariates, cohort: Cohort, settings: Settings, sampling: Sampling | None, workers: Workers
-) -> Learner:
-    # scikit-learn takes a second to import, which only its users should pay.
-    from ptmess._members.regressors import fit_regression, paper_forest
-
-    named = isinstance(settings.method, str)
-    return fit_regression(
-        paper_forest(settings.n_trees, workers.n_threads) if named else settings.method,
-        covariates,
-        np.array([regression_targets(outcomes, settings.encoding) for outcomes in cohort.events.values()]),
-        cohort.weight,
-        sampling,
-        joint=settings.method != "paper-independent",
-        standardise=settings.method not in PAPER_METHODS,
-        seed=settings.seed,
-        workers=workers,
+    return Training(
+        covariates, cohort, settings.encoding, settings.n_trees, settings.seed, sampling, needs_held_out, rng, workers
     )
+
+
+def learn(training: Training, settings: Settings) -> Learned:
+    """The learner of `train`, without the work that only probabilities need."""
+    fit = settings.entry.learn
+    if fit is None:
+        raise PtmessError(f"The method {settings.method_name!r} serves only in compare().")
+    return fit(training)

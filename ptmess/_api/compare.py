@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from importlib.util import find_spec
 from numbers import Integral
 from typing import Any
 
@@ -10,7 +9,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from ptmess._api.cross_validation import COMPARATORS, FoldResult, Problem, run_fold
+from ptmess._api.cross_validation import FoldResult, Problem, run_fold
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice, require_count
 from ptmess._estimates.accuracy import Horizon
@@ -18,9 +17,9 @@ from ptmess._history.competing import with_rivals
 from ptmess._history.terminal import state_space
 from ptmess._input.arguments import read_times
 from ptmess._input.study import Study, read_study
-from ptmess._members.comparators import ipcw_horizon
+from ptmess._members.methods import METHODS
 from ptmess._members.sampling import draw_folds
-from ptmess._model import METHODS, Settings, read_settings
+from ptmess._model import Settings, read_settings
 from ptmess._report.comparison import Comparison
 from ptmess._workers import progress_bar, run_jobs
 
@@ -87,11 +86,8 @@ def compare(
         study = replace(study, reserved=(*study.reserved, folds))
     _, covariates = study.for_learning()
     study = study.with_repeats_clustered(covariates)
-    has_rsf = any(x.method == "rsf" for x in settings.values())
-    if has_rsf and not find_spec("sksurv"):
-        raise PtmessError("The method 'rsf' needs scikit-survival. Run `pip install scikit-survival`.")
-    if has_rsf and study.cohort.has_delayed_entry:
-        raise PtmessError("Delayed entry is not supported by 'rsf', scikit-survival's forest. Leave that method out.")
+    for each in settings.values():
+        each.entry.check(study.cohort)
     problem = Problem(
         covariates, study.cohort, state_space(terminal, study.events), None if times is None else read_times(times)
     )
@@ -122,9 +118,7 @@ def compare(
     if problem.times is not None:
         brier = {name: _brier(problem, problem.times, tests, results[name]) for name in settings}
         notes.append(f"brier is the mean Brier score, at times {listing(problem.times.tolist(), 10)}.")
-    if any(x.method == "ipcw" for x in settings.values()):
-        horizons = ", ".join(f"{ipcw_horizon(outcomes):.4g} for {event}" for event, outcomes in study.events.items())
-        notes.append(f"The horizon of ipcw is each training fold's median event time: about {horizons}.")
+    notes += dict.fromkeys(note for each in settings.values() for note in each.entry.notes(study.cohort))
     return Comparison(pd.DataFrame(rows), reference, brier, notes)
 
 
@@ -138,10 +132,8 @@ def _read_methods(methods: Any, n_trees: int, random_state: int) -> dict[str, Se
     for item in methods.items() if isinstance(methods, Mapping) else listed:
         name, method = item if isinstance(item, tuple) and len(item) == 2 else (None, item)
         if isinstance(method, str):
-            require_choice("Each method", method, (*METHODS, *COMPARATORS))
-        each = replace(
-            read_settings("hybrid" if method in COMPARATORS else method, None, n_trees, random_state), method=method
-        )
+            require_choice("Each method", method, METHODS)
+        each = read_settings(method, None, n_trees, random_state, comparators_too=True)
         name = each.method_name if name is None else str(name)
         if name in settings:
             raise PtmessError(f"Two methods are named {name!r}. Name them with a dict: methods={{'a': ..., 'b': ...}}.")

@@ -13,12 +13,9 @@ from ptmess._estimates.concordance import Pairs
 from ptmess._history.cohort import Cohort
 from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
-from ptmess._members import comparators
-from ptmess._members.comparators import Predictor
-from ptmess._model import Settings, train, train_learner
+from ptmess._members.comparators import Predictors
+from ptmess._model import Settings, learn, start_training, train
 from ptmess._workers import Workers, start_workers
-
-COMPARATORS = ("cox", "rsf", "ipcw")
 
 
 @dataclass(frozen=True)
@@ -59,18 +56,14 @@ def run_fold(
         return FoldResult(np.array(concordance), incidence(new) if incidence else None, fit_time)
 
 
-def _fit(problem: Problem, settings: Settings, workers: Workers) -> tuple[Predictor, Predictor | None]:
-    covariates, events, times = problem.covariates, problem.cohort.events, problem.times
-    if settings.method == "cox":
-        incidence = (
-            None if times is None else comparators.cox_incidence(covariates, events, problem.space, times, workers)
-        )
-        return comparators.cox_risk(covariates, events), incidence
-    if settings.method in COMPARATORS:
-        options = {"n_estimators": settings.n_trees, "random_state": settings.seed, "n_jobs": workers.n_threads}
-        return comparators.forest_risk(settings.method, covariates, events, **options), None
-    if times is None:
-        learner = train_learner(covariates, problem.cohort, settings, workers)
-        return lambda new: learner.predict(learner.encoder.apply(new), workers), None
-    model, _ = train(covariates, problem.cohort, problem.space, settings, workers)
-    return partial(model.risk, workers=workers), partial(model.curves, kind="incidence", times=times, workers=workers)
+def _fit(problem: Problem, settings: Settings, workers: Workers) -> Predictors:
+    comparator, times = settings.entry.comparator, problem.times
+    if comparator is None and times is not None:
+        model, _ = train(problem.covariates, problem.cohort, problem.space, settings, workers)
+        incidence = partial(model.curves, kind="incidence", times=times, workers=workers)
+        return Predictors(partial(model.risk, workers=workers), incidence)
+    training = start_training(problem.covariates, problem.cohort, settings, workers, needs_held_out=False)
+    if comparator is not None:
+        return comparator(training, problem.space, times)
+    learner = learn(training, settings).learner
+    return Predictors(lambda new: learner.predict(learner.encoder.apply(new), workers))

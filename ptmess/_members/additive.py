@@ -14,42 +14,59 @@ import numpy as np
 from ptmess._arrays import Array, divide
 from ptmess._compile import compiled
 from ptmess._members.binning import Binned
+from ptmess._stored import Stored, are_offsets, is_array, require
+from ptmess._trees.matrix import TOP_CODE
 from ptmess._workers import Workers
 
 # The priors' standard deviations, as log hazard ratios per standard deviation or per level.
 _WIDTHS = np.array([0, 0.04, 0.1, 0.25, 0.6, 1.5])
 _LINEAR, _BEND, _WIGGLE, _MISSING, _FACTOR, _CODES = range(6)
-# What each kind's mixing weights are pulled toward.
-# _CODES lets a number with few values, such as a centre's code, act as a factor.
+# What each kind's mixing weights are pulled toward, by width. These are judgements that the data soon outweigh. No
+# width is ruled out, so a strong effect of any kind can show itself.
 _PRIORS = np.array(
     [
+        # _LINEAR: most covariates that a study records have a modest trend.
         [0.2, 0.2, 0.35, 0.2, 0.045, 0.005],
+        # _BEND: curvature is rarer than a trend, and smaller.
         [0.45, 0.3, 0.2, 0.045, 0.004, 0.001],
+        # _WIGGLE: finer shape is mostly noise.
         [0.75, 0.2, 0.04, 0.008, 0.001, 0.001],
+        # _MISSING: a gap often means nothing, and sometimes much.
         [0.4, 0.1, 0.2, 0.2, 0.09, 0.01],
+        # _FACTOR: two levels lie further apart than one standard deviation of a number.
         [0.15, 0.1, 0.25, 0.3, 0.17, 0.03],
+        # _CODES: a number with few values is seldom a factor in disguise, as a centre's code is.
         [0.95, 0.02, 0.015, 0.01, 0.004, 0.001],
     ]
 )
-# The priors count as this many coefficients.
+# The priors count as this many coefficients: one per width, so that a handful of covariates can move them.
 _PRIOR_COUNT = 6.0
+# Beyond this many covariates, the number that are expected to matter stops growing.
+_MOST_THAT_MATTER = 30
 _SMOOTH_KINDS = (_LINEAR, _BEND, _BEND, _WIGGLE, _WIGGLE, _WIGGLE)
+# A number may act as a factor only if its values have this many rows on average, enough to estimate each.
+_ROWS_PER_CODE = 10
+# The straight line is flat beyond this many standard deviations, so that an outlier cannot set its slope.
 _LARGEST_Z = 3.5
-_MOST_SWEEPS = 30
-# Sweeps end when they gain less log-likelihood than this.
+# The quadratic approximation to the Poisson likelihood is trusted this far, in log hazard ratio.
+_LARGEST_STEP = 0.5
+# Sweeps end when they gain less log-likelihood than this, which no test could detect; or at a bound on the time.
 _ENOUGH = 0.02
+_MOST_SWEEPS = 30
+# The mixing weights need not converge between sweeps, as the next sweep moves their target.
+_EM_STEPS = 5
 
 
-class Terms(NamedTuple):
+class Basis(NamedTuple):
     """Covariate columns[j] owns the bins from bin_start[j], and the coefficients from first[j] to first[j + 1].
 
-    A coefficient multiplies row `shape` of `basis`, or, where that is negative, marks the one bin -1 - shape.
+    A coefficient multiplies row `shape` of `curves`, or, where that is negative, marks the one bin -1 - shape.
     It belongs to a `group`, whose mixing weights are pulled toward a row of `priors`.
     """
 
     columns: Array
     bin_start: Array
-    basis: Array
+    curves: Array
     first: Array
     shape: Array
     group: Array
@@ -71,11 +88,30 @@ class Additive:
         _add_effects(self.columns, self.bin_start, self.effects, codes, rows, totals)
         return totals
 
+    def store(self) -> Stored:
+        return {"columns": self.columns, "bin_start": self.bin_start, "effects": self.effects}
 
-def make_terms(binned: Binned) -> Terms:
+    @classmethod
+    def restore(cls, stored: Stored, n_codes: Array, n_outputs: int | None) -> "Additive":
+        columns, bin_start, effects = stored["columns"], stored["bin_start"], stored["effects"]
+        require(is_array(columns, np.intp, None) and ((columns >= 0) & (columns < len(n_codes))).all(), "effects")
+        require(is_array(effects, float, None, n_outputs) and np.isfinite(effects).all(), "effects")
+        require(are_offsets(bin_start, len(columns), len(effects)), "effects")
+        require((np.diff(bin_start) == n_codes[columns]).all(), "effects")
+        return cls(columns, bin_start, effects)
+
+
+class CrossFit(NamedTuple):
+    """The models that leave out each fold, and their predictions (targets, rows) for the rows left out."""
+
+    models: list[Additive]
+    scores: Array
+
+
+def make_basis(binned: Binned) -> Basis:
     columns = binned.columns
     n_codes = binned.binning.n_codes[columns]
-    counts, centres = np.zeros((2, len(columns), min(n_codes.max(), 256)))
+    counts, centres = np.zeros((2, len(columns), min(n_codes.max(), TOP_CODE + 1)))
     is_factor = binned.is_factor[columns]
     shapes, groups, kinds = [], [], list(range(_FACTOR))
     for j, column in enumerate(columns):
@@ -87,23 +123,25 @@ def make_terms(binned: Binned) -> Terms:
         shape, group = list(range(n_smooth)), list(_SMOOTH_KINDS[:n_smooth])
         if count[0]:
             shape, group = [*shape, -1], [*group, _MISSING]
-        if is_factor[j] or (binned.is_discrete[column] and size - 2 > n_smooth and count.sum() >= 10 * size):
-            shape, group = [*shape, *range(-2, -1 - size, -1)], group + [len(kinds)] * (size - 1)
+        may_be_codes = binned.is_discrete[column] and size - 2 > n_smooth and count.sum() >= _ROWS_PER_CODE * size
+        if is_factor[j] or may_be_codes:
+            shape += [-1 - code for code in range(1, size)]
+            group += [len(kinds)] * (size - 1)
             kinds.append(_FACTOR if is_factor[j] else _CODES)
         shapes.append(shape)
         groups += group
     bin_start = np.concatenate([[0], np.cumsum(n_codes)])
-    basis = np.zeros((len(_SMOOTH_KINDS), bin_start[-1]))
+    curves = np.zeros((len(_SMOOTH_KINDS), bin_start[-1]))
     j, code = np.nonzero(counts)
-    basis[:, bin_start[j] + code] = _smooth_basis(counts, centres)[:, j, code]
+    curves[:, bin_start[j] + code] = _smooth_basis(counts, centres)[:, j, code]
     # Among many covariates, each is less likely to matter.
-    priors = _PRIORS[kinds] * min(1, 30 / len(columns))
+    priors = _PRIORS[kinds] * min(1, _MOST_THAT_MATTER / len(columns))
     priors[:, 0] = 1 - priors[:, 1:].sum(axis=1)
     first = np.cumsum([0, *map(len, shapes)])
-    return Terms(
+    return Basis(
         columns,
         bin_start,
-        basis,
+        curves,
         first,
         np.array([x for shape in shapes for x in shape], np.intp),
         np.array(groups, np.intp),
@@ -135,66 +173,67 @@ def _smooth_basis(counts: Array, centres: Array) -> Array:
     return np.array(terms)
 
 
-def fit_additive(terms: Terms, codes: Array, amounts: Array, use: Array | bool, workers: Workers) -> Additive:
-    """A model with an output per target, from the rows in `use`. `amounts` is (targets, rows, 2)."""
-    effects = workers.map(
-        lambda both: _fit(terms, codes, *(both.T * use).astype(float, order="C")), list(amounts), "Additive model"
-    )
-    return Additive(terms.columns, terms.bin_start, np.column_stack(effects))
+def fit_additive(basis: Basis, codes: Array, counts: Array, use: Array | bool, workers: Workers) -> Additive:
+    """A model with an output per target, from the rows in `use`. `counts` is (targets, rows)."""
+
+    def for_target(own: Array) -> Array:
+        observed = (own["observed"] * use).astype(float)
+        expected = (own["expected"] * use).astype(float)
+        return _fit(basis, codes, observed, expected)
+
+    effects = workers.map(for_target, list(counts), "Additive model")
+    return Additive(basis.columns, basis.bin_start, np.column_stack(effects))
 
 
-def cross_fit_additive(
-    terms: Terms, codes: Array, amounts: Array, fold: Array, workers: Workers
-) -> tuple[list[Additive], Array]:
-    """The models that leave out each fold, and their predictions (targets, rows) for the rows left out."""
-    held_out = np.empty((len(amounts), len(fold)))
+def cross_fit_additive(basis: Basis, codes: Array, counts: Array, fold: Array, workers: Workers) -> CrossFit:
+    held_out = np.empty((len(counts), len(fold)))
 
     def without(k: int) -> Additive:
-        model = fit_additive(terms, codes, amounts, fold != k, Workers())
+        model = fit_additive(basis, codes, counts, fold != k, Workers())
         rows = np.flatnonzero(fold == k).astype(np.uint32)
         held_out[:, rows] = model.predict(codes, rows).T
         return model
 
-    return workers.map(without, range(fold.max() + 1), "Additive model"), held_out
+    return CrossFit(workers.map(without, range(fold.max() + 1), "Additive model"), held_out)
 
 
-def _fit(terms: Terms, codes: Array, observed: Array, expected: Array) -> Array:
-    """The effect of every bin, centred on the rows that have amounts."""
-    effects, coefficients = np.zeros(terms.bin_start[-1]), np.zeros(len(terms.shape))
+def _fit(basis: Basis, codes: Array, observed: Array, expected: Array) -> Array:
+    """The effect of every bin, centred on the rows that have counts."""
+    effects, coefficients = np.zeros(basis.bin_start[-1]), np.zeros(len(basis.shape))
     if observed.sum() <= 0:
         return effects
     fitted = expected * (observed.sum() / expected.sum())
-    observed_per_bin, expected_per_bin = (_per_bin(terms, codes, amount) for amount in (observed, expected))
-    mixing, likelihoods = terms.priors.copy(), np.ones((len(coefficients), len(_WIDTHS)))
-    work = np.empty((3, np.diff(terms.bin_start).max()))
+    observed_per_bin, expected_per_bin = (_per_bin(basis, codes, count) for count in (observed, expected))
+    mixing, likelihoods = basis.priors.copy(), np.ones((len(coefficients), len(_WIDTHS)))
+    work = np.empty((3, np.diff(basis.bin_start).max()))
     for _ in range(_MOST_SWEEPS):
         gain = _sweep(
-            terms, codes, observed_per_bin, fitted, _WIDTHS**2, mixing, likelihoods, coefficients, effects, work
+            basis, codes, observed_per_bin, fitted, _WIDTHS**2, mixing, likelihoods, coefficients, effects, work
         )
-        _update_mixing(terms, likelihoods, mixing, np.empty_like(mixing))
+        _update_mixing(basis, likelihoods, mixing, np.empty_like(mixing))
         if gain < _ENOUGH:
             break
-    means = np.add.reduceat(effects * expected_per_bin, terms.bin_start[:-1]) / expected.sum()
-    return effects - np.repeat(means, np.diff(terms.bin_start))
+    means = np.add.reduceat(effects * expected_per_bin, basis.bin_start[:-1]) / expected.sum()
+    return effects - np.repeat(means, np.diff(basis.bin_start))
 
 
-def _per_bin(terms: Terms, codes: Array, amount: Array) -> Array:
-    sums = np.zeros(terms.bin_start[-1])
-    _sum_per_bin(terms, codes, amount, sums)
+def _per_bin(basis: Basis, codes: Array, count: Array) -> Array:
+    sums = np.zeros(basis.bin_start[-1])
+    _sum_per_bin(basis, codes, count, sums)
     return sums
 
 
 @compiled
-def _sum_per_bin(terms: Terms, codes: Array, amount: Array, sums: Array) -> None:
-    for j, column in enumerate(terms.columns):
-        start = np.uint64(terms.bin_start[j])
-        for i in range(len(amount)):
-            sums[start + codes[column, i]] += amount[i]
+def _sum_per_bin(basis: Basis, codes: Array, count: Array, sums: Array) -> None:
+    for j, column in enumerate(basis.columns):
+        start = np.uint64(basis.bin_start[j])
+        for i in range(len(count)):
+            sums[start + codes[column, i]] += count[i]
 
 
 @compiled
 def _sweep(
-    terms: Terms,
+    basis: Basis,
     codes: Array,
     observed: Array,
     fitted: Array,
@@ -208,8 +247,8 @@ def _sweep(
     """Move every coefficient to its posterior mean given the others, and return about how much that gained."""
     weight, residual, change = work[0], work[1], work[2]
     gain = 0.0
-    for j, column in enumerate(terms.columns):
-        start, size = terms.bin_start[j], terms.bin_start[j + 1] - terms.bin_start[j]
+    for j, column in enumerate(basis.columns):
+        start, size = basis.bin_start[j], basis.bin_start[j + 1] - basis.bin_start[j]
         for b in range(size):
             weight[b] = change[b] = 0
         for i in range(len(fitted)):
@@ -220,27 +259,29 @@ def _sweep(
             total += weight[b]
         # The intercept follows each step, so that the residuals keep summing to zero; `shift` is its move so far.
         shift = 0.0
-        for c in range(terms.first[j], terms.first[j + 1]):
-            shape = terms.shape[c]
+        for c in range(basis.first[j], basis.first[j + 1]):
+            shape = basis.shape[c]
             if shape < 0:
                 slope, moment, curvature = residual[-1 - shape], weight[-1 - shape], weight[-1 - shape]
             else:
                 slope = moment = curvature = 0.0
                 for b in range(size):
-                    x = terms.basis[shape, start + b]
+                    x = basis.curves[shape, start + b]
                     slope += x * residual[b]
                     moment += x * weight[b]
                     curvature += x * x * weight[b]
             curvature = max(curvature - moment**2 / total, 0.0)
             evidence = slope - shift * moment + curvature * coefficients[c]
+            # The largest exponent below is taken out of all, so that none overflows.
             peak = evidence**2 * variances[-1] / (1 + curvature * variances[-1])
-            mass = mean = 0.0
+            marginal = mean = 0.0
             for m, variance in enumerate(variances):
                 shrink = 1 / (1 + curvature * variance)
                 likelihoods[c, m] = math.sqrt(shrink) * math.exp((evidence**2 * variance * shrink - peak) / 2)
-                mass += mixing[terms.group[c], m] * likelihoods[c, m]
-                mean += mixing[terms.group[c], m] * likelihoods[c, m] * evidence * variance * shrink
-            step = min(max(mean / mass - coefficients[c], -0.5), 0.5)
+                joint = mixing[basis.group[c], m] * likelihoods[c, m]
+                marginal += joint
+                mean += joint * evidence * variance * shrink
+            step = min(max(mean / marginal - coefficients[c], -_LARGEST_STEP), _LARGEST_STEP)
             coefficients[c] += step
             gain += curvature * step**2 / 2
             shift -= step * moment / total
@@ -249,8 +290,8 @@ def _sweep(
                 residual[-1 - shape] -= step * weight[-1 - shape]
             else:
                 for b in range(size):
-                    change[b] += step * terms.basis[shape, start + b]
-                    residual[b] -= step * terms.basis[shape, start + b] * weight[b]
+                    change[b] += step * basis.curves[shape, start + b]
+                    residual[b] -= step * basis.curves[shape, start + b] * weight[b]
         new_total = 0.0
         for b in range(size):
             effects[start + b] += change[b]
@@ -262,19 +303,19 @@ def _sweep(
 
 
 @compiled
-def _update_mixing(terms: Terms, likelihoods: Array, mixing: Array, counts: Array) -> None:
+def _update_mixing(basis: Basis, likelihoods: Array, mixing: Array, counts: Array) -> None:
     """A few EM steps for the mixing weights."""
     n_groups, n_widths = mixing.shape
-    for _ in range(5):
+    for _ in range(_EM_STEPS):
         for g in range(n_groups):
             for m in range(n_widths):
-                counts[g, m] = _PRIOR_COUNT * terms.priors[g, m]
-        for c, g in enumerate(terms.group):
-            mass = 0.0
+                counts[g, m] = _PRIOR_COUNT * basis.priors[g, m]
+        for c, g in enumerate(basis.group):
+            marginal = 0.0
             for m in range(n_widths):
-                mass += mixing[g, m] * likelihoods[c, m]
+                marginal += mixing[g, m] * likelihoods[c, m]
             for m in range(n_widths):
-                counts[g, m] += mixing[g, m] * likelihoods[c, m] / mass
+                counts[g, m] += mixing[g, m] * likelihoods[c, m] / marginal
         for g in range(n_groups):
             total = 0.0
             for m in range(n_widths):

@@ -7,10 +7,14 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._compile import compiled
 from ptmess._input.covariates import Covariates, content_order, levels_by_appearance
-from ptmess._trees.table import TOP_CODE
+from ptmess._stored import Stored, are_offsets, is_array, require
+from ptmess._trees.matrix import TOP_CODE
 
+# Bins finer than a few rows add time and no accuracy, but even small data should keep a number's shape.
 _FEWEST_BINS = 64
 _ROWS_PER_BIN = 8
+# An edge lies just off the middle, so that rounding never decides the side of a value that lies halfway.
+_BELOW, _ABOVE = 0.499999, 0.500001
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,23 @@ class Binning:
 
     def overwrite(self, inputs: Array, covariate: int, values: Array) -> None:
         _encode(values[None], self.entries, self.starts[covariate:], self.has_levels[covariate:], inputs[covariate:])
+
+    def store(self) -> Stored:
+        return {"entries": self.entries, "starts": self.starts, "has_levels": self.has_levels, "n_codes": self.n_codes}
+
+    @classmethod
+    def restore(cls, stored: Stored, n_levels: Array) -> "Binning":
+        entries, starts = stored["entries"], stored["starts"]
+        has_levels, n_codes = stored["has_levels"], stored["n_codes"]
+        require(is_array(entries, float, None) and are_offsets(starts, len(n_levels), len(entries)), "bins")
+        require(is_array(has_levels, bool, len(n_levels)) and (has_levels == (n_levels > 0)).all(), "bins")
+        require(is_array(n_codes, np.intp, len(n_levels)) and ((n_codes > 0) & (n_codes <= 2**16)).all(), "bins")
+        sizes = np.diff(starts)
+        # A number has one bin more than it has edges, and a code for missing.
+        require(np.where(has_levels, sizes == n_levels, sizes + 2 == n_codes).all(), "bins")
+        in_range = (entries >= 0) & (entries < np.repeat(n_codes, sizes))
+        require(in_range[np.repeat(has_levels, sizes)].all(), "levels")
+        return cls(entries, starts, has_levels, n_codes)
 
 
 @dataclass(frozen=True)
@@ -88,10 +109,8 @@ def _bins(values: Array, n_bins: int) -> tuple[Array, Array, bool]:
         firsts = firsts[np.unique(np.clip(np.concatenate([after, repeated - 1]), 0, len(firsts) - 1))]
     bounds = np.concatenate([[0], firsts, [len(ordered)]])
     centres = ordered[(bounds[:-1] + bounds[1:]) // 2] if len(ordered) else ordered
-    # Just off the middle, so that rounding never decides the side of a value that lies halfway.
-    edges = np.maximum(
-        ordered[firsts - 1] * 0.499999 + ordered[firsts] * 0.500001, np.nextafter(ordered[firsts - 1], np.inf)
-    )
+    below, above = ordered[firsts - 1], ordered[firsts]
+    edges = np.maximum(below * _BELOW + above * _ABOVE, np.nextafter(below, np.inf))
     return edges, centres, own_bins
 
 

@@ -2,25 +2,66 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from importlib.util import find_spec
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ptmess._arrays import Array, divide
+from ptmess._errors import PtmessError
 from ptmess._estimates.accuracy import Horizon
 from ptmess._estimates.cox import fit_cox
 from ptmess._estimates.hazards import fit_hazards
 from ptmess._estimates.process import Prior
+from ptmess._history.cohort import Cohort
 from ptmess._history.outcomes import Events, Outcomes
 from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
 from ptmess._members.one_hot import OneHot, learn_one_hot
+from ptmess._members.training import Training
 from ptmess._workers import Workers
 
 # Just enough to make collinear columns, such as all of a factor's levels, solvable.
 _COX_RIDGE = 0.1
 
 Predictor = Callable[[Covariates], Array]
+
+
+class Predictors(NamedTuple):
+    """Risk scores (events, rows) and, if asked for and possible, incidences (rows, events, times)."""
+
+    risk: Predictor
+    incidence: Predictor | None = None
+
+
+# Its last argument is the times at which incidences are wanted, if any.
+Comparator = Callable[[Training, StateSpace, Array | None], Predictors]
+
+
+def cox(training: Training, space: StateSpace, times: Array | None) -> Predictors:
+    covariates, events = training.covariates, training.cohort.events
+    incidence = None if times is None else cox_incidence(covariates, events, space, times, training.workers)
+    return Predictors(cox_risk(covariates, events), incidence)
+
+
+def rsf(training: Training, space: StateSpace, times: Array | None) -> Predictors:
+    return Predictors(_forest_risk(_survival_forest, training))
+
+
+def ipcw(training: Training, space: StateSpace, times: Array | None) -> Predictors:
+    return Predictors(_forest_risk(_weighted_classifier, training))
+
+
+def check_rsf(cohort: Cohort) -> None:
+    if not find_spec("sksurv"):
+        raise PtmessError("The method 'rsf' needs scikit-survival. Run `pip install scikit-survival`.")
+    if cohort.has_delayed_entry:
+        raise PtmessError("Delayed entry is not supported by 'rsf', scikit-survival's forest. Leave that method out.")
+
+
+def ipcw_notes(cohort: Cohort) -> list[str]:
+    horizons = ", ".join(f"{ipcw_horizon(outcomes):.4g} for {event}" for event, outcomes in cohort.events.items())
+    return [f"The horizon of ipcw is each training fold's median event time: about {horizons}."]
 
 
 @dataclass(frozen=True)
@@ -67,12 +108,12 @@ def ipcw_horizon(outcomes: Outcomes) -> float:
     )
 
 
-def forest_risk(method: str, covariates: Covariates, events: Events, **options: Any) -> Predictor:
-    """An "rsf" or "ipcw" forest per event, with scikit-learn's `options`. The predictor gives (events, rows)."""
-    encoder = learn_one_hot(covariates)
-    x = encoder.apply(covariates).T
-    fit = _survival_forest if method == "rsf" else _weighted_classifier
-    forests = [fit(x, outcomes, options) if outcomes.status.any() else _no_risk for outcomes in events.values()]
+def _forest_risk(fit: Callable[..., Callable[[Array], Array]], training: Training) -> Predictor:
+    """A forest per event. The predictor gives (events, rows)."""
+    options = {"n_estimators": training.n_trees, "random_state": training.seed, "n_jobs": training.workers.n_threads}
+    encoder = learn_one_hot(training.covariates)
+    x = encoder.apply(training.covariates).T
+    forests = [fit(x, outcomes, options) if outcomes.status.any() else _no_risk for outcomes in training.outcomes]
     return lambda new: np.array([forest(encoder.apply(new).T) for forest in forests])
 
 

@@ -8,8 +8,9 @@ from ptmess._arrays import Array, dot
 from ptmess._estimates.cox import breslow, calibrated, relative_risk
 from ptmess._history.outcomes import Events, Outcomes
 from ptmess._input.covariates import Covariates
-from ptmess._members.additive import Additive, Terms, cross_fit_additive, fit_additive
+from ptmess._members.additive import Additive, Basis, cross_fit_additive, fit_additive
 from ptmess._members.binning import Binned, Binning
+from ptmess._trees.counts import PRECISE_COUNTS, make_counts
 from ptmess._workers import Workers
 
 # The log-likelihood that a drift score must gain, first on its own rows and then on those left out.
@@ -29,23 +30,27 @@ class Drift:
 
 
 def fit_drift(
-    binned: Binned, terms: Terms, events: Events, log_risk: Array, fold: Array, workers: Workers
+    binned: Binned, terms: Basis, events: Events, log_risk: Array, fold: Array, workers: Workers
 ) -> tuple[Drift | None, Array]:
     """The drift model and its cross-fitted scores; or None and no scores, if the hazards look proportional."""
     nothing = None, log_risk[:0]
     amounts = np.array(
         [_late_amounts(outcomes, risk) for outcomes, risk in zip(events.values(), log_risk, strict=True)]
     )
-    model = fit_additive(terms, binned.codes, amounts, True, workers)
+    model = fit_additive(terms, binned.codes, _counts(amounts), True, workers)
     drifts = _gains(amounts, model.predict(binned.codes).T) > _WORTH_TRYING
     if not drifts.any():
         return nothing
-    _, scores = cross_fit_additive(terms, binned.codes, amounts * drifts[:, None, None], fold, workers)
+    _, scores = cross_fit_additive(terms, binned.codes, _counts(amounts * drifts[:, None, None]), fold, workers)
     drifts &= _gains(amounts, scores) > _WORTH_KEEPING
     if not drifts.any():
         return nothing
     kept = Additive(model.columns, model.bin_start, model.effects * drifts)
     return Drift(binned.binning, kept), scores * drifts[:, None]
+
+
+def _counts(amounts: Array) -> Array:
+    return make_counts(amounts[..., 0], amounts[..., 1], PRECISE_COUNTS)
 
 
 def _late_amounts(outcomes: Outcomes, log_risk: Array) -> Array:

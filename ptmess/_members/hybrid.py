@@ -1,64 +1,111 @@
-"""The built-in learners: a joint forest alone, or blended with forests per event, an additive model and boosting."""
+"""The built-in learner: members, blended for each event."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ptmess._arrays import Array
-from ptmess._members.additive import Additive
+from ptmess._arrays import Array, divide
 from ptmess._members.binning import Binning
+from ptmess._members.blend import blend
+from ptmess._members.inputs import InputEncoder, Inputs, row_blocks
+from ptmess._members.members import MEMBERS
+from ptmess._members.protocol import Candidate, Dimensions, Learned, Member
 from ptmess._members.sampling import Sampling
-from ptmess._trees.forest import Forest
-from ptmess._trees.nodes import Trees
-from ptmess._workers import Workers, blocks
-
-MEMBERS = ("joint_forest", "event_forest", "additive", "boosting", "other_events")
-_ROWS_PER_TASK = 16_384
+from ptmess._members.training import Training
+from ptmess._stored import Stored, is_array, require
+from ptmess._workers import Workers
 
 
 @dataclass(frozen=True)
 class Hybrid:
     """A sum of members whose blend weights are already in their values.
 
-    additive[fold] and boosted[event][fold] never saw that fold; new rows get the mean over the folds.
-    `shares` (events, members) is for display only. `offset` brings each event's mean training score to 0.
+    `shares` is for display only. `offset` brings each event's mean training score to 0.
     """
 
-    encoder: Binning
-    shares: Array
+    encoder: InputEncoder
+    members: dict[str, Member]
+    shares: dict[str, Array]
     offset: Array
-    joint: Forest | None = None
-    own: tuple[Forest, ...] = ()
-    additive: tuple[Additive, ...] = ()
-    boosted: tuple[tuple[Trees, ...], ...] = ()
 
     @property
     def held_out_by(self) -> str:
-        return "out of bag and cross-fitted" if self.additive else "out of bag"
+        ways = dict.fromkeys(member.held_out_by for member in self.members.values())
+        return " and ".join(ways) or "out of bag"
 
-    def predict(self, inputs: Array, workers: Workers, held_out: Sampling | None = None) -> Array:
-        return np.concatenate(
-            workers.map(lambda rows: self._predict(inputs, rows, held_out), row_blocks(inputs.shape[1], workers))
-        ).T
+    def predict(self, inputs: Inputs, workers: Workers, held_out: Sampling | None = None) -> Array:
+        def total(rows: Array) -> Array:
+            scores = np.tile(self.offset, (len(rows), 1))
+            for member in self.members.values():
+                scores += member.predict(inputs, rows, held_out)
+            return scores
 
-    def _predict(self, codes: Array, rows: Array, held_out: Sampling | None) -> Array:
-        if self.joint is None:
-            return np.zeros((len(rows), len(self.shares)))
-        unit = held_out.unit if held_out else None
-        scores = self.joint.predict(codes, rows, unit) + self.offset
-        for k, forest in enumerate(self.own):
-            scores[:, k] += forest.predict(codes, rows, unit)[:, 0]
-        for fold, additive in enumerate(self.additive):
-            chosen = held_out.fold[rows] == fold if held_out else slice(None)
-            part = additive.predict(codes, rows[chosen])
-            for k, trees in enumerate(self.boosted):
-                part[:, k] += trees[fold].total(codes, rows[chosen])[0][:, 0]
-            scores[chosen] += part if held_out else part / len(self.additive)
-        return scores
+        return np.concatenate(workers.map(total, row_blocks(inputs.codes.shape[1], workers))).T
+
+    def store(self) -> Stored:
+        return {
+            "binning": self.encoder.binning.store(),
+            "members": {name: member.store() for name, member in self.members.items()},
+            "shares": dict(self.shares),
+            "offset": self.offset,
+        }
+
+    @classmethod
+    def restore(cls, stored: Stored, n_levels: Array, n_events: int) -> "Hybrid":
+        binning = Binning.restore(stored["binning"], n_levels)
+        dimensions = Dimensions(n_events, binning.n_codes, n_levels)
+        require(stored["members"].keys() <= MEMBERS.keys(), "members")
+        members = {name: MEMBERS[name].kind.restore(member, dimensions) for name, member in stored["members"].items()}
+        for per_event in (stored["offset"], *stored["shares"].values()):
+            require(is_array(per_event, float, n_events) and np.isfinite(per_event).all(), "weights")
+        return cls(InputEncoder(binning), members, dict(stored["shares"]), stored["offset"])
 
 
-def row_blocks(n_rows: int, workers: Workers) -> list[Array]:
-    """Blocks that fit the cache, and share evenly among the threads."""
-    n_rounds = -(-n_rows // (_ROWS_PER_TASK * workers.n_threads))
-    size = max(-(-n_rows // max(n_rounds * workers.n_threads, 1)), 256)
-    return [np.arange(block.start, block.stop, dtype=np.uint32) for block in blocks(n_rows, size)]
+class _Blends(NamedTuple):
+    """Each member's weights (events, variants), each event's offset, and the cross-fitted scores (events, rows)."""
+
+    weights: dict[str, Array]
+    offset: Array
+    scores: Array
+
+
+def fit_hybrid(training: Training, priors: dict[str, float] | None = None) -> Learned:
+    """Blend the members that `priors` names; by default all, with the priors of their table."""
+    training.require_folds()
+    priors = priors or {name: entry.prior for name, entry in MEMBERS.items()}
+    encoder = InputEncoder(training.binned.binning)
+    if not len(training.binned.columns):
+        scores = np.zeros((len(training.outcomes), len(training.cohort)))
+        return Learned(Hybrid(encoder, {}, {}, np.zeros(len(scores))), scores)
+    candidates = {name: MEMBERS[name].kind.fit(training) for name in priors}
+    weights, offset, scores = _blend_events(training, candidates, priors)
+    members = {name: candidates[name].weighted(weights[name]) for name in candidates if weights[name].size}
+    return Learned(Hybrid(encoder, members, _shares(weights), offset), scores)
+
+
+def _blend_events(training: Training, candidates: dict[str, Candidate], priors: dict[str, float]) -> _Blends:
+    n_variants = {name: candidate.scores.shape[1] for name, candidate in candidates.items()}
+    member_of = np.repeat(list(n_variants), list(n_variants.values()))
+    prior = np.array([priors[name] / n_variants[name] for name in member_of])
+    row_weights = [outcomes.mass for outcomes in training.outcomes]
+    counts = training.counts
+
+    def for_event(event: int) -> tuple[Array, float, Array]:
+        variants = np.vstack([candidate.scores[event] for candidate in candidates.values()], dtype=float)
+        means = divide(np.einsum("mi,i", variants, row_weights[event]), row_weights[event].sum())
+        variants -= means[:, None]
+        weights, scores = blend(variants, prior, counts[event], training.sampling.fold)
+        return weights, -float(weights @ means), scores
+
+    per_event = training.workers.map(for_event, range(len(counts)), "Blending")
+    weights, offset, scores = map(np.array, zip(*per_event, strict=True))
+    return _Blends({name: weights[:, member_of == name] for name in candidates}, offset, scores)
+
+
+def _shares(weights: dict[str, Array]) -> dict[str, Array]:
+    if len(weights) == 1:
+        return {}
+    totals = {name: own.sum(axis=1) for name, own in weights.items()}
+    overall = np.sum(list(totals.values()), axis=0)
+    return {name: divide(total, overall) for name, total in totals.items()}

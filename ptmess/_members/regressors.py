@@ -12,12 +12,17 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ptmess._arrays import Array, divide
 from ptmess._errors import PtmessError
-from ptmess._input.covariates import Covariates
+from ptmess._estimates.encoding import regression_targets
 from ptmess._members.one_hot import OneHot, learn_one_hot
 from ptmess._members.sampling import Sampling
+from ptmess._members.training import Training
 from ptmess._workers import Workers, blocks
 
 _FORESTS = (RandomForestRegressor, ExtraTreesRegressor)
+# Fewer rows do not repay scikit-learn's fixed cost for a call.
+_FEWEST_TASK_ROWS = 1000
+# Only this many trees' predictions per thread are in memory at once.
+_TREES_PER_THREAD = 8
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,9 @@ class _Fitted:
         if not len(x):
             return np.empty((0, len(self.mean)))
         # Threads take rows, not trees, so that sums keep their order.
-        size = max(-(-len(x) // workers.n_threads), 1000) if isinstance(self.estimator, _FORESTS) else len(x)
+        size = (
+            max(-(-len(x) // workers.n_threads), _FEWEST_TASK_ROWS) if isinstance(self.estimator, _FORESTS) else len(x)
+        )
         predicted = np.concatenate(workers.map(lambda rows: self.estimator.predict(x[rows]), blocks(len(x), size)))
         return predicted.reshape(len(x), -1) * self.scale + self.offset - self.mean
 
@@ -50,7 +57,7 @@ class _Fitted:
             out = np.flatnonzero(np.bincount(self.rows[bag], minlength=len(x)) == 0)
             return out, tree.predict(x[out], check_input=False).reshape(-1, len(self.mean)) - tree.tree_.value[0].T
 
-        for batch in blocks(len(trees), 8 * workers.n_threads):
+        for batch in blocks(len(trees), _TREES_PER_THREAD * workers.n_threads):
             for out, predicted in workers.map(score, trees[batch]):
                 total[out] += predicted
                 count[out] += 1
@@ -64,6 +71,10 @@ class Regression:
     encoder: OneHot
     fits: tuple[_Fitted, ...]
     fold_fits: tuple[tuple[_Fitted, ...], ...]
+
+    @property
+    def shares(self) -> dict[str, Array]:
+        return {}
 
     @property
     def held_out_by(self) -> str:
@@ -89,28 +100,22 @@ class Regression:
         return scores
 
 
-def paper_forest(n_trees: int, n_threads: int) -> Any:
-    return RandomForestRegressor(n_trees, n_jobs=n_threads)
-
-
 def require_regressor(method: Any, names: str) -> None:
     if not isinstance(method, BaseEstimator) or not is_regressor(method):
         raise PtmessError(f"method must be {names} or a scikit-learn regressor such as Ridge(), not {method!r}.")
 
 
-def fit_regression(
-    template: Any,
-    covariates: Covariates,
-    scores: Array,
-    weight: Array | None,
-    sampling: Sampling | None,
-    *,
-    joint: bool,
-    standardise: bool,
-    seed: int,
-    workers: Workers,
-) -> Regression:
-    """Learn `scores`, of shape (events, rows). Without `sampling`, nothing is prepared for out-of-sample scores."""
+def learn_regression(training: Training, regressor: Any, *, joint: bool) -> Regression:
+    """Regress the scores on the covariates, with the paper's forest if `regressor` is None.
+
+    With `joint`, one fit serves all events where the regressor and the data allow it.
+    """
+    covariates, weight, seed, workers = training.covariates, training.cohort.weight, training.seed, training.workers
+    sampling = training.sampling if training.needs_held_out else None
+    # The paper leaves each event's scores on their own scale.
+    standardise = regressor is not None
+    template = RandomForestRegressor(training.n_trees, n_jobs=workers.n_threads) if regressor is None else regressor
+    scores = np.array([regression_targets(outcomes, training.encoding) for outcomes in training.outcomes])
     encoder = learn_one_hot(covariates)
     x = encoder.apply(covariates).T
     # Rounding keeps a change of time unit from tipping a tie between splits.

@@ -7,6 +7,7 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._history.cohort import Cohort
 
+# Each cross-fitted model sees 80% of the rows; more folds would cost time in proportion and add few.
 N_FOLDS = 5
 
 

@@ -17,7 +17,6 @@ from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
 from ptmess._input.design import Design
 from ptmess._input.study import ROW_NOTES, Study
-from ptmess._members.hybrid import MEMBERS, Hybrid
 from ptmess._members.protocol import Learner
 from ptmess._model import Settings
 from ptmess._plots.estimates import dots
@@ -97,7 +96,7 @@ class Summary(Result):
 
     def _heading(self) -> list[str]:
         settings, formula = self._settings, " ".join(self._formula.split())
-        trees = f", {settings.n_trees} trees" if isinstance(settings.method, str) else ""
+        trees = f", {settings.n_trees} trees" if settings.entry.uses_n_trees else ""
         return [
             f"PT-MESS fit: {settings.method_name}{trees}, {settings.encoding} encoding",
             f"Formula: {formula[:_FORMULA_SHOWN]}{' ...' * (len(formula) > _FORMULA_SHOWN)}",
@@ -122,9 +121,7 @@ def summarise(
 ) -> Findings:
     rows = [_event_row(outcomes, risk) for outcomes, risk in zip(study.events.values(), held_out, strict=True)]
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-    if isinstance(learner, Hybrid):
-        shares = zip(MEMBERS, learner.shares.T, strict=False)
-        columns |= {f"weight_{member}": share for member, share in shares}
+    columns |= {f"weight_{member}": share for member, share in learner.shares.items()}
     cohort = study.cohort
     has_outcome = np.any([outcomes.known for outcomes in study.events.values()], axis=0)
     return Findings(

@@ -7,8 +7,9 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._estimates.hazards import Hazards, Scaling
 from ptmess._estimates.process import Process
+from ptmess._members.additive import Additive
+from ptmess._members.binning import Binning
 from ptmess._members.drift import Drift
-from ptmess._storage.bins import restore_additive, restore_binning, store_additive, store_binning
 from ptmess._storage.container import Section
 
 _KIND = "competing_processes"
@@ -52,12 +53,12 @@ def _restore_scaling(section: Section) -> Scaling:
 
 
 def _store_drift(drift: Drift) -> Section:
-    return {"binning": store_binning(drift.binning), "additive": store_additive(drift.model)}
+    return {"binning": drift.binning.store(), "additive": drift.model.store()}
 
 
 def _restore_drift(section: Section, n_levels: Array) -> Drift:
-    binning = restore_binning(section["binning"], n_levels)
-    return Drift(binning, restore_additive(section["additive"], binning.n_codes))
+    binning = Binning.restore(section["binning"], n_levels)
+    return Drift(binning, Additive.restore(section["additive"], binning.n_codes, None))
 
 
 def _store_process(process: Process) -> Section:

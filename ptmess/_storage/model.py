@@ -6,10 +6,10 @@ from ptmess._arrays import Array
 from ptmess._estimates.hazards import CURVE_TYPES
 from ptmess._input.covariates import Covariates
 from ptmess._model import Model
-from ptmess._storage.checks import require
 from ptmess._storage.container import Section
 from ptmess._storage.hazards import restore_hazards, store_hazards
 from ptmess._storage.learner import restore_learner, store_learner
+from ptmess._stored import require
 from ptmess._workers import Workers
 
 
@@ -23,7 +23,7 @@ def store_model(model: Model) -> Section:
 def restore_model(section: Section, n_levels: Array, n_events: int) -> Model:
     """`n_levels` has each covariate's number of levels, and 0 for a number."""
     drift, scaling, hazards = restore_hazards(section["hazards"], n_levels)
-    model = Model(restore_learner(section["learner"], n_levels), drift, scaling, hazards)
+    model = Model(restore_learner(section["learner"], n_levels, n_events), drift, scaling, hazards)
     # Each section has checked what compiled code reads. NumPy checks the rest, if it is given the chance.
     nobody = Covariates(np.full((len(n_levels), 1), np.nan), n_levels)
     for kind in CURVE_TYPES:

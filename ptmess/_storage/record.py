@@ -7,11 +7,11 @@ from ptmess._input.design import Design
 from ptmess._input.response import Coding
 from ptmess._model import Model, Settings
 from ptmess._report.summary import Findings, Summary
-from ptmess._storage.checks import require
 from ptmess._storage.container import Section
 from ptmess._storage.design import restore_design, store_design
 from ptmess._storage.model import restore_model, store_model
 from ptmess._storage.summary import restore_findings, store_findings
+from ptmess._stored import require
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""A multi-target tree engine on observed and expected amounts. It knows nothing of survival."""
+"""A multi-target tree engine on observed and expected counts. It knows nothing of survival."""

@@ -1,16 +1,20 @@
 """How trees are stored, and how rows find their leaves."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ptmess._arrays import Array, Index
 from ptmess._compile import compiled
-from ptmess._trees.chance import select_rows
+from ptmess._stored import Stored, are_offsets, is_array, require
+from ptmess._trees.random_numbers import select_rows
 
 # A row goes to `child` if uint8(code - low) <= width, and otherwise to child + 1. The wrap-around sends missing
 # values, coded 0, left when low is 0 and right when it is 1. A leaf has child 0. Children count from their root.
 NODE = np.dtype([("child", "<u4"), ("column", "<u2"), ("low", "u1"), ("width", "u1")])
+# The rows from `start` to `stop` are in `node`. Only growing uses `depth`.
+SPAN = np.dtype([("node", np.intp), ("depth", np.intp), ("start", np.intp), ("stop", np.intp)], align=True)
 
 
 @compiled
@@ -49,7 +53,7 @@ def find_leaves(
     spare: Array,
     spans: Array,
 ) -> int:
-    """Sort rows[:n_rows] by leaf. spans[i] becomes (node, start, stop) for each leaf reached; return their number.
+    """Sort rows[:n_rows] by leaf. Each leaf reached gets one of the first `spans`; return their number.
 
     The far end of `spans` serves as the stack of nodes still to visit.
     """
@@ -61,23 +65,30 @@ def find_leaves(
             middle = partition(rows, spare, start, stop, nodes[at], codes, ranks, rank_start)
             if start < middle < stop:
                 top -= 1
-                spans[top, 0], spans[top, 1], spans[top, 2] = root + child + 1, middle, stop
+                spans[top]["node"], spans[top]["start"], spans[top]["stop"] = root + child + 1, middle, stop
                 stop = middle
             at = root + child + (start == middle)
             continue
-        spans[n_leaves, 0], spans[n_leaves, 1], spans[n_leaves, 2] = at, start, stop
+        spans[n_leaves]["node"], spans[n_leaves]["start"], spans[n_leaves]["stop"] = at, start, stop
         n_leaves += 1
         if top == len(spans):
             return n_leaves
-        at, start, stop = spans[top, 0], spans[top, 1], spans[top, 2]
+        at, start, stop = spans[top]["node"], spans[top]["start"], spans[top]["stop"]
         top += 1
+
+
+class Totals(NamedTuple):
+    """The sum of the leaf values (rows, outputs) and, out of bag, how many trees gave one (rows, 1)."""
+
+    values: Array
+    n_trees: Array
 
 
 @dataclass(frozen=True)
 class Trees:
     """Tree t is nodes[roots[t]:roots[t + 1]]. It has a row of `ranks`, and the seed that drew its bag.
 
-    `values` is float32 (nodes, outputs). `rank_start` is as in Table.
+    `values` is float32 (nodes, outputs). `rank_start` is as in CodeMatrix.
     """
 
     nodes: Array
@@ -90,21 +101,46 @@ class Trees:
     def __len__(self) -> int:
         return len(self.seeds)
 
-    def total(self, codes: Array, rows: Array, unit: Array | None = None, share: float = 0.0) -> tuple[Array, Array]:
-        """For the ascending uint32 `rows`, the sum of the leaf values (rows, outputs), and how many trees gave one.
+    def total(self, codes: Array, rows: Array, unit: Array | None = None, share: float = 0.0) -> Totals:
+        """For the ascending uint32 `rows`, the sums over the trees.
 
         With `unit`, a tree skips the rows in its bag, which took that `share` of the units.
         """
         unit = np.empty(0, np.intp) if unit is None else unit
         totals = np.zeros((rows[-1] - rows[0] + 1 if len(rows) else 0, self.values.shape[1] + 1))
         if len(rows):
-            tables = (self.nodes, self.values, self.roots, self.ranks, self.seeds, self.rank_start)
-            work = np.empty((2, len(rows) + 1), np.uint32)
-            _add_leaf_values(
-                *tables, codes, rows, unit, share, work[0], work[1], np.empty((len(rows) + 1, 3), np.intp), totals
-            )
+            arrays = (self.nodes, self.values, self.roots, self.ranks, self.seeds, self.rank_start)
+            sorted_rows, spare = np.empty((2, len(rows) + 1), np.uint32)
+            spans = np.empty(len(rows) + 1, SPAN)
+            _add_leaf_values(*arrays, codes, rows, unit, share, sorted_rows, spare, spans, totals)
         totals = totals if len(totals) == len(rows) else totals[rows - rows[0]]
-        return totals[:, 1:], totals[:, :1]
+        return Totals(totals[:, 1:], totals[:, :1])
+
+    def store(self) -> Stored:
+        return {
+            "nodes": self.nodes,
+            "values": self.values,
+            "roots": self.roots,
+            "ranks": self.ranks,
+            "seeds": self.seeds,
+            "rank_start": self.rank_start,
+        }
+
+    @classmethod
+    def restore(cls, stored: Stored, n_codes: Array, n_outputs: int) -> "Trees":
+        nodes, values, roots = stored["nodes"], stored["values"], stored["roots"]
+        ranks, seeds, rank_start = stored["ranks"], stored["seeds"], stored["rank_start"]
+        require(is_array(nodes, NODE, None) and (nodes["column"] < len(n_codes)).all(), "trees")
+        require(is_array(values, np.float32, len(nodes), n_outputs) and np.isfinite(values).all(), "trees")
+        require(is_array(seeds, np.int64, None) and are_offsets(roots, len(seeds), len(nodes)), "trees")
+        require(is_array(ranks, np.uint8, len(seeds), None) and is_array(rank_start, np.intp, len(n_codes)), "trees")
+        require(((rank_start < 0) | (rank_start <= ranks.shape[1] - n_codes)).all(), "trees")
+        sizes, child = np.diff(roots), nodes["child"].astype(np.intp)
+        own_place = np.arange(len(nodes)) - np.repeat(roots[:-1], sizes)
+        # Children that come after their parent also rule out endless loops.
+        in_range = (child > own_place) & (child + 1 < np.repeat(sizes, sizes))
+        require((sizes > 0).all() and (in_range | (child == 0)).all(), "trees")
+        return cls(nodes, values, roots, ranks, seeds, rank_start)
 
     def scaled(self, factor: float) -> "Trees":
         return replace(self, values=self.values * np.float32(factor)).first(len(self) if factor else 0)
@@ -155,9 +191,9 @@ def _add_leaf_values(
             for i in range(n_rows):
                 rows[i] = candidates[i]
         for leaf in range(find_leaves(nodes, roots[tree], codes, ranks[tree], rank_start, rows, n_rows, spare, spans)):
-            start, stop = np.uint64(spans[leaf, 1]), np.uint64(spans[leaf, 2])
+            start, stop = np.uint64(spans[leaf]["start"]), np.uint64(spans[leaf]["stop"])
             for output in range(values.shape[1]):
-                value = values[spans[leaf, 0], output]
+                value = values[spans[leaf]["node"], output]
                 for i in range(start, stop):
                     totals[rows[i] - first, output + 1] += value
             if len(unit):

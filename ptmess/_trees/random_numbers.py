@@ -6,6 +6,11 @@ from ptmess._arrays import Array, Index
 from ptmess._compile import compiled
 
 
+def draw_seeds(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Array:
+    """A seed per tree. None is negative, so the complements that draw the bags are no other tree's seed."""
+    return rng.integers(2**62, size=shape)
+
+
 @compiled
 def uniform(seed: int, counter: Index) -> float:
     """The seed's counter-th number in [0, 1), by the SplitMix64 generator."""

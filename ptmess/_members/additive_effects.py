@@ -1,0 +1,69 @@
+"""The members that come from the additive model: an event's own effects, and those of the other events."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._members.additive import Additive
+from ptmess._members.inputs import Inputs
+from ptmess._members.protocol import Candidate, Dimensions
+from ptmess._members.sampling import Sampling
+from ptmess._members.training import Training
+from ptmess._stored import Stored
+
+
+@dataclass(frozen=True)
+class OwnEffects:
+    """models[fold] never saw that fold. New rows get the mean over the folds."""
+
+    models: tuple[Additive, ...]
+    held_out_by = "cross-fitted"
+
+    @staticmethod
+    def sources(n_events: int) -> Array:
+        """For each event and variant, the event whose effects it uses."""
+        return np.arange(n_events)[:, None]
+
+    @classmethod
+    def fit(cls, training: Training) -> Candidate:
+        models, scores = training.additive
+        n_events = len(scores)
+        sources = cls.sources(n_events)
+
+        def weighted(weights: Array) -> OwnEffects:
+            mixing = np.zeros((n_events, n_events))
+            mixing[sources, np.arange(n_events)[:, None]] = weights
+            return cls(tuple(replace(model, effects=model.effects @ mixing) for model in models))
+
+        return Candidate(scores[sources], weighted)
+
+    @cached_property
+    def mean(self) -> Additive:
+        """Effects add up, so the mean of the folds' predictions is the prediction of their mean effects."""
+        return replace(self.models[0], effects=np.mean([model.effects for model in self.models], axis=0))
+
+    def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
+        if held_out is None:
+            return self.mean.predict(inputs.codes, rows)
+        scores = np.empty((len(rows), self.models[0].effects.shape[1]))
+        for fold, model in enumerate(self.models):
+            inside = held_out.fold[rows] == fold
+            scores[inside] = model.predict(inputs.codes, rows[inside])
+        return scores
+
+    def store(self) -> Stored:
+        return self.mean.store()
+
+    @classmethod
+    def restore(cls, stored: Stored, dimensions: Dimensions) -> "OwnEffects":
+        return cls((Additive.restore(stored, dimensions.n_codes, dimensions.n_events),))
+
+
+class OtherEventsEffects(OwnEffects):
+    """Each other event's additive score is a variant."""
+
+    @staticmethod
+    def sources(n_events: int) -> Array:
+        return np.array([np.delete(np.arange(n_events), event) for event in range(n_events)])

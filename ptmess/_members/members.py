@@ -1,0 +1,32 @@
+"""The table of the blend's members."""
+
+from typing import NamedTuple
+
+from ptmess._members.additive_effects import OtherEventsEffects, OwnEffects
+from ptmess._members.boosted import Boosted
+from ptmess._members.forests import EventForests, JointForest
+from ptmess._members.protocol import Member
+
+
+class Entry(NamedTuple):
+    """A member's class, and the weight that the blend pulls it toward. Its variants split that weight evenly."""
+
+    kind: type[Member]
+    prior: float
+
+
+# The names are those of the summary's shares and of the model file. Add new members last: those before then keep
+# their random numbers. Every score is a log hazard ratio, so priors that sum to about 1 keep that scale. They are
+# judgements, and decide the blend only where events are few.
+MEMBERS = {
+    # Finds interactions, and lends the common events' splits to the rare ones.
+    "joint_forest": Entry(JointForest, 0.25),
+    # Needed only where events differ in their risk factors. The forests together count as the additive model does.
+    "event_forest": Entry(EventForests, 0.15),
+    # The least variable member, so the safest where there is little evidence.
+    "additive": Entry(OwnEffects, 0.4),
+    # Sharp on shallow interactions, but needs many events.
+    "boosting": Entry(Boosted, 0.2),
+    # Another event's risk factors may not carry over, so the data must earn them their weight.
+    "other_events": Entry(OtherEventsEffects, 0.05),
+}

@@ -1,0 +1,62 @@
+"""The table of methods. No other file decides anything by a method's name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ptmess._errors import listing
+from ptmess._history.cohort import Cohort
+from ptmess._members import comparators
+from ptmess._members.comparators import Comparator
+from ptmess._members.hybrid import fit_hybrid
+from ptmess._members.protocol import Learned
+from ptmess._members.training import Training
+
+
+@dataclass(frozen=True)
+class Method:
+    """fit() takes the methods that can `learn`. compare() takes all, and prefers a `comparator`.
+
+    `encoding` is the default. In compare(), `check` refuses a cohort before any work, and `notes` go under the table.
+    """
+
+    learn: Callable[[Training], Learned] | None = None
+    comparator: Comparator | None = None
+    encoding: str = "expected"
+    uses_n_trees: bool = True
+    check: Callable[[Cohort], None] = lambda cohort: None
+    notes: Callable[[Cohort], list[str]] = lambda cohort: []
+
+
+def _regression(training: Training, regressor: Any = None, *, joint: bool = True) -> Learned:
+    # scikit-learn takes a second to import, which only its users should pay.
+    from ptmess._members.regressors import learn_regression
+
+    return Learned(learn_regression(training, regressor, joint=joint), None)
+
+
+METHODS = {
+    "hybrid": Method(fit_hybrid),
+    "forest": Method(partial(fit_hybrid, priors={"joint_forest": 1.0})),
+    "paper": Method(_regression, encoding="paper"),
+    "paper-independent": Method(partial(_regression, joint=False), encoding="paper"),
+    "cox": Method(comparator=comparators.cox, uses_n_trees=False),
+    "rsf": Method(comparator=comparators.rsf, check=comparators.check_rsf),
+    "ipcw": Method(comparator=comparators.ipcw, notes=comparators.ipcw_notes),
+}
+
+
+def find_method(method: Any) -> Method:
+    """The entry for a name, or one made for a scikit-learn regressor."""
+    if isinstance(method, str):
+        return METHODS[method]
+    return Method(partial(_regression, regressor=method), uses_n_trees=False)
+
+
+def require_method(method: Any, *, comparators_too: bool) -> None:
+    names = [name for name, entry in METHODS.items() if entry.learn or comparators_too]
+    if not isinstance(method, str) or method not in names:
+        from ptmess._members.regressors import require_regressor
+
+        require_regressor(method, listing(names))
