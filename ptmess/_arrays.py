@@ -12,7 +12,7 @@ Index = int | np.int64
 
 def divide(top: Array | float, bottom: Array | float, otherwise: float = 0.0) -> Array:
     """top / bottom, or `otherwise` where bottom is not positive."""
-    result = np.full(np.broadcast(top, bottom).shape, otherwise)
+    result = np.full(np.broadcast(top, bottom).shape, otherwise, float)
     return np.divide(top, bottom, out=result, where=np.greater(bottom, 0))
 
 

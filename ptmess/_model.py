@@ -1,18 +1,23 @@
 """The model on arrays: outcomes to scores, scores to a learner, and its predictions to hazards."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._estimates.encoding import ENCODINGS
-from ptmess._estimates.hazards import Hazards, Scaling, fit_hazards, learn_scaling, score_priors
+from ptmess._hazards.course import make_courses
+from ptmess._hazards.features import learn_features
+from ptmess._hazards.fitting import fit_systems
+from ptmess._hazards.hazards import Hazards, Probabilities
+from ptmess._hazards.history_effects import HistoryEffects
+from ptmess._hazards.terms import Prior
 from ptmess._history.cohort import Cohort
+from ptmess._history.landmarks import Landmark
 from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
-from ptmess._members.drift import Drift, fit_drift
 from ptmess._members.methods import Method, find_method, require_method
 from ptmess._members.protocol import Learned, Learner
 from ptmess._members.sampling import N_FOLDS, Sampling, draw_folds
@@ -51,26 +56,21 @@ def read_settings(
 
 @dataclass(frozen=True)
 class Model:
-    """A learner, and what turns its scores into probabilities. Without covariates, `scaling` is None."""
+    """A learner, and what turns its scores into probabilities."""
 
     learner: Learner
-    drift: Drift | None
-    scaling: Scaling | None
-    hazards: Hazards
+    hazards: Probabilities
 
     def risk(self, covariates: Covariates, workers: Workers) -> Array:
         """Shape (events, rows)."""
         return self.learner.predict(self.learner.encoder.apply(covariates), workers)
 
-    def features(self, covariates: Covariates, risk: Array) -> Array:
-        """What `hazards` predicts from."""
-        if self.scaling is None:
-            return risk[:0]
-        return self.scaling.features(risk, self.drift.predict(covariates) if self.drift else risk[:0])
-
-    def curves(self, covariates: Covariates, kind: str, times: Array, workers: Workers) -> Array:
-        """Shape (rows, events, times)."""
-        return self.hazards.predict(self.features(covariates, self.risk(covariates, workers)), kind, times, workers)
+    def curves(
+        self, covariates: Covariates, kind: str, times: Array, workers: Workers, landmark: Landmark | None = None
+    ) -> Array:
+        """Shape (rows, events or states, times)."""
+        features = self.hazards.features(covariates, self.risk(covariates, workers))
+        return self.hazards.predict(features, kind, times, workers, landmark)
 
 
 @dataclass(frozen=True)
@@ -82,26 +82,28 @@ class HeldOut:
     features: Array
 
 
-def train(
-    covariates: Covariates, cohort: Cohort, space: StateSpace, settings: Settings, workers: Workers
-) -> tuple[Model, HeldOut]:
+class Trained(NamedTuple):
+    """`history_effects` has an entry per event, or none past the limit on states."""
+
+    model: Model
+    held_out: HeldOut
+    history_effects: list[HistoryEffects]
+
+
+def train(covariates: Covariates, cohort: Cohort, space: StateSpace, settings: Settings, workers: Workers) -> Trained:
     training = start_training(covariates, cohort, settings, workers, needs_held_out=True)
     training.require_folds()
-    sampling, events = training.sampling, cohort.events
+    has_covariates = len(training.binned.columns) > 0
     learner, risk = learn(training, settings)
-    if risk is None:
-        risk = learner.predict(learner.encoder.apply(covariates), workers, sampling)
-    drift, scaling, features = None, None, risk[:0]
-    if len(training.binned.columns):
-        scaling = learn_scaling(events, risk)
-        drift, drift_scores = fit_drift(
-            training.binned, training.basis, events, scaling.log_risk(risk), sampling.fold, workers
-        )
-        features = scaling.features(risk, drift_scores)
-    else:
-        risk = learner.predict(learner.encoder.apply(covariates), workers)
-    hazards = fit_hazards(events, space, features, score_priors(len(events), len(features)), workers)
-    return Model(learner, drift, scaling, hazards), HeldOut(sampling, risk, features)
+    if risk is None or not has_covariates:
+        held_out = training.sampling if has_covariates else None
+        risk = learner.predict(learner.encoder.apply(covariates), workers, held_out)
+    courses = make_courses(cohort, space, has_covariates=has_covariates)
+    made_from, features = learn_features(training, courses, risk) if has_covariates else (None, risk[:0])
+    priors = made_from.priors(space.events) if made_from else dict.fromkeys(space.events, Prior.vague(0, 1))
+    systems, effects = fit_systems(courses, features, priors, workers)
+    model = Model(learner, Hazards(space, systems, made_from))
+    return Trained(model, HeldOut(training.sampling, risk, features), effects if space.is_within_limit else [])
 
 
 def start_training(

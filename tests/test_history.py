@@ -21,7 +21,7 @@ def test_the_states_of_each_structure():
     assert names({"c": "ab"}) == ["event-free", "a", "b", "c", "a + b", "a + c", "b + c", "a + b + c"]
     assert names({"a": "bc", "b": "ac", "c": "ab"}) == ["event-free", "a", "b", "c"]
     assert names({"b": "ac", "c": "ab"}) == ["event-free", "a", "b", "c", "a + b", "a + c"]
-    assert ILLNESS_DEATH.exits(2) == [] and ILLNESS_DEATH.exits(1) == [(1, 1, 3)]
+    assert ILLNESS_DEATH.exits(2) == [] and ILLNESS_DEATH.exits(1) == [(1, 1, 3, False)]
 
 
 def test_episodes_by_hand():

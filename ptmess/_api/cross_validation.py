@@ -53,15 +53,18 @@ def run_fold(
         new = problem.covariates.take(test)
         scored = zip(problem.cohort.events.values(), risk(new), strict=True)
         concordance = [Pairs(outcomes.take(test)).concordance(values).estimate for outcomes, values in scored]
-        return FoldResult(np.array(concordance), incidence(new) if incidence else None, fit_time)
+        predicted = incidence(new, problem.times, None) if incidence and problem.times is not None else None
+        return FoldResult(np.array(concordance), predicted, fit_time)
 
 
 def _fit(problem: Problem, settings: Settings, workers: Workers) -> Predictors:
     comparator, times = settings.entry.comparator, problem.times
     if comparator is None and times is not None:
-        model, _ = train(problem.covariates, problem.cohort, problem.space, settings, workers)
-        incidence = partial(model.curves, kind="incidence", times=times, workers=workers)
-        return Predictors(partial(model.risk, workers=workers), incidence)
+        model = train(problem.covariates, problem.cohort, problem.space, settings, workers).model
+        return Predictors(
+            partial(model.risk, workers=workers),
+            lambda new, at, landmark: model.curves(new, "incidence", at, workers, landmark),
+        )
     training = start_training(problem.covariates, problem.cohort, settings, workers, needs_held_out=False)
     if comparator is not None:
         return comparator(training, problem.space, times)

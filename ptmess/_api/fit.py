@@ -77,7 +77,7 @@ def fit(
     study = study.with_repeats_clustered(covariates)
     space = state_space(terminal, study.events)
     with start_workers(n_jobs, progress) as workers:
-        model, held_out = train(covariates, study.cohort, space, settings, workers)
+        model, held_out, _ = train(covariates, study.cohort, space, settings, workers)
     record = Record(
         formula=formula,
         weights_column=weights if isinstance(weights, str) else None,

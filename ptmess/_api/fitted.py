@@ -11,11 +11,13 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice, require_count
-from ptmess._estimates.hazards import CURVE_TYPES
+from ptmess._hazards.multi_state import CURVE_TYPES, STATE_TYPES
+from ptmess._history.landmarks import Landmark, state_at
 from ptmess._history.time_scales import require_one_unit
 from ptmess._input.arguments import read_times
 from ptmess._input.covariates import Covariates
 from ptmess._input.frame import Frame
+from ptmess._input.history import read_history, read_landmark
 from ptmess._input.recorded import recorded_part
 from ptmess._input.response import require_events
 from ptmess._input.study import Study, read_study
@@ -31,6 +33,9 @@ from ptmess._report.summary import Summary, concordance_table
 from ptmess._storage.archive import write_record
 from ptmess._storage.record import Record
 from ptmess._workers import start_workers
+
+# Enough for a smooth line across a page.
+_N_CURVE_TIMES = 200
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,12 @@ class Fit(Result):
         """Each terminal event, with the events that it rules out."""
         return {event: list(ruled_out) for event, ruled_out in self._record.terminal.items()}
 
+    @property
+    def states(self) -> list[str]:
+        """The states that a subject can be in, each named by the events that have happened."""
+        space = self._record.model.hazards.whole("fit.states").space
+        return [space.name(state) for state in space.states]
+
     def summary(self) -> Summary:
         """The call, the rows used, and per event the follow-up, the out-of-sample C and the blend."""
         return self._record.summary
@@ -69,43 +80,75 @@ class Fit(Result):
         """Each event's out-of-sample C, with its interval. Returns the axes."""
         return self._record.summary.plot(ax=ax)
 
-    def predict(self, new: Any = None, *, type: str = "risk", times: Any = None) -> pd.DataFrame:
+    def predict(
+        self, new: Any = None, *, type: str = "risk", times: Any = None, landmark: Any = None, history: Any = None
+    ) -> pd.DataFrame:
         """Risk scores or probabilities.
 
         Parameters
         ----------
         new : DataFrame, optional
             The covariates. Every row gets a prediction, even with missing values.
-        type : {"risk", "incidence", "survival", "rmst"}
+        type : {"risk", "incidence", "survival", "rmst", "state", "state-time"}
             ``"risk"`` ranks the cause-specific hazard; for the built-in methods it is a log hazard ratio against
-            the average subject. ``"incidence"`` is the probability that the event has happened, allowing for the
-            events that rule it out. ``"survival"`` is the probability that neither it nor any of those has, and
+            the average subject. ``"state"`` is the probability of each of :attr:`states`, and ``"state-time"`` the
+            time expected in it. The others are sums over states. ``"incidence"`` is the probability that the event
+            has happened. ``"survival"`` is the probability that neither it nor any that rules it out has, and
             ``"rmst"`` is the area under that curve.
         times : array of shape (times,)
-            For all types but risk. Past the last follow-up the result is missing, unless the curve has ended.
+            For all types but risk. They count from the origin, also with a landmark. Past the last follow-up the
+            result is missing.
+        landmark : float or str, optional
+            Predict from this time, or from each row's time in this column, given what has happened by then. That
+            history is read from the outcome columns of `new`, and nothing recorded later is used. A row whose state
+            is then unknown gets missing values. ``"rmst"`` and ``"state-time"`` count from the landmark.
+        history : dict, optional
+            In place of the outcome columns: the time of each event that has happened, as a number or the name of a
+            column that is blank for those without it. ``{}`` is no event so far.
 
         Returns
         -------
         DataFrame
-            With the index of `new`, and a column per event or per (event, time).
+            With the index of `new`, and a column per event, per (event, time) or per (state, time).
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> colon = ptmess.datasets.load_colon()
+        >>> fit = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ .", colon)
+        >>> free, relapsed = (
+        ...     fit.predict(colon[:1], type="incidence", times=1826, landmark=730, history=history)["death"]
+        ...     for history in ({}, {"recur": 500})
+        ... )
+        >>> bool(free.iloc[0, 0] < 0.5 < relapsed.iloc[0, 0])
+        True
         """
         at = _read_request(type, times)
+        source: Covariates | HeldOut
         if new is None:
             training = self._needs_training("predict(new)")
-            values, index = self._outputs(training.held_out, type, at), training.study.frame.data.index
+            frame, source = training.study.frame, training.held_out
         else:
             frame = Frame(new)
-            values, index = self._outputs(self._record.design.apply(frame), type, at), frame.data.index
-        return pd.DataFrame(values, index=index, columns=output_labels(self._record.events, at), copy=False)
+            source = self._record.design.apply(frame)
+        start = self._landmark(landmark, history, frame, at, is_training=new is None)
+        values = self._outputs(source, type, at, start)
+        return pd.DataFrame(values, index=frame.data.index, columns=self._labels(type, at), copy=False)
 
-    def curves(self, new: Any, *, type: str = "incidence", times: Any = None) -> Table:
-        """The predicted curves of a few subjects, to plot or as a long table: subject, event, time, estimate.
+    def curves(
+        self, new: Any, *, type: str = "incidence", times: Any = None, landmark: Any = None, history: Any = None
+    ) -> Table:
+        """The predicted curves of a few subjects, to plot or as a long table: subject, event or state, time, estimate.
 
         The arguments are those of :meth:`predict`. By default the times span the follow-up.
         """
         require_choice("type", type, CURVE_TYPES)
-        times = np.linspace(0, self._record.model.hazards.last_step, 200) if times is None else times
-        return curves_table(self.predict(new, type=type, times=times), type)
+        if times is None:
+            last = self._record.model.hazards.last_step
+            start = [0.0] if landmark is None else read_landmark(landmark, Frame(new), np.array([np.inf]))
+            first = np.fmin.reduce(start, initial=last)
+            times = np.linspace(first, last, _N_CURVE_TIMES)
+        return curves_table(self.predict(new, type=type, times=times, landmark=landmark, history=history), type)
 
     def evaluate(self, new: Any = None, *, times: Any = None, weights: Any = None) -> Scores:
         """Validate the model on another cohort: C, AUC, Brier score, IPA and calibration.
@@ -129,7 +172,7 @@ class Fit(Result):
             )
         at = read_times(times)
         risk, model, outputs = self._outputs(source, "risk", None).T, self._record.model, self._positions(study)
-        features = source.features if isinstance(source, HeldOut) else model.features(source, risk)
+        features = source.features if isinstance(source, HeldOut) else model.hazards.features(source, risk)
         predict = partial(self._incidences, features)
         concordance = concordance_table(study.events, risk[outputs], held_out=new is None)
         per_event = {event: (at, values) for event, values in predict(at).items() if event in study.events}
@@ -189,7 +232,8 @@ class Fit(Result):
         else:
             frame, weight = Frame(new), None
             frame = frame.take(~frame.empty_rows())
-        labels = output_labels(self._record.events, at).set_names("event", level=None if at is None else 0)
+        labels = self._labels(type, at)
+        labels = labels.set_names("event") if at is None else labels
         predict = partial(self._outputs, kind=type, times=at)
         return partial_dependence(self._record.design, predict, labels, frame, weight, name, values, type)
 
@@ -246,16 +290,43 @@ class Fit(Result):
             values = self._record.model.hazards.predict(features, "incidence", times, workers)
         return {event: values[:, k] for k, event in enumerate(self._record.events)}
 
-    def _outputs(self, source: Covariates | HeldOut, kind: str, times: Array | None) -> Array:
-        """Shape (rows, events), or (rows, events * times)."""
+    def _labels(self, kind: str, times: Array | None) -> pd.Index:
+        if kind in STATE_TYPES:
+            return output_labels(self.states, times, "state")
+        return output_labels(self._record.events, times)
+
+    def _landmark(
+        self, landmark: Any, history: Any, frame: Frame, times: Array | None, *, is_training: bool
+    ) -> Landmark | None:
+        if landmark is None:
+            if history is not None:
+                raise PtmessError("A history needs the time up to which it is known. Add landmark=.")
+            return None
+        if times is None:
+            raise PtmessError(
+                "A risk score has no landmark. For probabilities from it, add type='incidence' and times=."
+            )
+        record = self._record
+        system = record.model.hazards.whole("A landmark")
+        at = read_landmark(landmark, frame, times)
+        if is_training and history is None:
+            follow_up = self._needs_training("predict(new)").study.cohort.follow_up
+        else:
+            follow_up = read_history(history, at, frame, record.formula, record.codings, system.space)
+        return state_at(at, follow_up, system.space, system.windows)
+
+    def _outputs(
+        self, source: Covariates | HeldOut, kind: str, times: Array | None, landmark: Landmark | None = None
+    ) -> Array:
+        """Shape (rows, events), or (rows, events or states * times)."""
         model = self._record.model
         with start_workers(self._n_jobs) as workers:
             if times is None:
                 return (source.risk if isinstance(source, HeldOut) else model.risk(source, workers)).T.copy()
             if isinstance(source, HeldOut):
-                values = model.hazards.predict(source.features, kind, times, workers)
+                values = model.hazards.predict(source.features, kind, times, workers, landmark)
             else:
-                values = model.curves(source, kind, times, workers)
+                values = model.curves(source, kind, times, workers, landmark)
         return values.reshape(len(values), values.shape[1] * len(times))
 
 

@@ -1,17 +1,23 @@
-"""Cox regression with Breslow ties and a normal prior, on risk sets."""
+"""Cox regression on risk sets, by Newton's method, with Efron's or Breslow's ties and an optional normal prior."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ptmess._arrays import Array, divide, dot
+from ptmess._compile import compiled
 from ptmess._history.risk_sets import RiskSets
 
 _MOST_STEPS = 40
-# A step that promises less log-likelihood than this is the last.
-_ENOUGH = 0.05
+# For prediction, a step that promises less log-likelihood than this is the last: it lands within a tenth of an error.
+_ROUGH = 0.05
+# exp(30) is beyond any real hazard ratio, and sums of such risks still keep three digits of the smallest.
+_LARGEST_LOG_RISK = 30
 
 
 def relative_risk(log_risk: Array) -> Array:
-    return np.exp(np.clip(log_risk, -30, 30))
+    return np.exp(np.clip(log_risk, -_LARGEST_LOG_RISK, _LARGEST_LOG_RISK))
 
 
 def breslow(sets: RiskSets, happened: Array, log_risk: Array) -> Array:
@@ -19,33 +25,180 @@ def breslow(sets: RiskSets, happened: Array, log_risk: Array) -> Array:
     return divide(sets.at_exit(sets.weight * happened), sets.over_risk_set(sets.weight * relative_risk(log_risk)))
 
 
-def fit_cox(sets: RiskSets, happened: Array, x: Array, prior_mean: Array, prior_precision: Array) -> Array:
-    """The posterior mode of the coefficients of `x`, which is (covariates, rows)."""
-    cases = sets.weight * happened
-    per_time = sets.at_exit(cases)
-    at = np.flatnonzero(per_time)
-    n_events, case_total = per_time[at], np.einsum("mi,i", x, cases)
-    beta, step, best = prior_mean, np.zeros(len(x)), -np.inf
-    for _ in range(_MOST_STEPS):
-        risk = sets.weight * relative_risk(np.einsum("m,mi", beta, x))
-        at_risk = np.maximum(sets.over_risk_set(risk)[at], 1e-300)
-        fit = case_total @ beta - dot(n_events, np.log(at_risk)) - prior_precision @ (beta - prior_mean) ** 2 / 2
-        if fit < best:
-            step = step / 2
-            beta = beta - step
+@dataclass(frozen=True)
+class CoxData:
+    """`x` is (rows, covariates), and `happened` marks the cases."""
+
+    sets: RiskSets
+    happened: Array
+    x: Array
+    offset: Array | float = 0.0
+    efron: bool = True
+
+    @cached_property
+    def cases(self) -> Array:
+        return np.flatnonzero((self.happened > 0) & (self.sets.weight > 0) & (self.sets.exit > self.sets.enter))
+
+    @cached_property
+    def n_passed(self) -> Array:
+        """Per position, how many event times there have been."""
+        return np.cumsum(np.bincount(self.sets.exit[self.cases], minlength=len(self.sets.times)) > 0)
+
+    @cached_property
+    def enter(self) -> Array:
+        """Row i is at risk at the event times enter[i] to exit[i] - 1."""
+        return self.n_passed[self.sets.enter]
+
+    @cached_property
+    def exit(self) -> Array:
+        return self.n_passed[self.sets.exit]
+
+    @cached_property
+    def case_time(self) -> Array:
+        return self.exit[self.cases] - 1
+
+    @cached_property
+    def ties(self) -> tuple[Array, Array]:
+        """Per case, the share of its tied cases that Efron takes out of the risk set, and their mean weight."""
+        time, n_tied = self.case_time, np.bincount(self.case_time)
+        place = np.empty(len(time))
+        place[np.argsort(time, kind="stable")] = np.arange(len(time))
+        removed = (place - (np.cumsum(n_tied) - n_tied)[time]) / n_tied[time]
+        return removed * self.efron, (np.bincount(time, self.sets.weight[self.cases]) / n_tied)[time]
+
+
+class PartialLikelihood:
+    """The log partial likelihood at `beta`, and its derivatives, as in chapter 3 of Therneau and Grambsch (2000)."""
+
+    def __init__(self, data: CoxData, beta: Array) -> None:
+        self.data = data
+        log_risk = np.clip(data.x @ beta + data.offset, -_LARGEST_LOG_RISK, _LARGEST_LOG_RISK)
+        self.risk = data.sets.weight * np.exp(log_risk)
+        n_times, n_covariates = int(data.n_passed[-1]), len(beta)
+        # Per event time: the sums of risk times x, then of risk alone, over those at risk and over the cases.
+        self.at_risk, self.of_cases = np.zeros((2, n_times + 1, n_covariates + 1))
+        _sum_risk_sets(data.x, self.risk, data.enter, data.exit, data.cases, self.at_risk, self.of_cases)
+        self.at_risk, self.of_cases = self.at_risk[1:], self.of_cases[1:]
+        removed, mean_weight = data.ties
+        denominator = self.at_risk[data.case_time, -1] - removed * self.of_cases[data.case_time, -1]
+        self.denominator = np.maximum(denominator, np.exp(-_LARGEST_LOG_RISK) * mean_weight)
+        self.value = dot(data.sets.weight[data.cases], log_risk[data.cases])
+        self.value -= dot(mean_weight, np.log(self.denominator))
+
+    def _per_time(self, removed_power: int, denominator_power: int) -> Array:
+        removed, mean_weight = self.data.ties
+        terms = mean_weight * removed**removed_power / self.denominator**denominator_power
+        return np.bincount(self.data.case_time, terms, len(self.at_risk))
+
+    def _while_at_risk(self, steps: Array, spared_by_ties: Array) -> Array:
+        """Per row, the sum of steps over its time at risk, less what a case is spared at its own time."""
+        total = np.cumsum(np.insert(steps, 0, 0, axis=0), axis=0)
+        sums = total[self.data.exit] - total[self.data.enter]
+        sums[self.data.cases] -= spared_by_ties[self.data.case_time]
+        return sums
+
+    @cached_property
+    def expected(self) -> Array:
+        """Per row, its weighted expected number of events."""
+        return self.risk * np.maximum(self._while_at_risk(self._per_time(0, 1), self._per_time(1, 1)), 0)
+
+    @cached_property
+    def score(self) -> Array:
+        residual = -self.expected
+        residual[self.data.cases] += self.data.sets.weight[self.data.cases]
+        return np.einsum("i,im", residual, self.data.x)
+
+    @cached_property
+    def information(self) -> Array:
+        at_risk, of_cases = self.at_risk[:, :-1], self.of_cases[:, :-1]
+        scaled = self.data.x * np.sqrt(self.expected)[:, None]
+        information = scaled.T @ scaled - (at_risk.T * self._per_time(0, 2)) @ at_risk
+        if self.data.ties[0].any():
+            cross = (at_risk.T * self._per_time(1, 2)) @ of_cases
+            information += cross + cross.T - (of_cases.T * self._per_time(2, 2)) @ of_cases
+        return information
+
+    def score_residuals(self) -> Array:
+        """Each row's weighted part of the score, (rows, covariates)."""
+        data, at_risk, of_cases = self.data, self.at_risk[:, :-1], self.of_cases[:, :-1]
+
+        def mean_x(removed_power: int, denominator_power: int) -> Array:
+            whole = self._per_time(removed_power, denominator_power)[:, None] * at_risk
+            return whole - self._per_time(removed_power + 1, denominator_power)[:, None] * of_cases
+
+        residuals = self.risk[:, None] * self._while_at_risk(mean_x(0, 2), mean_x(1, 2))
+        residuals -= self.expected[:, None] * data.x
+        means = mean_x(0, 1) / self._per_time(0, 0)[:, None]
+        residuals[data.cases] += data.sets.weight[data.cases, None] * (data.x[data.cases] - means[data.case_time])
+        return residuals
+
+
+@compiled
+def _sum_risk_sets(
+    x: Array, risk: Array, enter: Array, leave: Array, cases: Array, at_risk: Array, of_cases: Array
+) -> None:
+    n_covariates = x.shape[1]
+    for i in range(len(risk)):
+        if leave[i] == enter[i]:
             continue
-        best = fit
-        means = np.array([sets.over_risk_set(risk * values)[at] for values in x]) / at_risk
-        per_time[at] = n_events / at_risk
-        slope = case_total - np.einsum("mt,t", means, n_events) - prior_precision * (beta - prior_mean)
-        curvature = (x * (risk * sets.over_follow_up(per_time))) @ x.T - (means * n_events) @ means.T
-        step = np.linalg.solve(curvature + np.diag(prior_precision), slope)
-        beta = beta + step
-        if step @ slope < 2 * _ENOUGH:
-            break
-    return beta
+        for m in range(n_covariates):
+            at_risk[leave[i], m] += risk[i] * x[i, m]
+        at_risk[leave[i], n_covariates] += risk[i]
+        if enter[i]:
+            for m in range(n_covariates):
+                at_risk[enter[i], m] -= risk[i] * x[i, m]
+            at_risk[enter[i], n_covariates] -= risk[i]
+    for time in range(len(at_risk) - 2, 0, -1):
+        for m in range(n_covariates + 1):
+            at_risk[time, m] += at_risk[time + 1, m]
+    for i in cases:
+        for m in range(n_covariates):
+            of_cases[leave[i], m] += risk[i] * x[i, m]
+        of_cases[leave[i], n_covariates] += risk[i]
+
+
+@dataclass(frozen=True)
+class CoxFit:
+    """The posterior mode. `likelihood` stands at the start of the last step, and `gain` is over the prior mean."""
+
+    coefficients: Array
+    likelihood: PartialLikelihood
+    prior_precision: Array
+    gain: float
+    converged: bool
+
+    @cached_property
+    def variance(self) -> Array:
+        return np.linalg.inv(self.likelihood.information + np.diag(self.prior_precision))
+
+    def robust_variance(self, unit: Array) -> Array:
+        """The sandwich estimate, given each row's independent unit."""
+        per_unit = np.array([np.bincount(unit, column) for column in self.likelihood.score_residuals().T])
+        influence = self.variance @ per_unit
+        return influence @ influence.T
+
+
+def fit_cox(data: CoxData, prior_mean: Array, prior_precision: Array, tolerance: float = _ROUGH) -> CoxFit:
+    """Newton's method from the prior mean, halving any step that loses, until one promises less than `tolerance`."""
+    beta, likelihood = prior_mean, PartialLikelihood(data, prior_mean)
+    start = best = likelihood.value
+    step, has_moved = np.zeros(len(beta)), True
+    for _ in range(_MOST_STEPS):
+        if has_moved:
+            score = likelihood.score - prior_precision * (beta - prior_mean)
+            step = np.linalg.solve(likelihood.information + np.diag(prior_precision), score)
+            if step @ score / 2 < tolerance:
+                return CoxFit(beta + step, likelihood, prior_precision, best - start, converged=True)
+        trial = PartialLikelihood(data, beta + step)
+        posterior = trial.value - dot(prior_precision, (beta + step - prior_mean) ** 2) / 2
+        has_moved = posterior >= best
+        if has_moved:
+            beta, likelihood, best = beta + step, trial, posterior
+        step = step / 2
+    return CoxFit(beta, likelihood, prior_precision, best - start, converged=False)
 
 
 def calibrated(sets: RiskSets, happened: Array, log_risk: Array) -> Array:
-    """An estimate of the log hazard ratio, times the slope that Cox regression finds for it."""
-    return log_risk * fit_cox(sets, happened, log_risk[None], np.ones(1), np.full(1, 4.0))
+    """An estimate of the log hazard ratio, times its slope in a Cox regression, which is expected within 0.5 of 1."""
+    data = CoxData(sets, happened, np.ascontiguousarray(log_risk, float)[:, None])
+    return log_risk * fit_cox(data, np.ones(1), np.full(1, 0.5**-2)).coefficients

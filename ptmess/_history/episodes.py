@@ -1,15 +1,15 @@
 """Follow-up as stays in states."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ptmess._arrays import Array, take
 from ptmess._history.cohort import Cohort
-from ptmess._history.competing import with_rivals
 from ptmess._history.outcomes import Outcomes
-from ptmess._history.risk_sets import RiskSets, merge_ties
+from ptmess._history.risk_sets import RiskSets
 from ptmess._history.states import StateSpace
+from ptmess._history.timeline import make_timeline
 
 
 @dataclass(frozen=True)
@@ -43,22 +43,21 @@ class Episodes:
 
 def make_episodes(cohort: Cohort, space: StateSpace) -> Episodes:
     """Events on one day make one jump. A subject is censored once any event that could come next is not followed."""
-    follow_up = [cohort.follow_up[event] for event in space.events]
-    last_seen = [with_rivals(event, cohort.events, space).time for event in space.events]
-    distinct, positions = merge_ties(np.concatenate(last_seen))
-    time = distinct[positions].reshape(len(follow_up), -1)
-    happened = np.array([x.status == 1 for x in follow_up])
-    bits, closed_by = 1 << np.arange(len(follow_up))[:, None], np.array(space.closed_by)[:, None]
+    timeline = make_timeline(cohort, space)
+    time, happened = timeline.time, timeline.happened
+    bits, closed_by = np.array(space.brings)[:, None], np.array(space.closed_by)[:, None]
+    if (timeline.weight != 1).any():
+        cohort = replace(cohort, weight=timeline.weight.max(axis=0))
 
     subject, state = np.arange(len(cohort)), np.zeros(len(cohort), np.int64)
-    start = np.max([np.full(len(cohort), -np.inf), *(x.entry for x in follow_up if x.entry is not None)], axis=0)
+    start = timeline.entry.max(axis=0)
     stays = []
     while len(subject):
         is_open = (state & closed_by) == 0
         stop = np.where(is_open, time[:, subject], np.inf).min(axis=0)
-        jump = (bits * (is_open & happened[:, subject] & (time[:, subject] == stop))).sum(axis=0)
+        jump = np.bitwise_or.reduce(bits * (is_open & happened[:, subject] & (time[:, subject] == stop)))
         is_stay = np.isfinite(stop) & (stop > start)
         stays.append([x[is_stay] for x in (subject, start, stop, state, state | jump)])
-        goes_on = is_stay & (jump > 0)
-        subject, start, state = subject[goes_on], stop[goes_on], (state | jump)[goes_on]
+        goes_on = jump > 0
+        subject, start, state = subject[goes_on], np.maximum(start, stop)[goes_on], (state | jump)[goes_on]
     return Episodes(cohort, *map(np.concatenate, zip(*stays, strict=True)))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ptmess._arrays import Array, divide, sum_from
+from ptmess._arrays import Array, divide, dot, sum_from
 
 TIE_TOLERANCE = float(np.sqrt(np.finfo(float).eps))
 # In a risk set smaller than this, one event takes over a tenth off the curve.
@@ -111,6 +111,14 @@ class RiskSets:
     def ends_early(self) -> Array:
         """Where all at risk have an event, though others are still to enter."""
         return (self.hazard == 1) & (np.arange(len(self.times)) < self.exit.max())
+
+    def information_scale(self) -> float:
+        """What the weights must be multiplied by for a likelihood to show the evidence that they really carry.
+
+        It is the variance of a score that the model would state, over the true one, both from martingale residuals.
+        """
+        squares = ((self.status > 0) - self.over_follow_up(self.hazard)) ** 2
+        return float(divide(dot(self.weight, squares), dot(self.weight**2, squares), otherwise=1))
 
     def cause_hazard(self, cause: int) -> Array:
         return divide(self.at_exit(self.weight * (self.status == cause)), self.at_risk)

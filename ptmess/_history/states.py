@@ -5,24 +5,32 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from ptmess._errors import PtmessError
+
 EVENT_FREE = 0
+# Six events that rule nothing out. The states double with each further one, and the time of a prediction with them.
+MAX_STATES = 64
 
 
 class Transition(NamedTuple):
     origin: int
     event: int
     target: int
+    same_day_only: bool = False
 
 
 @dataclass(frozen=True)
 class StateSpace:
     """A state is a whole number whose bit k says whether events[k] has happened.
 
-    Each pair (j, k) in `rules_out` says that the event k cannot follow the event j.
+    A pair (j, k) in `rules_out` says that the event k cannot follow the event j; in `coincide`, that it can still
+    happen on the same day; and in `implies`, that k is a composite with j as a part.
     """
 
     events: tuple[str, ...]
     rules_out: frozenset[tuple[str, str]] = frozenset()
+    implies: frozenset[tuple[str, str]] = frozenset()
+    coincide: frozenset[tuple[str, str]] = frozenset()
 
     @classmethod
     def from_terminal(cls, events: Iterable[str], terminal: Mapping[str, Iterable[str]]) -> "StateSpace":
@@ -40,7 +48,8 @@ class StateSpace:
 
     def only(self, events: Iterable[str]) -> "StateSpace":
         kept = tuple(events)
-        return StateSpace(kept, frozenset(pair for pair in self.rules_out if set(pair) <= set(kept)))
+        relations = (self.rules_out, self.implies, self.coincide)
+        return StateSpace(kept, *(frozenset(x for x in pairs if set(x) <= set(kept)) for pairs in relations))
 
     def state_of(self, events: Iterable[str]) -> int:
         return sum(1 << self.events.index(event) for event in set(events))
@@ -53,16 +62,65 @@ class StateSpace:
         """Per event, the bits of which any one ends the risk of it: its own, and its rivals'."""
         return tuple(self.state_of([event, *self.rivals(event)]) for event in self.events)
 
+    @cached_property
+    def brings(self) -> tuple[int, ...]:
+        """Per event, the bits that it sets: its own, and those of the composites that hold it."""
+        return tuple(self.state_of([j, *(k for part, k in self.implies if part == j)]) for j in self.events)
+
+    @cached_property
+    def tie_rank(self) -> tuple[int, ...]:
+        """Each event's place among events on one day: parts before composites, and otherwise terminal events last."""
+
+        def lateness(k: int) -> tuple[int, int]:
+            n_parts = sum(composite == self.events[k] for _, composite in self.implies)
+            return n_parts, sum(j == self.events[k] for j, _ in self.rules_out)
+
+        order = sorted(range(len(self.events)), key=lateness)
+        return tuple(order.index(k) for k in range(len(order)))
+
+    @cached_property
+    def _closed_that_day_by(self) -> tuple[int, ...]:
+        return tuple(
+            bits & ~self.state_of(j for j, k in self.coincide if k == event)
+            for event, bits in zip(self.events, self.closed_by, strict=True)
+        )
+
     def exits(self, state: int) -> list[Transition]:
-        return [Transition(state, k, state | 1 << k) for k, bits in enumerate(self.closed_by) if not state & bits]
+        return [
+            Transition(state, k, state | self.brings[k], same_day_only=bool(state & self.closed_by[k]))
+            for k, bits in enumerate(self._closed_that_day_by)
+            if not state & bits
+        ]
+
+    @cached_property
+    def _reachable(self) -> set[int]:
+        """The search stops once it has passed the limit."""
+        found, newest = {EVENT_FREE}, {EVENT_FREE}
+        while newest and len(found) <= MAX_STATES:
+            newest = {x.target for state in newest for x in self.exits(state)} - found
+            found |= newest
+        return found
+
+    @property
+    def is_within_limit(self) -> bool:
+        return len(self._reachable) <= MAX_STATES
+
+    def require_within_limit(self, request: str) -> None:
+        if not self.is_within_limit:
+            raise PtmessError(
+                f"{request} needs all states in one system, which holds at most {MAX_STATES}: enough for any six "
+                f"events. These {len(self.events)} events make more. Merge some, or leave some out of the formula."
+            )
 
     @cached_property
     def states(self) -> tuple[int, ...]:
         """Those that can be reached, with fewer events first, so that every transition leads onward."""
-        found, newest = {EVENT_FREE}, {EVENT_FREE}
-        while newest := {x.target for state in newest for x in self.exits(state)} - found:
-            found |= newest
-        return tuple(sorted(found, key=self._order))
+        self.require_within_limit("This")
+        return tuple(sorted(self._reachable, key=self._order))
+
+    @cached_property
+    def transitions(self) -> tuple[Transition, ...]:
+        return tuple(x for state in self.states for x in self.exits(state))
 
     def _order(self, state: int) -> tuple[int, list[int]]:
         return state.bit_count(), [k for k in range(len(self.events)) if state >> k & 1]

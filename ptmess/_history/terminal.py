@@ -8,7 +8,7 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
-from ptmess._history.competing import with_rivals
+from ptmess._history.competing import with_overlaps, with_rivals
 from ptmess._history.outcomes import Events, Outcomes
 from ptmess._history.states import StateSpace
 from ptmess._history.time_scales import is_later, require_one_unit, rounding_margin
@@ -40,7 +40,7 @@ def state_space(terminal: object, events: Events) -> StateSpace:
         pairs = {(j, k) for j in _names(list(terminal), events) for k in _names(terminal[j], events)}
     else:
         pairs = {(j, k) for j in _names(terminal, events) for k in events}
-    return StateSpace(tuple(events), frozenset((j, k) for j, k in pairs if j != k))
+    return with_overlaps(StateSpace(tuple(events), frozenset((j, k) for j, k in pairs if j != k)), events)
 
 
 def _names(given: object, events: Events) -> list[str]:

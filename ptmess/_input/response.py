@@ -24,9 +24,17 @@ _FARTHEST_DAYS = 500 * 365
 
 
 def read_outcomes(
-    survs: tuple[Surv, ...], frame: Frame, cluster: Array | None, codings: tuple[Coding, ...] | None
+    survs: tuple[Surv, ...],
+    frame: Frame,
+    cluster: Array | None,
+    codings: tuple[Coding, ...] | None,
+    *,
+    for_estimates: bool = True,
 ) -> tuple[dict[str, FollowUp], tuple[Coding, ...]]:
-    """The follow-up per event, under the given codings or under those that the data show."""
+    """The follow-up per event, under the given codings or under those that the data show.
+
+    Patterns that would bias an estimate do no harm where each row is read for itself, without `for_estimates`.
+    """
     fitted = codings or [None] * len(survs)
     statuses = [read_status(surv, frame, coding) for surv, coding in zip(survs, fitted, strict=True)]
     if codings is None:
@@ -39,20 +47,20 @@ def read_outcomes(
         time = _times(surv.time, surv, frame)
         entry = _times(surv.entry, surv, frame) if surv.entry else None
         has_time = ~(np.isnan(time) | (entry is not None and np.isnan(entry)))
-        refuse_time_gaps(surv, cause, has_time, frame)
-        refuse_time_codes(surv, time, cause, frame)
-        refuse_status_gaps(
-            {x: causes[x] for x in survs if _status_columns(x) == _status_columns(surv)}, has_time, frame
-        )
         missing = ~has_time | np.isnan(cause)
-        if missing.all():
-            raise PtmessError(f"No row has both a time and a status for {surv.name!r}.")
+        if for_estimates:
+            refuse_time_gaps(surv, cause, has_time, frame)
+            refuse_time_codes(surv, time, cause, frame)
+            sharing = {x: causes[x] for x in survs if _status_columns(x) == _status_columns(surv)}
+            refuse_status_gaps(sharing, has_time, frame)
+            if missing.all():
+                raise PtmessError(f"No row has both a time and a status for {surv.name!r}.")
         time, entry = np.where(missing, np.nan, time), None if entry is None else np.where(missing, np.nan, entry)
         for code, name in enumerate(coding.events, 1):
             if name in events:
                 raise PtmessError(f"Two events are named {name!r}. Each Surv() needs a status of its own.")
             events[name] = FollowUp(time, ((cause == code) & ~missing).astype(np.int8), entry)
-        if entry is not None:
+        if entry is not None and for_estimates:
             check_intervals(surv, Outcomes(time, events[coding.events[0]].status, entry, cluster=cluster), frame)
     return events, codings
 

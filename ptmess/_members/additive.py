@@ -108,7 +108,8 @@ class CrossFit(NamedTuple):
     scores: Array
 
 
-def make_basis(binned: Binned) -> Basis:
+def make_basis(binned: Binned, *, codes_too: bool = True) -> Basis:
+    """With `codes_too`, a number with few values may also act as a factor."""
     columns = binned.columns
     n_codes = binned.binning.n_codes[columns]
     counts, centres = np.zeros((2, len(columns), min(n_codes.max(), TOP_CODE + 1)))
@@ -124,7 +125,7 @@ def make_basis(binned: Binned) -> Basis:
         if count[0]:
             shape, group = [*shape, -1], [*group, _MISSING]
         may_be_codes = binned.is_discrete[column] and size - 2 > n_smooth and count.sum() >= _ROWS_PER_CODE * size
-        if is_factor[j] or may_be_codes:
+        if is_factor[j] or (codes_too and may_be_codes):
             shape += [-1 - code for code in range(1, size)]
             group += [len(kinds)] * (size - 1)
             kinds.append(_FACTOR if is_factor[j] else _CODES)

@@ -10,10 +10,13 @@ import numpy as np
 from ptmess._arrays import Array, divide
 from ptmess._errors import PtmessError
 from ptmess._estimates.accuracy import Horizon
-from ptmess._estimates.cox import fit_cox
-from ptmess._estimates.hazards import fit_hazards
-from ptmess._estimates.process import Prior
+from ptmess._estimates.cox import CoxData, fit_cox
+from ptmess._hazards.course import make_courses
+from ptmess._hazards.fitting import fit_systems
+from ptmess._hazards.multi_state import MultiState
+from ptmess._hazards.terms import Prior
 from ptmess._history.cohort import Cohort
+from ptmess._history.landmarks import Landmark
 from ptmess._history.outcomes import Events, Outcomes
 from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
@@ -25,13 +28,14 @@ from ptmess._workers import Workers
 _COX_RIDGE = 0.1
 
 Predictor = Callable[[Covariates], Array]
+Incidence = Callable[[Covariates, Array, Landmark | None], Array]
 
 
 class Predictors(NamedTuple):
     """Risk scores (events, rows) and, if asked for and possible, incidences (rows, events, times)."""
 
     risk: Predictor
-    incidence: Predictor | None = None
+    incidence: Incidence | None = None
 
 
 # Its last argument is the times at which incidences are wanted, if any.
@@ -40,7 +44,7 @@ Comparator = Callable[[Training, StateSpace, Array | None], Predictors]
 
 def cox(training: Training, space: StateSpace, times: Array | None) -> Predictors:
     covariates, events = training.covariates, training.cohort.events
-    incidence = None if times is None else cox_incidence(covariates, events, space, times, training.workers)
+    incidence = None if times is None else cox_hazards(covariates, training.cohort, space, training.workers)
     return Predictors(cox_risk(covariates, events), incidence)
 
 
@@ -85,18 +89,20 @@ def cox_risk(covariates: Covariates, events: Events) -> Predictor:
     """A linear Cox model per event. The predictor gives (events, rows)."""
     scaled, x = _standardise(covariates)
     prior = np.zeros(len(x)), np.full(len(x), _COX_RIDGE)
-    beta = np.array([fit_cox(outcomes.risk_sets, outcomes.status, x, *prior) for outcomes in events.values()])
+    rows = np.ascontiguousarray(x.T)
+    beta = np.array(
+        [fit_cox(CoxData(y.risk_sets, y.status, rows, efron=False), *prior).coefficients for y in events.values()]
+    )
     return lambda new: np.einsum("km,mi->ki", beta, scaled.apply(new))
 
 
-def cox_incidence(
-    covariates: Covariates, events: Events, space: StateSpace, times: Array, workers: Workers
-) -> Predictor:
-    """Cause-specific linear Cox models. The predictor gives (rows, events, times)."""
+def cox_hazards(covariates: Covariates, cohort: Cohort, space: StateSpace, workers: Workers) -> Incidence:
+    """Linear Cox models for each event, before and after others."""
     scaled, x = _standardise(covariates)
-    prior = Prior(np.zeros(len(x)), np.full(len(x), _COX_RIDGE**-0.5), np.zeros(len(x)))
-    hazards = fit_hazards(events, space, x, [prior] * len(events), workers)
-    return lambda new: hazards.predict(scaled.apply(new), "incidence", times, workers)
+    priors = dict.fromkeys(space.events, Prior.vague(len(x), _COX_RIDGE**-0.5))
+    systems, _ = fit_systems(make_courses(cohort, space, has_covariates=len(x) > 0), x, priors, workers)
+    hazards = MultiState(space, systems)
+    return lambda new, times, landmark: hazards.predict(scaled.apply(new), "incidence", times, workers, landmark)
 
 
 def ipcw_horizon(outcomes: Outcomes) -> float:

@@ -10,16 +10,22 @@ from ptmess._arrays import Array
 from ptmess._plots.estimates import lines
 from ptmess._report.render import Table
 
-_TITLES = {"incidence": "Predicted incidence", "survival": "Predicted event-free survival", "rmst": "Predicted RMST"}
+_TITLES = {
+    "incidence": "Predicted incidence",
+    "survival": "Predicted event-free survival",
+    "rmst": "Predicted RMST",
+    "state": "Predicted probability of each state",
+    "state-time": "Predicted time in each state",
+}
 
 
-def output_labels(events: Sequence[str], times: Array | None) -> pd.Index:
+def output_labels(events: Sequence[str], times: Array | None, level: str = "event") -> pd.Index:
     if times is None:
         return pd.Index(events)
     # Levels in the order given keep the codes sorted, so that pandas looks columns up without a warning.
     time_codes, distinct = pd.factorize(times)
     codes = [np.repeat(np.arange(len(events)), len(times)), np.tile(time_codes, len(events))]
-    return pd.MultiIndex([list(events), distinct], codes, names=["event", "time"], verify_integrity=False)
+    return pd.MultiIndex([list(events), distinct], codes, names=[level, "time"], verify_integrity=False)
 
 
 def curves_table(predicted: pd.DataFrame, kind: str) -> Table:

@@ -11,7 +11,7 @@ from ptmess._arrays import Array
 from ptmess._estimates import curves
 from ptmess._estimates.concordance import Pairs, widening
 from ptmess._estimates.limits import critical_value, n_units
-from ptmess._history.competing import n_stopped_early
+from ptmess._history.competing import early_stops
 from ptmess._history.outcomes import Events, Outcomes
 from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
@@ -26,6 +26,7 @@ _FORMULA_SHOWN = 300
 _NOTES = ROW_NOTES | {
     "no_outcome": "Rows with no outcome for {event}",
     "stopped_early": "Rows last seen for {event} before a terminal event, which still competes",
+    "lost": "Rows last seen for {event} long before a terminal event, and so censored for it",
     "incomplete": "Rows with a missing covariate, all kept",
 }
 
@@ -139,10 +140,12 @@ def summarise(
 def _row_counts(study: Study, covariates: Covariates, space: StateSpace) -> tuple[RowCount, ...]:
     events = study.events
     is_incomplete = np.isnan(covariates.values).any(axis=0)
+    stops = {event: early_stops(event, events, space) for event in events if space.rivals(event)}
     counts = [
         *(RowCount(kind, n_rows) for kind, n_rows in study.row_counts().items()),
         *(RowCount("no_outcome", int(np.sum(~events[event].known)), event) for event in events),
-        *(RowCount("stopped_early", int(n_stopped_early(event, events, space)), event) for event in events),
+        *(RowCount("stopped_early", stops[event].n_competing, event) for event in stops),
+        *(RowCount("lost", stops[event].n_censored, event) for event in stops),
         RowCount("incomplete", int(is_incomplete.sum())),
     ]
     return tuple(count for count in counts if count.n_rows)

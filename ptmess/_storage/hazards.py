@@ -1,88 +1,135 @@
 """The hazards' section: from risk scores to probabilities. Its "kind" says which model does that."""
 
-import math
+from dataclasses import asdict
 
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._estimates.hazards import Hazards, Scaling
-from ptmess._estimates.process import Process
+from ptmess._hazards.clock import ANY_EVENT, Clock
+from ptmess._hazards.corrections import Corrections, Target
+from ptmess._hazards.features import Features
+from ptmess._hazards.hazards import Hazards, Probabilities
+from ptmess._hazards.scaling import Scaling
+from ptmess._hazards.system import System
+from ptmess._history.states import StateSpace
 from ptmess._members.additive import Additive
 from ptmess._members.binning import Binning
-from ptmess._members.drift import Drift
 from ptmess._storage.container import Section
+from ptmess._storage.format_1.processes import CompetingProcesses
+from ptmess._stored import is_array, require
 
-_KIND = "competing_processes"
+_KIND = "multi_state"
 
 
-def store_hazards(drift: Drift | None, scaling: Scaling | None, hazards: Hazards) -> Section:
+def store_hazards(hazards: Probabilities) -> Section:
+    if isinstance(hazards, CompetingProcesses):
+        return hazards.section
+    assert isinstance(hazards, Hazards)
     return {
         "kind": _KIND,
-        "scaling": None if scaling is None else _store_scaling(scaling),
-        "drift": None if drift is None else _store_drift(drift),
-        "processes": [_store_process(process) for process in hazards.processes],
-        "process": hazards.process,
-        "cause": hazards.cause,
-        "within": hazards.within,
-        "exclusive": hazards.exclusive,
+        "space": _store_space(hazards.space),
+        "features": None if hazards.made_from is None else _store_features(hazards.made_from),
+        "systems": [_store_system(system) for system in hazards.systems],
     }
 
 
-def restore_hazards(section: Section, n_levels: Array) -> tuple[Drift | None, Scaling | None, Hazards]:
-    if section["kind"] != _KIND:
-        raise ValueError("an unknown kind of hazards")
-    drift = None if section["drift"] is None else _restore_drift(section["drift"], n_levels)
-    scaling = None if section["scaling"] is None else _restore_scaling(section["scaling"])
-    processes = tuple(_restore_process(process) for process in section["processes"])
-    hazards = Hazards(processes, section["process"], section["cause"], section["within"], section["exclusive"])
-    return drift, scaling, hazards
+def restore_hazards(section: Section, n_levels: Array) -> Probabilities:
+    if section["kind"] == CompetingProcesses.KIND:
+        return CompetingProcesses(section, n_levels)
+    require(section["kind"] == _KIND, "kinds of hazards")
+    features = None if section["features"] is None else _restore_features(section["features"], n_levels)
+    return Hazards(_restore_space(section["space"]), tuple(map(_restore_system, section["systems"])), features)
 
 
-def _store_scaling(scaling: Scaling) -> Section:
+def _store_space(space: StateSpace) -> Section:
     return {
-        "mean": scaling.mean,
-        "spread": scaling.spread,
-        "low": scaling.low,
-        "high": scaling.high,
-        "slope": scaling.worth,
+        "events": space.events,
+        "rules_out": sorted(space.rules_out),
+        "implies": sorted(space.implies),
+        "coincide": sorted(space.coincide),
     }
 
 
-def _restore_scaling(section: Section) -> Scaling:
-    return Scaling(section["mean"], section["spread"], section["low"], section["high"], section["slope"])
+def _restore_space(section: Section) -> StateSpace:
+    pairs = (frozenset((j, k) for j, k in section[key]) for key in ("rules_out", "implies", "coincide"))
+    return StateSpace(tuple(section["events"]), *pairs)
 
 
-def _store_drift(drift: Drift) -> Section:
-    return {"binning": drift.binning.store(), "additive": drift.model.store()}
-
-
-def _restore_drift(section: Section, n_levels: Array) -> Drift:
-    binning = Binning.restore(section["binning"], n_levels)
-    return Drift(binning, Additive.restore(section["additive"], binning.n_codes, None))
-
-
-def _store_process(process: Process) -> Section:
+def _store_features(features: Features) -> Section:
+    scaling, corrections = features.scaling, features.corrections
     return {
-        "times": process.times,
-        "interval": process.interval,
-        "progress": process.progress,
-        "hazard": process.hazard,
-        "period": process.period,
-        "coefficients": process.coefficients,
-        "last_time": None if math.isinf(process.last_time) else float(process.last_time),  # JSON has no infinity
+        "scaling": {key: asdict(scaling)[key] for key in _SCALING},
+        "corrections": corrections
+        and {
+            "targets": [{"event": x.event, "part": x.part} for x in corrections.targets],
+            "binning": corrections.binning.store(),
+            "additive": corrections.model.store(),
+        },
     }
 
 
-def _restore_process(section: Section) -> Process:
-    process = Process(
-        times=section["times"],
-        interval=section["interval"],
-        progress=section["progress"],
-        hazard=section["hazard"],
+_SCALING = ("mean", "spread", "low", "high", "slope")
+
+
+def _restore_features(section: Section, n_levels: Array) -> Features:
+    scaling, stored = Scaling(*(section["scaling"][key] for key in _SCALING)), section["corrections"]
+    if stored is None:
+        return Features(scaling, None)
+    targets = tuple(Target(x["event"], x["part"]) for x in stored["targets"])
+    binning = Binning.restore(stored["binning"], n_levels)
+    additive = Additive.restore(stored["additive"], binning.n_codes, len(targets))
+    return Features(scaling, Corrections(targets, binning, additive))
+
+
+def _store_system(system: System) -> Section:
+    return {
+        "space": _store_space(system.space),
+        "edges": system.clock.edges,
+        "instant_of": system.clock.event,
+        "baseline": system.baseline,
+        "period": system.period,
+        "coefficients": system.coefficients,
+        "parents": system.parents,
+        "phase_cuts": system.phase_cuts,
+        "phase_effects": system.phase_effects,
+        "same_day": system.same_day,
+        "last_times": system.last_times,
+        "windows": system.windows,
+    }
+
+
+def _restore_system(section: Section) -> System:
+    system = System(
+        space=_restore_space(section["space"]),
+        clock=Clock(section["edges"], section["instant_of"]),
+        baseline=section["baseline"],
         period=section["period"],
         coefficients=section["coefficients"],
-        last_time=math.inf if section["last_time"] is None else float(section["last_time"]),
+        parents=section["parents"],
+        phase_cuts=section["phase_cuts"],
+        phase_effects=section["phase_effects"],
+        same_day=section["same_day"],
+        last_times=section["last_times"],
+        windows=section["windows"],
     )
-    # NumPy checks every interval's index, if it is given the chance.
-    process.incidences(np.zeros((*process.hazard.shape, 1)), process.times)
-    return process
+    _check_system(system)
+    return system
+
+
+def _check_system(system: System) -> None:
+    """The compiled product integral trusts every shape and index."""
+    n_events, n_transitions = len(system.space.events), len(system.space.transitions)
+    clock, n_intervals, cuts = system.clock, len(system.clock), system.phase_cuts
+    require(is_array(clock.edges, float, n_intervals + 1) and is_array(clock.event, np.intp, n_intervals), "intervals")
+    require(np.isfinite(clock.edges).all() and (np.diff(clock.edges) >= 0).all(), "intervals")
+    require(((clock.event >= ANY_EVENT) & (clock.event < n_events)).all(), "intervals")
+    require(is_array(system.baseline, float, n_intervals, n_transitions) and (system.baseline >= 0).all(), "hazards")
+    require(is_array(system.coefficients, float, n_events, 2, None, None), "coefficients")
+    require(is_array(system.period, np.intp, n_events, n_intervals), "periods")
+    require(((system.period >= 0) & (system.period < system.coefficients.shape[2])).all(), "periods")
+    require(is_array(cuts, float, None) and (np.diff(cuts, prepend=0) > 0).all(), "phases")
+    require(is_array(system.phase_effects, float, n_events, len(cuts) + 1), "phases")
+    require(
+        is_array(system.same_day, float, 2, n_transitions) and is_array(system.parents, np.int64, n_events), "states"
+    )
+    require(is_array(system.last_times, float, n_events) and is_array(system.windows, float, n_events), "follow-up")

@@ -9,7 +9,7 @@ def migrate_hazards(model: Section) -> Section:
     old, scaling, drift = model["hazards"], model["scaling"], model["drift"]
     return old | {
         "kind": "competing_processes",
-        "scaling": None if scaling is None else scaling | {"slope": scaling["worth"]},
+        "scaling": None if scaling is None else {key.replace("worth", "slope"): x for key, x in scaling.items()},
         "drift": None if drift is None else {"binning": drift["binning"], "additive": drift["model"]},
         "processes": [x | {"last_time": None} if math.isinf(x["last_time"]) else x for x in old["processes"]],
     }

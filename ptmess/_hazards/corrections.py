@@ -1,0 +1,101 @@
+"""Additive scores for what an event's one risk score misses: late in follow-up, before other events, or after them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ptmess._arrays import Array, divide, dot
+from ptmess._estimates.cox import CoxData, PartialLikelihood, fit_cox, relative_risk
+from ptmess._hazards.course import Course
+from ptmess._hazards.exposure import Exposure
+from ptmess._hazards.terms import bits_seen, single_bits
+from ptmess._members.additive import Additive, cross_fit_additive, fit_additive, make_basis
+from ptmess._members.binning import Binning
+from ptmess._members.training import Training
+from ptmess._trees.counts import PRECISE_COUNTS, make_counts
+
+# The log-likelihood that a score must gain, first on its own rows and then on those left out.
+_GAIN_TO_TRY, _GAIN_TO_KEEP = 4.0, 2.0
+# Fewer cases cannot show a gain of that size.
+_FEWEST_CASES = 20
+
+
+class Target(NamedTuple):
+    """`part` is "late", "first" or "after"."""
+
+    event: str
+    part: str
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """An additive model with an output per target."""
+
+    targets: tuple[Target, ...]
+    binning: Binning
+    model: Additive
+
+
+def fit_corrections(training: Training, courses: list[Course], log_risk: Array) -> tuple[Corrections | None, Array]:
+    """Those that earn their place, if any, and their cross-fitted scores (targets, rows)."""
+    events, workers = list(training.cohort.events), training.workers
+    exposures = dict(zip(events, courses[0].exposures, strict=False))
+    if len(courses) > 1:
+        exposures = {course.timeline.space.events[0]: course.exposures[0] for course in courses}
+    parts = {Target(event, part): x for event in exposures for part, x in _parts(exposures[event]).items()}
+    nothing = None, log_risk[:0]
+    if not parts:
+        return nothing
+    counts = np.stack(workers.map(lambda x: _counts(parts[x], log_risk, events.index(x.event)), list(parts)))
+    # A number with few values is not taken for a factor here: a few rows at one age would make a spike there.
+    basis, codes = make_basis(training.binned, codes_too=False), training.binned.codes
+    trial = fit_additive(basis, codes, counts, True, workers)
+    tried = np.flatnonzero(_gains(counts, trial.predict(codes).T) > _GAIN_TO_TRY)
+    if not len(tried):
+        return nothing
+    models, scores = cross_fit_additive(basis, codes, counts[tried], training.sampling.fold, workers)
+    kept = np.flatnonzero(_gains(counts[tried], scores) > _GAIN_TO_KEEP)
+    if not len(kept):
+        return nothing
+    effects = np.ascontiguousarray(np.mean([model.effects[:, kept] for model in models], axis=0))
+    targets = tuple(list(parts)[t] for t in tried[kept])
+    return Corrections(targets, training.binned.binning, Additive(trial.columns, trial.bin_start, effects)), scores[
+        kept
+    ]
+
+
+def _parts(exposure: Exposure) -> dict[str, Exposure]:
+    """The parts of an event's time at risk that have enough cases, and leave enough outside them."""
+    n_event = np.cumsum(exposure.events(np.ones(len(exposure))))
+    if not exposure.is_case.any():
+        return {}
+    halfway = int(np.searchsorted(n_event, n_event[-1] / 2)) + 1
+    parts = {"late": exposure.between(halfway, len(n_event))[0]}
+    if exposure.state.any():
+        is_known = exposure.unknown & bits_seen(exposure.state) == 0
+        parts["first"] = exposure.take(np.flatnonzero((exposure.state == 0) & is_known))
+        parts["after"] = exposure.take(np.flatnonzero(exposure.state))
+    sizes = {part: np.count_nonzero(stays.is_case) for part, stays in parts.items()}
+    return {part: parts[part] for part, n in sizes.items() if _FEWEST_CASES <= n <= n_event[-1] - _FEWEST_CASES}
+
+
+def _counts(stays: Exposure, log_risk: Array, own: int) -> Array:
+    """Per subject, the events observed in these stays, and those that a Cox model on the scores and history expects."""
+    history = (stays.state[:, None] & np.array(single_bits(bits_seen(stays.state)), np.int64)) > 0
+    data = CoxData(stays.risk_sets, stays.is_case, np.hstack([log_risk.T[stays.subject], history]))
+    mean = (np.arange(data.x.shape[1]) == own).astype(float)
+    precision = np.where(np.arange(len(mean)) < len(log_risk), 0.5**-2, 1.0)
+    expected = PartialLikelihood(data, fit_cox(data, mean, precision).coefficients).expected
+    observed = np.bincount(stays.subject, stays.weight * stays.is_case, log_risk.shape[1])
+    return make_counts(observed, np.bincount(stays.subject, expected, len(observed)), PRECISE_COUNTS)
+
+
+def _gains(counts: Array, scores: Array) -> Array:
+    """Per target, the gain in Poisson log-likelihood from the score, with a free intercept."""
+    gains = []
+    for count, score in zip(counts, scores, strict=True):
+        observed, expected = count["observed"], count["expected"]
+        growth = divide(dot(expected, relative_risk(score)), expected.sum(), otherwise=1)
+        gains.append(dot(observed, score) - observed.sum() * np.log(growth))
+    return np.array(gains)

@@ -1,0 +1,81 @@
+"""One event's hazard in every state: a Cox model whose coefficients vary by period."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ptmess._arrays import Array, divide
+from ptmess._estimates.cox import CoxData, fit_cox, relative_risk
+from ptmess._hazards.baseline import baseline_hazard
+from ptmess._hazards.durations import split_at_phases
+from ptmess._hazards.exposure import Exposure
+from ptmess._hazards.terms import Terms
+
+MOST_PERIODS = 6
+# About what it takes to tell one period's coefficient from the overall one.
+_CASES_PER_PERIOD = 50
+# With five at risk, one event takes less than a fifth off the curve of a subject like them.
+_FEWEST_AT_RISK = 5
+
+
+@dataclass(frozen=True)
+class EventModel:
+    """In interval g and state s the hazard is baseline[g, s] times exp(coefficients[class, period[g]] @ features)."""
+
+    baseline: Array
+    period: Array
+    coefficients: Array
+
+
+def fit_without_covariates(exposure: Exposure, parents: int, states: Array) -> EventModel:
+    """Each history has a baseline of its own, which makes the product integral Aalen-Johansen's."""
+    baseline = np.zeros((len(exposure.clock), len(states)))
+    for history in np.unique(exposure.state & parents):
+        stays = exposure.take(np.flatnonzero(exposure.state & parents == history))
+        baseline[:, states & parents == history] = baseline_hazard(stays, np.ones(len(stays)))[:, None]
+    return EventModel(baseline, np.zeros(len(baseline), np.intp), np.zeros((2, MOST_PERIODS, 0)))
+
+
+def fit_event_model(
+    exposure: Exposure, features: Array, terms: Terms, cuts: Array, duration_effects: Array, states: Array
+) -> EventModel:
+    """Each period's coefficients are pulled toward the overall ones."""
+    fewest_at_risk = min(_FEWEST_AT_RISK, np.sqrt(len(exposure)))
+    exposure, offset = _with_duration_offset(exposure, terms.parents, cuts, duration_effects)
+    x = terms.columns(features, exposure)
+    overall = _coefficients(exposure, x, offset, terms.mean, terms.spread)
+    period = _periods(exposure.events(np.ones(len(exposure))), bool(terms.between_periods.any()))
+    baseline = np.zeros((len(period), len(states)))
+    coefficients = np.zeros((2, MOST_PERIODS, len(features)))
+    for p in np.unique(period):
+        first, stop = np.searchsorted(period, [p, p + 1]).tolist()
+        part, rows = exposure.between(first, stop)
+        x_part, beta = x[rows], overall
+        if period.any():
+            beta = _coefficients(part, x_part, offset[rows], overall, np.maximum(terms.between_periods, 1e-3))
+        hazard = baseline_hazard(part, relative_risk(x_part @ beta + offset[rows]), fewest_at_risk)
+        baseline[first:stop] = np.outer(hazard[first:stop], relative_risk(terms.per_state(beta, states)))
+        coefficients[:, p] = terms.per_feature(beta, len(features))
+    return EventModel(baseline, period, coefficients)
+
+
+def _coefficients(exposure: Exposure, x: Array, offset: Array, mean: Array, spread: Array) -> Array:
+    if not len(mean) or not exposure.is_case.any():
+        return mean
+    return fit_cox(CoxData(exposure.risk_sets, exposure.is_case, x, offset), mean, spread**-2.0).coefficients
+
+
+def _with_duration_offset(exposure: Exposure, parents: int, cuts: Array, effects: Array) -> tuple[Exposure, Array]:
+    if not effects.any():
+        return exposure, np.zeros(len(exposure))
+    is_after = exposure.state & parents > 0
+    first = exposure.take(np.flatnonzero(~is_after))
+    after, phase = split_at_phases(exposure.take(np.flatnonzero(is_after)), cuts)
+    return first.joined(after), np.concatenate([np.zeros(len(first)), effects[phase]])
+
+
+def _periods(n_event: Array, may_vary: bool) -> Array:
+    """Each interval's period. They hold about equal numbers of cases."""
+    n_periods = int(np.clip(n_event.sum() // _CASES_PER_PERIOD, 1, MOST_PERIODS)) if may_vary else 1
+    midpoint = divide(np.cumsum(n_event) - n_event / 2, n_event.sum())
+    return np.minimum(midpoint * n_periods, n_periods - 1).astype(np.intp)

@@ -1,0 +1,41 @@
+"""What turns a learner's scores into probabilities."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from ptmess._arrays import Array
+from ptmess._hazards.features import Features
+from ptmess._hazards.multi_state import MultiState
+from ptmess._hazards.system import System
+from ptmess._history.landmarks import Landmark
+from ptmess._input.covariates import Covariates
+from ptmess._workers import Workers
+
+
+class Probabilities(Protocol):
+    """`Hazards`, or what stands for them in a model from an older file."""
+
+    @property
+    def last_step(self) -> float:
+        """The time after which no curve moves."""
+
+    def features(self, covariates: Covariates, risk: Array) -> Array:
+        """Shape (features, rows), from the learner's scores (events, rows)."""
+
+    def whole(self, request: str) -> System:
+        """The system that holds all states. If there is none, the error names the `request`."""
+
+    def predict(
+        self, features: Array, kind: str, times: Array, workers: Workers, landmark: Landmark | None = None
+    ) -> Array:
+        """Shape (rows, events or states, times); NaN where the data cannot tell."""
+
+
+@dataclass(frozen=True)
+class Hazards(MultiState):
+    """Without covariates, `made_from` is None."""
+
+    made_from: Features | None
+
+    def features(self, covariates: Covariates, risk: Array) -> Array:
+        return risk[:0] if self.made_from is None else self.made_from.apply(covariates, risk)

@@ -1,0 +1,118 @@
+"""The probabilities of a model of format 1: a competing-risks process per event, with no states and no history."""
+
+from typing import NoReturn
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError
+from ptmess._estimates.cox import relative_risk
+from ptmess._estimates.curves import step_widths
+from ptmess._hazards.multi_state import STATE_TYPES
+from ptmess._hazards.scaling import Scaling
+from ptmess._history.landmarks import Landmark
+from ptmess._input.covariates import Covariates
+from ptmess._members.additive import Additive
+from ptmess._members.binning import Binning
+from ptmess._storage.container import Section
+from ptmess._workers import Workers, blocks
+
+_CELLS_PER_TASK = 100_000
+
+
+class CompetingProcesses:
+    """It predicts from its section of the file, whose keys the page on the model file explains."""
+
+    KIND = "competing_processes"
+
+    def __init__(self, section: Section, n_levels: Array) -> None:
+        self.section, self._processes = section, section["processes"]
+        self._late = None
+        if late := section["drift"]:
+            binning = Binning.restore(late["binning"], n_levels)
+            self._late = binning, Additive.restore(late["additive"], binning.n_codes, None)
+        for process in self._processes:
+            # NumPy checks every interval's index, if it is given the chance.
+            _incidences(process, np.zeros((*process["hazard"].shape, 1)), process["times"])
+
+    @property
+    def last_step(self) -> float:
+        return max(0.0, *(process["times"][-1] for process in self._processes))
+
+    def whole(self, request: str) -> NoReturn:
+        raise PtmessError(f"{request} needs a multi-state model, and ptmess 0.1 fitted none. Fit this model again.")
+
+    def features(self, covariates: Covariates, risk: Array) -> Array:
+        if (stored := self.section["scaling"]) is None:
+            return risk[:0]
+        scaling = Scaling(stored["mean"], stored["spread"], stored["low"], stored["high"], stored["slope"])
+        late = self._late[1].predict(self._late[0].apply(covariates)).T if self._late else risk[:0]
+        return np.vstack([scaling.log_risk(risk), scaling.bend(risk), late])
+
+    def predict(
+        self, features: Array, kind: str, times: Array, workers: Workers, landmark: Landmark | None = None
+    ) -> Array:
+        if landmark is not None or kind in STATE_TYPES:
+            self.whole(f"type={kind!r}" if landmark is None else "A landmark")
+        result = np.empty((features.shape[1], len(self.section["process"]), len(times)))
+
+        def fill(rows: slice) -> None:
+            result[rows] = self._predict(features[:, rows], kind, times)
+
+        if len(features):
+            widest = max(len(times), *(len(x["times"]) for x in self._processes))
+            workers.map(fill, blocks(len(result), _CELLS_PER_TASK // widest + 1))
+        else:
+            result[:] = self._predict(np.empty((0, 1)), kind, times)
+        last_times = [self._processes[p]["last_time"] for p in self.section["process"]]
+        result[:, times > np.array([np.inf if x is None else x for x in last_times])[:, None]] = np.nan
+        return result
+
+    def _predict(self, features: Array, kind: str, times: Array) -> Array:
+        processes, owner, cause = self._processes, self.section["process"], self.section["cause"]
+        per_interval = [_interval_probabilities(process, features) for process in processes]
+
+        def survival(k: int, at: Array) -> Array:
+            bounds = np.unique(owner[self.section["within"][k]])
+            ended = [_incidences(processes[p], per_interval[p], at).sum(axis=0) for p in bounds]
+            return np.maximum(1 - np.max(ended, axis=0), 0)
+
+        def restricted_mean(k: int) -> Array:
+            steps = np.unique(np.concatenate([processes[p]["times"] for p in owner[self.section["within"][k]]]))
+            at = np.searchsorted(steps, times, side="right") - 1
+            steps = steps[: at.max() + 1]
+            level = survival(k, steps)
+            areas = level * step_widths(steps, times.max())[:, None]
+            before = np.vstack([np.zeros_like(areas[:1]), np.cumsum(areas[:-1], axis=0)])
+            return before[at] + level[at] * (times - np.maximum(steps[at], 0))[:, None]
+
+        def incidence(k: int) -> Array:
+            if len(per_interval[owner[k]]) == 1:
+                return 1 - survival(k, times)
+            exclusive = np.flatnonzero(self.section["exclusive"][k])
+            final = sum(per_interval[owner[j]][cause[j]].sum(axis=0) for j in exclusive)
+            own = _incidences(processes[owner[k]], per_interval[owner[k]], times)[cause[k]]
+            return np.minimum(own / np.maximum(final, 1), 1)
+
+        curve = {"incidence": incidence, "survival": lambda k: survival(k, times), "rmst": restricted_mean}[kind]
+        return np.transpose([curve(k) for k in range(len(owner))], (2, 0, 1))
+
+
+def _interval_probabilities(process: Section, features: Array) -> Array:
+    """The probability of each cause in each interval, (causes, intervals, rows)."""
+    risk = relative_risk(np.einsum("cpm,mi->cpi", process["coefficients"], features))
+    rate = process["hazard"][:, :, None] * risk[np.arange(len(risk))[:, None], process["period"]]
+    total = rate.sum(axis=0)
+    staying = np.exp(-total)
+    leaving = 1 - staying
+    leaving[1:] *= np.cumprod(staying[:-1], axis=0)
+    return rate * leaving / (total + 1e-300)
+
+
+def _incidences(process: Section, per_interval: Array, times: Array) -> Array:
+    """Shape (causes, times, rows). The curves stay level after the last time."""
+    at = np.searchsorted(process["times"], times, side="right") - 1
+    interval = process["interval"][at]
+    before = np.zeros_like(per_interval)
+    np.cumsum(per_interval[:, :-1], axis=1, out=before[:, 1:])
+    return before[:, interval] + per_interval[:, interval] * process["progress"][:, at, None]
