@@ -44,7 +44,7 @@ def test_relapse_follow_up_stopped_at_five_years(rotterdam):
     fit = ptmess.fit(BOTH, checked_until(data, 5 * YEAR))
     free, alive = mean(fit, data, 15, "survival")
     assert np.isnan(free) and np.isnan(mean(fit, data, 15, "state")).all()
-    assert_allclose(alive, mean(whole, data, 15, "survival")[1], atol=0.01)
+    assert_allclose(alive, mean(whole, data, 15, "survival")[1], atol=0.02)
     assert_allclose(mean(fit, data, 4), mean(whole, data, 4), atol=0.01)
 
 

@@ -9,6 +9,8 @@ from ptmess._hazards.exposure import Exposure
 _CERTAIN = 50.0
 # Each round takes at least a third off the error.
 _N_ROUNDS = 12
+# With five at risk, one event takes less than a fifth off the curve of a subject like them.
+FEWEST_AT_RISK = 5
 
 
 def baseline_hazard(exposure: Exposure, risk: Array, fewest_at_risk: float = 0) -> Array:

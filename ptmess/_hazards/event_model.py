@@ -6,7 +6,7 @@ import numpy as np
 
 from ptmess._arrays import Array, divide
 from ptmess._estimates.cox import CoxData, fit_cox, relative_risk
-from ptmess._hazards.baseline import baseline_hazard
+from ptmess._hazards.baseline import FEWEST_AT_RISK, baseline_hazard
 from ptmess._hazards.durations import split_at_phases
 from ptmess._hazards.exposure import Exposure
 from ptmess._hazards.terms import Terms
@@ -14,8 +14,6 @@ from ptmess._hazards.terms import Terms
 MOST_PERIODS = 6
 # About what it takes to tell one period's coefficient from the overall one.
 _CASES_PER_PERIOD = 50
-# With five at risk, one event takes less than a fifth off the curve of a subject like them.
-_FEWEST_AT_RISK = 5
 
 
 @dataclass(frozen=True)
@@ -39,11 +37,14 @@ def fit_without_covariates(exposure: Exposure, parents: int, states: Array) -> E
 def fit_event_model(
     exposure: Exposure, features: Array, terms: Terms, cuts: Array, duration_effects: Array, states: Array
 ) -> EventModel:
-    """Each period's coefficients are pulled toward the overall ones."""
-    fewest_at_risk = min(_FEWEST_AT_RISK, np.sqrt(len(exposure)))
+    """Each period's coefficients are pulled toward the overall ones.
+
+    Stays with an unknown history serve only the baseline, which must then be anchored.
+    """
+    fewest_at_risk = min(FEWEST_AT_RISK, np.sqrt(len(exposure))) if len(features) else 0
     exposure, offset = _with_duration_offset(exposure, terms.parents, cuts, duration_effects)
     x = terms.columns(features, exposure)
-    overall = _coefficients(exposure, x, offset, terms.mean, terms.spread)
+    overall = _coefficients(exposure, terms.parents, x, offset, terms.mean, terms.spread)
     period = _periods(exposure.events(np.ones(len(exposure))), bool(terms.between_periods.any()))
     baseline = np.zeros((len(period), len(states)))
     coefficients = np.zeros((2, MOST_PERIODS, len(features)))
@@ -52,14 +53,18 @@ def fit_event_model(
         part, rows = exposure.between(first, stop)
         x_part, beta = x[rows], overall
         if period.any():
-            beta = _coefficients(part, x_part, offset[rows], overall, np.maximum(terms.between_periods, 1e-3))
+            beta = _coefficients(
+                part, terms.parents, x_part, offset[rows], overall, np.maximum(terms.between_periods, 1e-3)
+            )
         hazard = baseline_hazard(part, relative_risk(x_part @ beta + offset[rows]), fewest_at_risk)
         baseline[first:stop] = np.outer(hazard[first:stop], relative_risk(terms.per_state(beta, states)))
         coefficients[:, p] = terms.per_feature(beta, len(features))
     return EventModel(baseline, period, coefficients)
 
 
-def _coefficients(exposure: Exposure, x: Array, offset: Array, mean: Array, spread: Array) -> Array:
+def _coefficients(exposure: Exposure, parents: int, x: Array, offset: Array, mean: Array, spread: Array) -> Array:
+    if len(known := np.flatnonzero(exposure.unknown & parents == 0)) < len(exposure):
+        exposure, x, offset = exposure.take(known), x[known], offset[known]
     if not len(mean) or not exposure.is_case.any():
         return mean
     return fit_cox(CoxData(exposure.risk_sets, exposure.is_case, x, offset), mean, spread**-2.0).coefficients

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._hazards.anchoring import anchored, needs_anchor
 from ptmess._hazards.course import Course
 from ptmess._hazards.durations import choose_cuts, fit_duration_effects
 from ptmess._hazards.event_model import EventModel, fit_event_model, fit_without_covariates
@@ -40,14 +41,16 @@ def _fit_system(
     effects = workers.map(history_of, events, "History")
     parents = [choose_parents(timeline, k, course.exposures[k], effects[k]) for k in events]
     known = [_where_known(course.exposures[k], parents[k]) for k in events]
+    has_anchor = [needs_anchor(course.exposures[k], parents[k]) for k in events]
     cuts = choose_cuts(timeline, known, parents) if len(features) else np.empty(0)
 
     def model_of(k: int) -> tuple[EventModel, Array]:
-        if not len(features):
+        if not len(features) and not has_anchor[k]:
             return fit_without_covariates(known[k], parents[k], states), np.zeros(1)
         durations = fit_duration_effects(known[k], features, prior[k], parents[k], cuts)
         terms = full_terms(features, prior[k], parents[k], known[k])
-        return fit_event_model(known[k], features, terms, cuts, durations, states), durations
+        stays = course.exposures[k] if has_anchor[k] else known[k]
+        return fit_event_model(stays, features, terms, cuts, durations, states), durations
 
     fitted = workers.map(model_of, events, "Probabilities")
     models, durations = [model for model, _ in fitted], np.array([effect for _, effect in fitted])
@@ -70,6 +73,8 @@ def _fit_system(
         last_times=course.last_times,
         windows=timeline.window,
     )
+    for k in np.flatnonzero(has_anchor).tolist():
+        system = anchored(system, k, course.exposures[k], features, workers)
     return system, effects
 
 

@@ -62,17 +62,22 @@ class System:
         everyone = Start(state, self.clock.read(start.time), start.time, start.since)
         # At -inf nothing has happened, but time in a state counts from 0.
         everyone = everyone._replace(time=np.maximum(start.time, 0))
-        rates, result = self._rates, np.empty((len(state), len(counted), len(times)))
+        result = self.occupy(features, everyone, request, workers)
+        return result if np.array_equal(distinct, times) else result[:, :, position]
+
+    def occupy(self, features: Array, start: Start, request: Request, workers: Workers) -> Array:
+        n_rows, rows_per_block = len(start.state), _ROWS_PER_BLOCK // math.isqrt(len(self.space.states))
+        rates, result = self._rates, np.empty((n_rows, len(request.counted), len(request.times)))
         coefficients = self.coefficients.reshape(math.prod(self.coefficients.shape[:-1]), len(features))
 
         def fill(task: slice) -> None:
             risk = relative_risk(np.einsum("pm,mi->pi", coefficients, features[:, task]))
-            for block in blocks(risk.shape[1], _ROWS_PER_BLOCK // int(np.sqrt(len(states)))):
+            for block in blocks(risk.shape[1], rows_per_block):
                 rows = slice(task.start + block.start, task.start + block.stop)
-                own = Start(*(np.array(values[rows]) for values in everyone))
-                result[rows] = occupy(rates, np.ascontiguousarray(risk[:, block]), own, request)[:, :, position]
+                own = Start(*(np.array(values[rows]) for values in start))
+                result[rows] = occupy(rates, np.ascontiguousarray(risk[:, block]), own, request)
 
-        workers.map(fill, blocks(len(state), _ROWS_PER_TASK))
+        workers.map(fill, blocks(n_rows, _ROWS_PER_TASK))
         return result
 
     @cached_property
