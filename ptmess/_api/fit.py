@@ -77,7 +77,7 @@ def fit(
     study = study.with_repeats_clustered(covariates)
     space = state_space(terminal, study.events)
     with start_workers(n_jobs, progress) as workers:
-        model, held_out, _ = train(covariates, study.cohort, space, settings, workers)
+        trained = train(covariates, study.cohort, space, settings, workers)
     record = Record(
         formula=formula,
         weights_column=weights if isinstance(weights, str) else None,
@@ -85,10 +85,10 @@ def fit(
         codings=study.codings,
         design=design,
         terminal={event: tuple(others) for event, others in space.terminal.items()},
-        model=model,
-        findings=summarise(study, design, covariates, space, model.learner, held_out.risk),
+        model=trained.model,
+        findings=summarise(study, design, covariates, space, trained),
     )
-    return Fit(record, Training(replace(study, frame=study.frame.only(design.columns)), held_out), n_jobs)
+    return Fit(record, Training(replace(study, frame=study.frame.only(design.columns)), trained.held_out), n_jobs)
 
 
 def load(path: str | PathLike[str], *, n_jobs: int | None = -1) -> Fit:

@@ -24,6 +24,7 @@ from ptmess._input.study import Study, read_study
 from ptmess._model import HeldOut
 from ptmess._report.curves import Curves
 from ptmess._report.dependence import partial_dependence
+from ptmess._report.history import effects_table, transitions_table
 from ptmess._report.importance import permutation_importance
 from ptmess._report.predictions import curves_table, output_labels
 from ptmess._report.render import Block, Result, Table
@@ -79,6 +80,47 @@ class Fit(Result):
     def plot(self, *, ax: Any = None) -> Any:
         """Each event's out-of-sample C, with its interval. Returns the axes."""
         return self._record.summary.plot(ax=ax)
+
+    def transitions(self) -> Table:
+        """How many training rows moved from each state to each other, like mstate's ``events``.
+
+        Events on one day make one move. A row counts for as long as its state is known, and weights are ignored.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has from, to and n_event, for each transition that was seen. ``plot()`` draws a diagram.
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> fit = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ 1", ptmess.datasets.load_colon())
+        >>> fit.transitions().tidy().iloc[0].to_dict()
+        {'from': 'event-free', 'to': 'recur', 'n_event': 463}
+        """
+        return transitions_table(self._record.space, self._record.history("fit.transitions()"))
+
+    def history_effects(self) -> Table:
+        """How many times higher each event's hazard is once another has happened, given the covariates.
+
+        In R this is ``coxph`` with the earlier events as time-dependent covariates, here beside the out-of-sample
+        risk scores. It is an association, averaged over follow-up. An event on the same day does not count as earlier.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, after, estimate (the hazard ratio), conf_low, conf_high, std_error (of its log) and
+            n_event (the cases after the earlier event). ``plot()`` draws a forest plot.
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> fit = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ .", ptmess.datasets.load_colon())
+        >>> effect = fit.history_effects().tidy().iloc[0]
+        >>> effect["event"], effect["after"], bool(effect["conf_low"] > 10)
+        ('death', 'recur', True)
+        """
+        return effects_table(self._record.space, self._record.history("fit.history_effects()"))
 
     def predict(
         self, new: Any = None, *, type: str = "risk", times: Any = None, landmark: Any = None, history: Any = None
@@ -223,7 +265,7 @@ class Fit(Result):
         Returns
         -------
         Table
-            ``tidy()`` has event, time (for probabilities), value and estimate.
+            ``tidy()`` has event or state, time (for probabilities), value and estimate.
         """
         at = _read_request(type, times)
         if new is None:

@@ -91,11 +91,11 @@ def metrics(table: pd.DataFrame, *, ax: Any = None) -> Any:
 
 
 def dependence(table: pd.DataFrame, *, name: str, y_label: str, is_level: bool, ax: Any = None) -> Any:
-    series = "time" if "time" in table else None
+    series, panel = "time" if "time" in table else None, "state" if "state" in table else "event"
     if not is_level:
-        return lines(table, x="value", x_label=name, y_label=y_label, series=series, ax=ax)
+        return lines(table, x="value", x_label=name, y_label=y_label, panel=panel, series=series, ax=ax)
     times = table["time"].unique().tolist() if series else [None]
-    parts, levels = dict(list(table.groupby("event", sort=False))), table["value"].unique()
+    parts, levels = dict(list(table.groupby(panel, sort=False))), table["value"].unique()
     axes = panels(list(parts), ax, (4.2, 1.4 + 0.3 * min(len(levels), 30)), sharex=True)
     for each, rows in zip(axes, parts.values(), strict=True):
         for i, time in enumerate(times):

@@ -17,7 +17,14 @@ from ptmess._report.render import Table
 
 _MOST_ROWS = 2000
 _GRID_POINTS = 25
-_LABELS = {"risk": "Mean risk score", "incidence": "Mean incidence", "survival": "Mean survival", "rmst": "Mean RMST"}
+_LABELS = {
+    "risk": "Mean risk score",
+    "incidence": "Mean incidence",
+    "survival": "Mean survival",
+    "rmst": "Mean RMST",
+    "state": "Mean probability",
+    "state-time": "Mean time in state",
+}
 
 
 def partial_dependence(

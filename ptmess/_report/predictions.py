@@ -8,6 +8,7 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._plots.estimates import lines
+from ptmess._plots.states import stacked
 from ptmess._report.render import Table
 
 _TITLES = {
@@ -32,5 +33,7 @@ def curves_table(predicted: pd.DataFrame, kind: str) -> Table:
     index = predicted.index.to_flat_index() if predicted.index.is_unique else pd.RangeIndex(len(predicted))
     table = predicted.columns[np.tile(np.arange(predicted.shape[1]), len(index))].to_frame(index=False)
     table.insert(0, "subject", index.repeat(predicted.shape[1]))
-    plot = partial(lines, x="time", series="subject", y_label=_TITLES[kind], steps=kind != "rmst")
+    plot = partial(lines, x="time", series="subject", y_label=_TITLES[kind], panel=table.columns[1])
+    if kind == "state":
+        plot = partial(stacked, panel="subject", steps=False)
     return Table(_TITLES[kind], table.assign(estimate=predicted.to_numpy().ravel()), plot=plot)

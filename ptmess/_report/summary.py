@@ -17,12 +17,14 @@ from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
 from ptmess._input.design import Design
 from ptmess._input.study import ROW_NOTES, Study
-from ptmess._members.protocol import Learner
-from ptmess._model import Settings
+from ptmess._model import Settings, Trained
 from ptmess._plots.estimates import dots
+from ptmess._report.history import EFFECTS_TITLE, HistoryFindings, effects_frame, summarise_history
 from ptmess._report.render import Block, Result, estimate_columns, format_numbers, missing_limits, paragraph
 
 _FORMULA_SHOWN = 300
+# All pairs of four events.
+_EFFECTS_SHOWN = 12
 _NOTES = ROW_NOTES | {
     "no_outcome": "Rows with no outcome for {event}",
     "stopped_early": "Rows last seen for {event} before a terminal event, which still competes",
@@ -44,7 +46,10 @@ class RowCount(NamedTuple):
 
 @dataclass(frozen=True)
 class Findings:
-    """What training found. `figures` has the columns of the tidy table, each with a value per event."""
+    """What training found. `figures` has the columns of the tidy table, each with a value per event.
+
+    `history` is None for a model without states.
+    """
 
     n_rows: int
     n_terms: int
@@ -54,6 +59,7 @@ class Findings:
     held_out_by: str
     notes: tuple[RowCount, ...]
     figures: dict[str, Array]
+    history: HistoryFindings | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,11 +89,20 @@ class Summary(Result):
         caption = f"Harrell's C for the cause-specific hazard, {self._findings.held_out_by}, with 95% limits:"
         blocks = ["\n".join(self._heading()), follow_up]
         blocks += [caption, table[["event", "concordance", "std_error", "conf_low", "conf_high"]].round(3)]
+        blocks += self._history_effects()
         if not (weights := table.filter(regex="^weight_")).empty:
             weights = weights.round(2).rename(columns=lambda name: name.removeprefix("weight_"))
             blocks += ["Each member's share of the blend:", pd.concat([table["event"], weights], axis=1)]
         notes = [note.sentence() for note in self._findings.notes]
         return [*blocks, *paragraph([*notes, *missing_limits(table)])]
+
+    def _history_effects(self) -> list[Block]:
+        if self._findings.history is None:
+            return []
+        table = effects_frame(self._space, self._findings.history).dropna(subset="estimate")
+        shown = table.nlargest(_EFFECTS_SHOWN, "n_event").sort_index().drop(columns="std_error").round(2)
+        rest = f" (the {len(shown)} with the most events, of {len(table)})" * (len(shown) < len(table))
+        return [] if table.empty else [f"{EFFECTS_TITLE}{rest}:", shown]
 
     def _brief(self) -> Sequence[Block]:
         shown = format_numbers(self._findings.figures["concordance"].round(3))
@@ -102,8 +117,15 @@ class Summary(Result):
             f"PT-MESS fit: {settings.method_name}{trees}, {settings.encoding} encoding",
             f"Formula: {formula[:_FORMULA_SHOWN]}{' ...' * (len(formula) > _FORMULA_SHOWN)}",
             f"Data: {_data_line(self._findings)}",
-            f"Structure: {self._space.describe()}",
+            f"Structure: {_structure_line(self._space)}",
         ]
+
+
+def _structure_line(space: StateSpace) -> str:
+    parts = {whole: [x for x in space.events if (x, whole) in space.implies] for whole in space.events}
+    composites = [f"{whole} is a composite that includes {', '.join(xs)}" for whole, xs in parts.items() if xs]
+    # A composite and its part are not independent, even if nothing is ruled out.
+    return "; ".join([space.describe(), *composites] if space.rules_out or not composites else composites)
 
 
 def _data_line(findings: Findings) -> str:
@@ -117,9 +139,8 @@ def _data_line(findings: Findings) -> str:
     return ", ".join(parts)
 
 
-def summarise(
-    study: Study, design: Design, covariates: Covariates, space: StateSpace, learner: Learner, held_out: Array
-) -> Findings:
+def summarise(study: Study, design: Design, covariates: Covariates, space: StateSpace, trained: Trained) -> Findings:
+    learner, held_out = trained.model.learner, trained.held_out.risk
     rows = [_event_row(outcomes, risk) for outcomes, risk in zip(study.events.values(), held_out, strict=True)]
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     columns |= {f"weight_{member}": share for member, share in learner.shares.items()}
@@ -134,6 +155,7 @@ def summarise(
         held_out_by=learner.held_out_by,
         notes=_row_counts(study, covariates, space),
         figures=columns,
+        history=summarise_history(cohort, space, trained.history_effects),
     )
 
 

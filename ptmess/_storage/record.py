@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from ptmess._hazards.multi_state import MultiState
 from ptmess._history.states import StateSpace
 from ptmess._input.design import Design
 from ptmess._input.response import Coding
 from ptmess._model import Model, Settings
+from ptmess._report.history import HistoryFindings
 from ptmess._report.summary import Findings, Summary
 from ptmess._storage.container import Section
 from ptmess._storage.design import restore_design, store_design
@@ -33,7 +35,17 @@ class Record:
 
     @property
     def space(self) -> StateSpace:
-        return StateSpace.from_terminal(self.events, self.terminal)
+        """A model from format 1 knows of no composites."""
+        hazards = self.model.hazards
+        return (
+            hazards.space if isinstance(hazards, MultiState) else StateSpace.from_terminal(self.events, self.terminal)
+        )
+
+    def history(self, request: str) -> HistoryFindings:
+        """If the model has no states, the error names the `request`."""
+        self.model.hazards.whole(request)
+        assert self.findings.history is not None
+        return self.findings.history
 
     @property
     def summary(self) -> Summary:
@@ -67,6 +79,8 @@ def restore_record(section: Section) -> Record:
         model=restore_model(section["model"], design.n_levels, n_events),
         findings=restore_findings(section["summary"]),
     )
+    has_states = isinstance(record.model.hazards, MultiState) and record.space.is_within_limit
+    require(has_states == (record.findings.history is not None), "transitions")
     require(str(record.summary), "summary's figures")
     return record
 

@@ -1,5 +1,6 @@
 """The summary's section: counts and figures, without sentences."""
 
+from ptmess._report.history import HistoryFindings
 from ptmess._report.summary import Findings, RowCount
 from ptmess._storage.container import Section
 
@@ -14,6 +15,7 @@ def store_findings(findings: Findings) -> Section:
         "held_out_by": findings.held_out_by,
         "notes": [{"kind": note.kind, "n_rows": note.n_rows, "event": note.event} for note in findings.notes],
         "figures": findings.figures,
+        "history": findings.history and _store_history(findings.history),
     }
 
 
@@ -27,4 +29,23 @@ def restore_findings(section: Section) -> Findings:
         held_out_by=section["held_out_by"],
         notes=tuple(RowCount(note["kind"], note["n_rows"], note["event"]) for note in section["notes"]),
         figures=section["figures"],
+        history=section["history"] and _restore_history(section["history"]),
+    )
+
+
+def _store_history(history: HistoryFindings) -> Section:
+    return {
+        "transitions": history.transitions,
+        "log_ratio": history.log_ratio,
+        "std_error": history.std_error,
+        "n_after": history.n_after,
+    }
+
+
+def _restore_history(section: Section) -> HistoryFindings:
+    return HistoryFindings(
+        transitions=section["transitions"],
+        log_ratio=section["log_ratio"],
+        std_error=section["std_error"],
+        n_after=section["n_after"],
     )

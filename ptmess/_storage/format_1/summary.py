@@ -35,6 +35,7 @@ def migrate_summary(old: Section) -> Section:
         "held_out_by": _read(_CAPTION, old["_caption"])["held_out_by"],
         "notes": [_note(sentence) for sentence in old["_notes"]],
         "figures": old["_columns"],
+        "history": None,
     }
 
 
