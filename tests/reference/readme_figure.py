@@ -2,11 +2,26 @@
 
 from pathlib import Path
 
+import matplotlib.pyplot as plt
+
 import ptmess
 
+VISITS = {
+    "At diagnosis": {},
+    "Event-free at 2 years": {"landmark": 730, "history": {}},
+    "At 2 years, after a relapse": {"landmark": 730, "history": {"recur": 600}},
+}
+
 if __name__ == "__main__":
-    fit = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ .", ptmess.datasets.load_colon())
-    axes = fit.risk_groups().plot()
-    for ax in axes:
-        ax.set_xlabel("Days")
-    axes[0].figure.savefig(Path(__file__).parents[2] / "vignettes" / "_static" / "risk-groups.png", dpi=100)
+    colon = ptmess.datasets.load_colon()
+    fit = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ .", colon)
+    figure, axes = plt.subplots(1, len(VISITS), figsize=(11, 3.2), sharey=True, layout="constrained")
+    for ax, (title, known) in zip(axes, VISITS.items(), strict=True):
+        fit.curves(colon[:1], type="state", **known).plot(ax=ax)
+        ax.set_title(title, fontsize="medium", fontweight="bold")
+        ax.set(xlabel="Days", xlim=(0, 2557))
+        ax.label_outer()
+        legend = ax.get_legend()
+        legend.remove()
+    figure.legend(legend.legend_handles, fit.states, loc="outside right center", frameon=False)
+    figure.savefig(Path(__file__).parents[2] / "vignettes" / "_static" / "patient-course.png", dpi=100)
