@@ -119,3 +119,12 @@ def test_state_curves_are_stacked_per_subject(colon_fit):
     assert [ax.get_title() for ax in colon_fit.curves(new, type="state-time").plot()] == colon_fit.states
     assert colon_fit.curves(new).plot()[0].lines[0].get_drawstyle() == "default"
     plt.close("all")
+
+
+def test_without_covariates_the_ratio_is_that_of_coxph():
+    # R: coxph(Surv(tstart, tstop, death) ~ relapsed, ties = "breslow"), with deaths on the day of relapse censored.
+    effect = ptmess.fit(BOTH + " ~ 1", ptmess.datasets.load_colon()).history_effects().tidy().iloc[0]
+    assert effect["n_event"] == 409
+    np.testing.assert_allclose(
+        effect[["estimate", "conf_low", "conf_high"]].astype(float), [60.21, 42.56, 85.19], rtol=0.01
+    )

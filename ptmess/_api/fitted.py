@@ -104,7 +104,8 @@ class Fit(Result):
         """How many times higher each event's hazard is once another has happened, given the covariates.
 
         In R this is ``coxph`` with the earlier events as time-dependent covariates, here beside the out-of-sample
-        risk scores. It is an association, averaged over follow-up. An event on the same day does not count as earlier.
+        risk scores. It is an association, averaged over follow-up. Two events on one day are a
+        transition of their own, and count neither as before nor as after each other.
 
         Returns
         -------
