@@ -10,18 +10,23 @@ import numpy as np
 import pandas as pd
 
 from ptmess._api.cross_validation import FoldResult, Problem, run_fold
+from ptmess._api.scoring import default_times, scored_events
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice, require_count
-from ptmess._estimates.accuracy import Horizon
-from ptmess._history.competing import with_rivals
+from ptmess._estimates.concordance import Pairs
+from ptmess._estimates.scored import ScoredEvent
+from ptmess._history.states import StateSpace
 from ptmess._history.terminal import state_space
 from ptmess._input.arguments import read_times
+from ptmess._input.landmark_cohort import LandmarkCohort, landmark_columns, read_landmark_cohort
 from ptmess._input.study import Study, read_study
 from ptmess._members.methods import METHODS
 from ptmess._members.sampling import draw_folds
 from ptmess._model import Settings, read_settings
 from ptmess._report.comparison import Comparison
 from ptmess._workers import progress_bar, run_jobs
+
+_RISK_ONLY = ("rsf", "ipcw")
 
 
 def compare(
@@ -33,6 +38,8 @@ def compare(
     repeats: int = 1,
     reference: str | None = None,
     times: Any = None,
+    landmark: Any = None,
+    history: Any = None,
     terminal: Any = "auto",
     weights: Any = None,
     n_trees: int = 200,
@@ -63,6 +70,9 @@ def compare(
         The method that differences are taken from. The default is the first.
     times : array of shape (times,), optional
         Also give the mean Brier score at these times, for all methods but ``"rsf"`` and ``"ipcw"``.
+    landmark, history : optional
+        Compare predictions from a landmark, as in :meth:`Fit.evaluate`, whose default `times` then apply. Models
+        still learn from all follow-up. ``"rsf"`` and ``"ipcw"`` cannot be updated. `.` leaves out columns named here.
     terminal, weights, n_trees, random_state, n_jobs, progress
         As for :func:`fit`.
 
@@ -82,15 +92,23 @@ def compare(
     reference = next(iter(settings)) if reference is None else reference
     require_choice("reference", reference, settings)
     study = read_study(formula, data, weights)
-    if isinstance(folds, str):
-        study = replace(study, reserved=(*study.reserved, folds))
+    named = [*([folds] if isinstance(folds, str) else []), *landmark_columns(landmark, history)]
+    study = replace(study, reserved=(*study.reserved, *named))
     _, covariates = study.for_learning()
     study = study.with_repeats_clustered(covariates)
     for each in settings.values():
         each.entry.check(study.cohort)
-    problem = Problem(
-        covariates, study.cohort, state_space(terminal, study.events), None if times is None else read_times(times)
-    )
+        if landmark is not None and each.method_name in _RISK_ONLY:
+            raise PtmessError(f"{each.method_name!r} gives no probabilities, so none from a landmark. Leave it out.")
+    space, at = state_space(terminal, study.events), None if times is None else read_times(times)
+    cohort = read_landmark_cohort(landmark, history, study, space, at)
+    notes = study.notes()
+    if cohort is not None:
+        at = default_times(study.events, cohort) if at is None else at
+        blank = np.zeros((len(study.cohort), len(at)))
+        notes += scored_events(study.events, space, dict.fromkeys(study.events, (at, blank)), cohort)[1]
+        notes.append(f"C is for the incidence predicted from the landmark to {at.max():g}, on the events in between.")
+    problem = Problem(covariates, study.cohort, space, at, None if cohort is None else cohort.start)
     splits = _read_folds(folds, repeats, study, settings[reference].seed)
     tests = [(repeat, fold, split == fold) for repeat, split in enumerate(splits) for fold in range(split.max() + 1)]
 
@@ -108,15 +126,23 @@ def compare(
     answers = list(done)
     results = {name: answers[i * len(tests) : (i + 1) * len(tests)] for i, name in enumerate(settings)}
 
+    pooled = {name: _pooled(problem, cohort, tests, results[name]) for name in settings}
+    if cohort is not None:
+        for name in settings:
+            results[name] = [
+                replace(x, concordance=_updated_concordance(space, pooled[name][repeat], test))
+                for (repeat, _, test), x in zip(tests, results[name], strict=True)
+            ]
+
     rows = [
         {"method": name, "repeat": repeat + 1, "fold": fold + 1, "event": event, "estimate": c, "fit_time": x.fit_time}
         for name in settings
         for (repeat, fold, _), x in zip(tests, results[name], strict=True)
         for event, c in zip(study.events, x.concordance, strict=True)
     ]
-    notes, brier = study.notes(), None
+    brier = None
     if problem.times is not None:
-        brier = {name: _brier(problem, problem.times, tests, results[name]) for name in settings}
+        brier = {name: np.array([_brier(event, pooled[name]) for event in study.events]) for name in settings}
         notes.append(f"brier is the mean Brier score, at times {listing(problem.times.tolist(), 10)}.")
     notes += dict.fromkeys(note for each in settings.values() for note in each.entry.notes(study.cohort))
     return Comparison(pd.DataFrame(rows), reference, brier, notes)
@@ -173,16 +199,32 @@ def _read_folds(folds: Any, repeats: int, study: Study, seed: int) -> list[Array
     return [fold]
 
 
-def _brier(problem: Problem, times: Array, tests: list[tuple[int, int, Array]], results: list[FoldResult]) -> Array:
-    """Per event, the Brier score of the pooled out-of-fold incidences, averaged over times and repeats."""
-    if results[0].incidence is None:
-        return np.full(len(problem.cohort.events), np.nan)
-    pooled = np.empty((tests[-1][0] + 1, problem.covariates.n_rows, len(problem.cohort.events), len(times)))
+def _pooled(
+    problem: Problem, cohort: LandmarkCohort | None, tests: list[tuple[int, int, Array]], results: list[FoldResult]
+) -> list[dict[str, ScoredEvent]]:
+    """Per repeat, the out-of-fold incidences beside their outcomes; none if the method gave none."""
+    events, times = problem.cohort.events, problem.times
+    if times is None or results[0].incidence is None:
+        return []
+    pooled = np.empty((tests[-1][0] + 1, problem.covariates.n_rows, len(events), len(times)))
     for (repeat, _, test), result in zip(tests, results, strict=True):
         pooled[repeat, test] = result.incidence
-    scores = []
-    for k, event in enumerate(problem.cohort.events):
-        outcomes = with_rivals(event, problem.cohort.events, problem.space)
-        horizons = [Horizon(outcomes, time) for time in times]
-        scores.append(np.mean([x.brier(each[:, k, t]).estimate for t, x in enumerate(horizons) for each in pooled]))
-    return np.array(scores)
+    per_repeat = [{event: (times, each[:, k]) for k, event in enumerate(events)} for each in pooled]
+    return [scored_events(events, problem.space, incidence, cohort)[0] for incidence in per_repeat]
+
+
+def _brier(event: str, repeats: list[dict[str, ScoredEvent]]) -> float:
+    """The Brier score, averaged over times and repeats."""
+    scored = [each[event] for each in repeats if event in each]
+    scores = [x.horizon(time).brier(x.predicted(k)).estimate for x in scored for k, time in enumerate(x.times)]
+    return float(np.mean(scores)) if scores else np.nan
+
+
+def _updated_concordance(space: StateSpace, scored: dict[str, ScoredEvent], test: Array) -> Array:
+    """Per event, C from the landmark in one fold."""
+    concordance = np.full(len(space.events), np.nan)
+    for event, x in scored.items():
+        if (x.rows & test).any():
+            _, outcomes, risk = replace(x, times=x.times[-1:], incidence=x.incidence[:, -1:]).among(test).ranking()
+            concordance[space.events.index(event)] = Pairs(outcomes).concordance(risk).estimate
+    return concordance

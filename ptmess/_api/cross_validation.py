@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from ptmess._arrays import Array
 from ptmess._estimates.concordance import Pairs
 from ptmess._history.cohort import Cohort
+from ptmess._history.landmarks import Landmark
 from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
 from ptmess._members.comparators import Predictors
@@ -24,6 +25,7 @@ class Problem:
     cohort: Cohort
     space: StateSpace
     times: Array | None
+    landmark: Landmark | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ def run_fold(
         new = problem.covariates.take(test)
         scored = zip(problem.cohort.events.values(), risk(new), strict=True)
         concordance = [Pairs(outcomes.take(test)).concordance(values).estimate for outcomes, values in scored]
-        predicted = incidence(new, problem.times, None) if incidence and problem.times is not None else None
+        landmark = None if problem.landmark is None else problem.landmark.take(test)
+        predicted = incidence(new, problem.times, landmark) if incidence and problem.times is not None else None
         return FoldResult(np.array(concordance), predicted, fit_time)
 
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ptmess._api.evaluation import evaluate_model
 from ptmess._arrays import Array
-from ptmess._errors import PtmessError, listing, require_choice, require_count
+from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._hazards.multi_state import CURVE_TYPES, STATE_TYPES
 from ptmess._history.landmarks import Landmark, state_at
 from ptmess._history.time_scales import require_one_unit
@@ -30,7 +31,7 @@ from ptmess._report.predictions import curves_table, output_labels
 from ptmess._report.render import Block, Result, Table
 from ptmess._report.risk_groups import risk_group_curves
 from ptmess._report.scores import Scores
-from ptmess._report.summary import Summary, concordance_table
+from ptmess._report.summary import Summary
 from ptmess._storage.archive import write_record
 from ptmess._storage.record import Record
 from ptmess._workers import start_workers
@@ -193,7 +194,9 @@ class Fit(Result):
             times = np.linspace(first, last, _N_CURVE_TIMES)
         return curves_table(self.predict(new, type=type, times=times, landmark=landmark, history=history), type)
 
-    def evaluate(self, new: Any = None, *, times: Any = None, weights: Any = None) -> Scores:
+    def evaluate(
+        self, new: Any = None, *, times: Any = None, landmark: Any = None, history: Any = None, weights: Any = None
+    ) -> Scores:
         """Validate the model on another cohort: C, AUC, Brier score, IPA and calibration.
 
         Parameters
@@ -202,27 +205,21 @@ class Fit(Result):
             The outcomes and the covariates, coded as in training. If it records only some of the events, those are
             scored, unless a missing event rules them out. ``cluster()`` applies if it holds two or more clusters.
         times : array of shape (times,), optional
-            The default is the quartiles of the cohort's event times.
+            The default is the quartiles of the cohort's event times, or of those after the landmark.
+        landmark : float or str, optional
+            Score predictions from this time, or from each row's time in this column, given each subject's history.
+            An event is scored among those then at risk of it in a known state, and the null model and censoring
+            weights start there too. C ranks by the incidence predicted for the last of `times`, and counts the
+            events between the landmark and then. Times count from the origin.
+        history : dict, optional
+            Score only those with this history: ``{}`` for no event by the landmark, ``{"recur": 500}`` for those
+            with that event alone, each at their own time. A column's name supplies the event's times instead, and
+            must agree with the outcomes. A history that did not happen is never scored.
         weights : str or array of shape (rows,), optional
             Sampling weights for `new`. The default is the column that weighted the fit, if `new` has it.
         """
         study, source = self._cohort(new, weights, "evaluate(new)")
-        if times is None:
-            times = np.quantile(
-                np.concatenate([x.time[x.status == 1] for x in study.events.values()]),
-                [0.25, 0.5, 0.75],
-                method="lower",
-            )
-        at = read_times(times)
-        risk, model, outputs = self._outputs(source, "risk", None).T, self._record.model, self._positions(study)
-        features = source.features if isinstance(source, HeldOut) else model.hazards.features(source, risk)
-        predict = partial(self._incidences, features)
-        concordance = concordance_table(study.events, risk[outputs], held_out=new is None)
-        per_event = {event: (at, values) for event, values in predict(at).items() if event in study.events}
-        notes = [*study.notes(), *([] if new is None else self._record.design.unusual_values(study.frame))]
-        if unscored := [event for event in self._record.events if event not in study.events]:
-            notes.append(f"Not scored, for want of the outcome or of one that rules it out: {listing(unscored, 20)}.")
-        return Scores(study.events, self._record.space.only(study.events), per_event, notes, concordance, predict)
+        return evaluate_model(self._record, study, source, times, landmark, history, self._n_jobs)
 
     def importance(
         self, new: Any = None, *, weights: Any = None, repeats: int = 1, random_state: int = 0, progress: bool = True
@@ -327,11 +324,6 @@ class Fit(Result):
     def _positions(self, study: Study) -> list[int]:
         """Where the events of a cohort, which may record only some, stand among the model's."""
         return [self._record.events.index(event) for event in study.events]
-
-    def _incidences(self, features: Array, times: Array) -> dict[str, Array]:
-        with start_workers(self._n_jobs) as workers:
-            values = self._record.model.hazards.predict(features, "incidence", times, workers)
-        return {event: values[:, k] for k, event in enumerate(self._record.events)}
 
     def _labels(self, kind: str, times: Array | None) -> pd.Index:
         if kind in STATE_TYPES:

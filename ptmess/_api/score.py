@@ -2,14 +2,30 @@
 
 from typing import Any
 
+import numpy as np
+
+from ptmess._api.scoring import scored_events
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError
+from ptmess._estimates.scored import ScoredEvent, with_stand_ins
+from ptmess._history.landmarks import UNKNOWN, state_at
 from ptmess._history.terminal import state_space
 from ptmess._input.arguments import read_incidence
-from ptmess._input.study import read_study
+from ptmess._input.landmark_cohort import read_landmark_cohort
+from ptmess._input.study import Study, read_study
 from ptmess._report.scores import Scores
 
 
 def score(
-    formula: str, data: Any, incidence: Any, *, times: Any = None, terminal: Any = "auto", weights: Any = None
+    formula: str,
+    data: Any,
+    incidence: Any,
+    *,
+    times: Any = None,
+    landmark: Any = None,
+    history: Any = None,
+    terminal: Any = "auto",
+    weights: Any = None,
 ) -> Scores:
     """Time-dependent AUC, Brier score and IPA of anyone's predictions, as R's ``riskRegression::Score``.
 
@@ -27,6 +43,10 @@ def score(
         one event, (rows, times) will do.
     times : array of shape (times,), optional
         The times, for an array.
+    landmark, history : optional
+        The predictions are from this landmark; see :meth:`Fit.evaluate`. They may be missing where
+        :meth:`Fit.predict` leaves them so. If such a subject was at risk, as one who died before the next visit,
+        others with the same state and outcome stand in.
     terminal : "auto", list or dict
         The events that rule out others; see :func:`fit`.
     weights : str or array of shape (rows,), optional
@@ -46,6 +66,34 @@ def score(
     """
     study = read_study(formula, data, weights)
     study.terms()  # the right side is unused, but a fault in it is still an error
-    return Scores(
-        study.events, state_space(terminal, study.events), read_incidence(incidence, times, study), study.notes()
-    )
+    space = state_space(terminal, study.events)
+    given = read_incidence(incidence, times, study, allow_missing=landmark is not None)
+    cohort = read_landmark_cohort(landmark, history, study, space, np.concatenate([at for at, _ in given.values()]))
+    scored, notes = scored_events(study.events, space, given, cohort)
+    if cohort is not None:
+        start = cohort.start
+        last_seen = state_at(start.time, study.cohort.follow_up, space, np.zeros(len(space.events)))
+        for event, x in scored.items():
+            unpredicted = x.rows & (last_seen.state == UNKNOWN) & np.isnan(given[event][1]).all(axis=1)
+            if unpredicted.any() and not np.array_equal(unpredicted, x.rows):
+                scored[event] = with_stand_ins(x, unpredicted, start.state)
+                notes.append(
+                    f"Rows at risk of {event} but last seen before the landmark, and so without a prediction: "
+                    f"{unpredicted.sum():,}. Others with the same state and outcome stand in for them."
+                )
+            _require_predictions(event, scored[event], start.state, study)
+    return Scores(scored, space, [*study.notes(), *notes])
+
+
+def _require_predictions(event: str, scored: ScoredEvent, state: Array, study: Study) -> None:
+    """A time past the model's follow-up is missing for everyone in a state, and scores as missing."""
+    state = state[scored.rows]
+    for column, time in enumerate(scored.times):
+        is_missing = np.isnan(scored.predicted(column))
+        is_gap = np.zeros(len(scored.rows), bool)
+        is_gap[scored.rows] = is_missing & np.isin(state, state[scored.has_started(time) & ~is_missing])
+        if is_gap.any():
+            raise PtmessError(
+                f"incidence is missing for {event!r} at {time:g} in {study.frame.where(is_gap)}, though at risk at "
+                "the landmark. Predict for them too, from the same landmark."
+            )

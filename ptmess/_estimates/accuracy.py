@@ -1,11 +1,13 @@
 """Time-dependent AUC and Brier score under censoring and competing events, as riskRegression::Score defines them."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
 from ptmess._arrays import Array, dense_rank, divide, dot, sum_from
 from ptmess._history.outcomes import Outcomes
+from ptmess._history.time_scales import is_later
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,18 @@ class Horizon:
         loss = self.mass * (self.happened - predicted) ** 2
         return self._measure(loss.sum(), loss)
 
+    def observed(self) -> Measure:
+        """The share who have had the event."""
+        cases = self.mass * self.happened
+        return self._measure(cases.sum(), cases)
+
+    def null_prediction(self) -> Array | float:
+        """The Aalen-Johansen estimate."""
+        return dot(self.mass, self.happened)
+
     def ipa(self, brier: Measure) -> Measure:
-        """One minus the ratio of the Brier score to that of the Aalen-Johansen estimate."""
-        null = self.brier(dot(self.mass, self.happened))
+        """One minus the ratio of the Brier score to that of the null prediction."""
+        null = self.brier(self.null_prediction())
         if not null.estimate > 1e-14:
             return Measure(np.nan, np.nan * null.influence)
         ratio = brier.estimate / null.estimate
@@ -74,4 +85,52 @@ class Horizon:
         while_at_risk = sets.over_follow_up(through_survival * sets.hazard - divide(of_ended, sets.at_risk))
         own = (sets.status > 0) * through_survival[sets.exit] + self.free * divide(of_free, self.free_weight)
         influence = self.outcomes.per_unit(direct + sets.weight * (while_at_risk - own))
+        return Measure(float(estimate), influence) if self.is_followed else Measure(np.nan, np.nan * influence)
+
+
+class StaggeredHorizon(Horizon):
+    """Each subject is predicted from a landmark L of its own, `outcomes.entry`, and counts once if that has passed.
+
+    A subject settled at s has a mass in proportion to G(L) / G(s-), with G the Kaplan-Meier curve of censoring.
+    """
+
+    def __init__(self, outcomes: Outcomes, time: float) -> None:
+        assert outcomes.entry is not None
+        self.outcomes, sets = outcomes, outcomes.risk_sets
+        self.at = int(sets.position(time))
+        self.ended = (sets.exit <= self.at) & (sets.status > 0)
+        self.happened = self.ended & (sets.status == 1)
+        self.free = is_later(np.array(time), outcomes.entry) & (sets.exit > self.at)
+        self.is_followed = bool(
+            self.free.any() or (self.ended.any() and sets.hazard[sets.exit[sets.exit <= self.at].max()] == 1)
+        )
+        # Per time, the weight that could be censored, as events come first; and the weight that goes on.
+        goes_on = sets.n_risk > sets.at_exit(np.ones(len(sets.exit)))
+        self.staying = goes_on * (sets.at_risk - sets.at_exit(sets.weight))
+        self.exposed = self.staying + sets.at_exit(sets.weight * (sets.status == 0))
+        minus_log_g = np.cumsum(np.log(divide(self.exposed, self.staying, otherwise=1)))
+        last = np.where(self.ended, sets.exit - 1, self.at)
+        mass = sets.weight * np.exp(
+            np.where(self.ended | self.free, minus_log_g[last] - minus_log_g[sets.enter], -np.inf)
+        )
+        self.mass = divide(mass, mass.sum())
+
+    def null_prediction(self) -> Array:
+        """The Aalen-Johansen estimate from each subject's landmark, built backwards from the horizon."""
+        sets = self.outcomes.risk_sets
+        steps = zip(sets.cause_hazard(1)[self.at : 0 : -1], sets.hazard[self.at : 0 : -1], strict=True)
+        backwards = accumulate(steps, lambda later, step: step[0] + (1 - step[1]) * later, initial=0.0)
+        return np.fromiter(backwards, float)[np.maximum(self.at - sets.enter, 0)]
+
+    def _measure(self, estimate: float, direct: Array) -> Measure:
+        """Subjects move each other's mass through its sum, and through G."""
+        sets = self.outcomes.risk_sets
+        direct = direct - self.mass * direct.sum()
+        settled_later = (sets.over_risk_set(direct) - sets.at_exit(direct)) * (np.arange(len(sets.times)) <= self.at)
+        if_censored = divide(settled_later, self.exposed) * (self.staying > 0)
+        if_staying = if_censored - divide(settled_later, self.staying)
+        through_g = (
+            sets.over_follow_up(if_staying) - if_staying[sets.exit] + (sets.status == 0) * if_censored[sets.exit]
+        )
+        influence = self.outcomes.per_unit(direct + sets.weight * through_g)
         return Measure(float(estimate), influence) if self.is_followed else Measure(np.nan, np.nan * influence)

@@ -54,7 +54,9 @@ def read_risk(risk: Any, study: Study) -> list[Array]:
     return [read_numbers(column, "risk") for column in np.asarray(risk).T]
 
 
-def read_incidence(incidence: Any, times: Any, study: Study) -> dict[str, tuple[Array, Array]]:
+def read_incidence(
+    incidence: Any, times: Any, study: Study, *, allow_missing: bool = False
+) -> dict[str, tuple[Array, Array]]:
     """Per event, its times and its incidences (rows, times)."""
     names, given = list(study.events), study.aligned(incidence, "incidence")
     if isinstance(given, pd.DataFrame) and given.columns.nlevels == 2:
@@ -86,10 +88,10 @@ def read_incidence(incidence: Any, times: Any, study: Study) -> dict[str, tuple[
             and not np.array_equal(given.columns, at)
         ):
             raise PtmessError(f"incidence has columns for the times {listing(given.columns)}, not {listing(at)}.")
-    return {name: _probabilities(*part, times, study) for name, part in parts.items()}
+    return {name: _probabilities(*part, times, study, allow_missing) for name, part in parts.items()}
 
 
-def _probabilities(at: Array, values: Array, times: Any, study: Study) -> tuple[Array, Array]:
+def _probabilities(at: Array, values: Array, times: Any, study: Study, allow_missing: bool) -> tuple[Array, Array]:
     if times is not None:
         if not np.isin(wanted := read_times(times), at).all():
             raise PtmessError(f"incidence has columns for the times {listing(at)}, not {listing(wanted)}.")
@@ -97,6 +99,8 @@ def _probabilities(at: Array, values: Array, times: Any, study: Study) -> tuple[
     values = np.column_stack([read_numbers(column, "incidence") for column in values.T])
     # A time past the model's follow-up is missing for everyone, and scores as missing.
     impossible = ~((values >= -1e-9) & (values <= 1 + 1e-9)) & ~np.isnan(values).all(axis=0)
+    if allow_missing:
+        impossible &= ~np.isnan(values)
     if impossible.any():
         column = impossible.any(axis=0).argmax()
         where = study.frame.where(impossible[:, column], values[:, column])

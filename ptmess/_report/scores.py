@@ -1,7 +1,6 @@
 """The accuracy of predicted probabilities, as tables."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._errors import require_count
+from ptmess._errors import PtmessError, require_count
 from ptmess._estimates import curves, integrals
-from ptmess._estimates.accuracy import Horizon
+from ptmess._estimates.accuracy import Horizon, StaggeredHorizon
 from ptmess._estimates.groups import quantile_groups
 from ptmess._estimates.limits import critical_value, n_units
-from ptmess._history.competing import with_rivals
-from ptmess._history.outcomes import Events, Outcomes
+from ptmess._estimates.scored import ScoredEvent
 from ptmess._history.states import StateSpace
 from ptmess._plots import estimates as plots
 from ptmess._report.render import Block, Result, Table, estimate_columns, missing_limits, paragraph
@@ -23,43 +21,25 @@ from ptmess._report.render import Block, Result, Table, estimate_columns, missin
 _BOUNDS = {"auc": (0, 1), "brier": (0, 1), "ipa": (-np.inf, 1)}
 
 
-@dataclass(frozen=True)
-class _Predictions:
-    """One event's known outcomes, and the incidences (rows, times) predicted for them at ascending times."""
-
-    outcomes: Outcomes
-    known: Array
-    times: Array
-    incidence: Array
-
-
 class Scores(Result):
     """The accuracy of predicted incidences. Made by :func:`score` and :meth:`Fit.evaluate`."""
 
     def __init__(
         self,
-        events: Events,
+        scored: dict[str, ScoredEvent],
         space: StateSpace,
-        incidence: dict[str, tuple[Array, Array]],
         notes: Sequence[str],
         concordance: pd.DataFrame | None = None,
         predict: Callable[[Array], dict[str, Array]] | None = None,
     ) -> None:
         self._notes = [f"Structure: {space.describe()}.", *notes]
-        self._predictions, self._predict, rows = {}, predict, []
-        for event, (asked, values) in incidence.items():
-            recorded = with_rivals(event, events, space)
-            outcomes, known = recorded.without_lone_events(), recorded.known
-            if n_lone := np.count_nonzero(outcomes.status != recorded.status):
-                self._notes.append(f"Events set aside for {event}, from before enough had entered: {n_lone:,}.")
-            if not known.all():
-                self._notes.append(f"Rows left out of {event} for a missing outcome: {np.sum(~known):,}.")
-                outcomes, values = outcomes.take(known), values[known]
-            times, columns = np.unique(asked, return_index=True)
-            self._predictions[event] = _Predictions(outcomes, known, times, values[:, columns])
-            for time, column in zip(times, columns, strict=True):
-                measured = _accuracy(Horizon(outcomes, time), np.ascontiguousarray(values[:, column]))
-                rows += [{"event": event, "time": time, **row} for row in measured]
+        self._scored, self._predict = scored, predict
+        rows = [
+            {"event": event, "time": time, **row}
+            for event, x in scored.items()
+            for column, time in enumerate(x.times)
+            for row in _accuracy(x.horizon(time), x.predicted(column))
+        ]
         self._table, self._concordance = pd.DataFrame(rows), concordance
         if self._table["estimate"].isna().any():
             self._notes.append("NA marks a time with no events before it, or past the last follow-up.")
@@ -68,23 +48,25 @@ class Scores(Result):
     def tidy(self) -> pd.DataFrame:
         """A row per event, time and metric, with estimate, std_error, conf_low and conf_high.
 
-        The metrics are "auc", "brier" and "ipa". :meth:`Fit.evaluate` adds "concordance", which has no time.
+        The metrics are "auc", "brier" and "ipa". :meth:`Fit.evaluate` adds "concordance", which has a time only
+        from a landmark.
         """
         if self._concordance is None:
             return self._table.copy()
-        return pd.concat([self._concordance.assign(time=np.nan, metric="concordance"), self._table], ignore_index=True)[
-            self._table.columns
-        ]
+        concordance = self._concordance.assign(metric="concordance").reindex(columns=self._table.columns)
+        return pd.concat([concordance, self._table], ignore_index=True)
 
     def integrated_brier(self) -> Table:
-        """The mean Brier score from the start of follow-up to each time.
+        """The mean Brier score from the start of follow-up, or the landmark, to each time.
 
         :meth:`Fit.evaluate` integrates on a fine grid of its own. :func:`score` has only the times given, and holds
         each score until the next, as riskRegression's ``summary = "ibs"``. That needs about 20 times, evenly
         spread; the result is missing for the first few, and with too few in all it is an error.
         """
         rows = []
-        for event, x in self._predictions.items():
+        for event, x in self._scored.items():
+            if x.is_staggered:
+                raise PtmessError("The integrated Brier score needs one start for all. Give landmark= as a number.")
             if self._predict is None:
                 means = integrals.on_given_times(x.outcomes, x.times, x.incidence)
             else:
@@ -99,7 +81,7 @@ class Scores(Result):
 
     def _incidence(self, event: str, times: Array) -> Array:
         assert self._predict is not None
-        return self._predict(times)[event][self._predictions[event].known]
+        return self._predict(times)[event][self._scored[event].rows]
 
     def calibration(self, groups: int = 10) -> Table:
         """Predicted against observed incidence, in groups of equal size by prediction.
@@ -110,9 +92,9 @@ class Scores(Result):
         require_count("groups", groups, 1)
         rows = [
             {"event": event, "time": time, **row}
-            for event, x in self._predictions.items()
-            for time, predicted in zip(x.times, x.incidence.T, strict=True)
-            for row in _calibration(x.outcomes, predicted, time, groups)
+            for event, x in self._scored.items()
+            for column, time in enumerate(x.times)
+            for row in _calibration(x, column, groups)
         ]
         return Table("Calibration", pd.DataFrame(rows), self._notes, plots.calibration)
 
@@ -121,7 +103,11 @@ class Scores(Result):
         return plots.metrics(self._table, ax=ax)
 
     def _blocks(self) -> Sequence[Block]:
-        first = [] if self._concordance is None else ["Harrell's C for the cause-specific hazard", self._concordance]
+        first: list[Block] = []
+        if self._concordance is not None:
+            updated = "the incidence predicted from the landmark to this time, on the events in between"
+            ranked = updated if "time" in self._concordance else "the cause-specific hazard"
+            first = [f"Harrell's C for {ranked}", self._concordance]
         wide = self._table.loc[self._table["metric"] == "auc", ["event", "time"]]
         for metric, rows in self._table.groupby("metric"):
             wide[[metric, f"{metric}_se"]] = rows[["estimate", "std_error"]].to_numpy()
@@ -137,11 +123,20 @@ def _accuracy(horizon: Horizon, predicted: Array) -> list[dict[str, Any]]:
     ]
 
 
-def _calibration(outcomes: Outcomes, predicted: Array, time: float, n_groups: int) -> list[dict[str, float]]:
+def _calibration(scored: ScoredEvent, column: int, n_groups: int) -> list[dict[str, float]]:
+    time = scored.times[column]
+    started = scored.has_started(time)
+    if not started.any():
+        return []
+    outcomes, predicted = scored.outcomes.take(started), scored.incidence[started, column]
     group, rows = quantile_groups(predicted, outcomes.mass, n_groups), []
     for number in range(group.max() + 1):
         members = outcomes.take(group == number)
-        observed, std_error = curves.aalen_johansen(members).at(np.array([time]))
+        if scored.is_staggered:
+            share = StaggeredHorizon(members, time).observed()
+            observed, std_error = np.array([share.estimate]), np.array([share.std_error])
+        else:
+            observed, std_error = curves.aalen_johansen(members).at(np.array([time]))
         low, high = curves.interval(observed, std_error, "log-log", 0.95)
         mean = np.average(predicted[group == number], weights=members.mass)
         values = {"observed": observed, "std_error": std_error, "conf_low": low, "conf_high": high}

@@ -1,0 +1,59 @@
+"""The steps that score(), evaluate() and compare() share: which rows count for each event, and at which times."""
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError
+from ptmess._estimates.scored import ScoredEvent, from_landmark, from_origin
+from ptmess._history.competing import with_rivals
+from ptmess._history.outcomes import Events
+from ptmess._history.states import StateSpace
+from ptmess._history.time_scales import is_later
+from ptmess._input.landmark_cohort import LandmarkCohort
+
+
+def scored_events(
+    events: Events, space: StateSpace, incidence: dict[str, tuple[Array, Array]], landmark: LandmarkCohort | None
+) -> tuple[dict[str, ScoredEvent], list[str]]:
+    """Each event's times and incidences (rows, times) joined to its outcomes, with notes on the rows used."""
+    scored, notes = {}, []
+    for event, (times, values) in incidence.items():
+        recorded = with_rivals(event, events, space)
+        if landmark is not None:
+            scored[event] = from_landmark(recorded, times, values, landmark.start.time, landmark.is_open(event))
+            continue
+        outcomes = recorded.without_lone_events()
+        if n_lone := np.count_nonzero(outcomes.status != recorded.status):
+            notes.append(f"Events set aside for {event}, from before enough had entered: {n_lone:,}.")
+        if not recorded.known.all():
+            notes.append(f"Rows left out of {event} for a missing outcome: {np.sum(~recorded.known):,}.")
+        scored[event] = from_origin(outcomes, times, values)
+    if landmark is None:
+        return scored, notes
+    counts = ", ".join(f"{x.rows.sum():,} for {event}" for event, x in scored.items())
+    notes = [f"Landmark: {landmark.name}. Times count from the origin.", f"Rows at risk then, and used: {counts}."]
+    if any(x.is_staggered for x in scored.values()):
+        notes.append("At each time, only rows with an earlier landmark count.")
+    scored = {event: x for event, x in scored.items() if x.rows.any()}
+    if not scored:
+        raise _nobody_left(landmark)
+    return scored, [*notes, *landmark.notes]
+
+
+def default_times(events: Events, landmark: LandmarkCohort | None) -> Array:
+    """The quartiles of the event times; from a landmark, of the later ones."""
+    if landmark is None:
+        times = np.concatenate([x.time[x.status == 1] for x in events.values()])
+    else:
+        later = {event: landmark.is_open(event) & is_later(x.time, landmark.start.time) for event, x in events.items()}
+        times = np.concatenate([x.time[later[event] & (x.status == 1)] for event, x in events.items()])
+        if not len(times):
+            raise _nobody_left(landmark)
+    return np.quantile(times, [0.25, 0.5, 0.75], method="lower")
+
+
+def _nobody_left(landmark: LandmarkCohort) -> PtmessError:
+    return PtmessError(
+        f"Nothing is left to score after the landmark, {landmark.name}. Choose an earlier one, in the unit of the "
+        f"outcomes, or another history. {' '.join(landmark.notes)}".strip()
+    )
