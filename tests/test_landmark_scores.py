@@ -136,7 +136,7 @@ def test_compare_scores_each_fold_as_evaluate_does(colon):
         ptmess.compare(FORMULA, colon, methods="ipcw", landmark=365)
 
 
-@pytest.mark.parametrize("factor", [1 / 365.25, 1 / 30.44, 1 / 12, 12, 365.25])
+@pytest.mark.parametrize("factor", [1 / 365.25, 1 / 30.44, 1 / 12, 30.44, 365.25])
 def test_times_in_another_unit_are_refused(fit, colon, factor):
     with pytest.raises(PtmessError, match="another unit"):
         fit.evaluate(colon.assign(rtime=colon["rtime"] * factor, dtime=colon["dtime"] * factor))

@@ -31,7 +31,7 @@ def scored_events(
     if landmark is None:
         return scored, notes
     counts = ", ".join(f"{x.rows.sum():,} for {event}" for event, x in scored.items())
-    notes = [f"Landmark: {landmark.name}. Times count from the origin.", f"Rows at risk then, and used: {counts}."]
+    notes = [f"Landmark: {landmark.name}. Times count from the origin.", f"Rows scored, as at risk then: {counts}."]
     if any(x.is_staggered for x in scored.values()):
         notes.append("At each time, only rows with an earlier landmark count.")
     scored = {event: x for event, x in scored.items() if x.rows.any()}

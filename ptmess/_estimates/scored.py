@@ -80,12 +80,15 @@ def with_stand_ins(scored: ScoredEvent, unpredicted: Array, state: Array) -> Sco
     They are mostly those who died before their next visit, so that to drop them would lower the observed risk.
     """
     outcomes, missing, state = scored.outcomes, unpredicted[scored.rows], state[scored.rows]
-    weight = outcomes.mass.copy()
-    for own_state, status in set(zip(state[missing], outcomes.status[missing], strict=True)):
-        alike = (state == own_state) & (outcomes.status == status)
-        gone, others = alike & missing, np.flatnonzero(alike & ~missing)
+    # Stand-ins from between the same two times leave the share with the event at each time as it was.
+    period, weight = np.searchsorted(scored.times, outcomes.time), outcomes.mass.copy()
+    for own_state, status, own_period in np.unique(np.column_stack([state, outcomes.status, period])[missing], axis=0):
+        alike = (state == own_state) & (outcomes.status == status) & (period >= own_period)
+        gone, others = alike & missing & (period == own_period), np.flatnonzero(alike & ~missing)
+        if not len(others):
+            continue
+        others = others[period[others] == period[others].min()]
         n_as_early = np.sum(outcomes.time[others] <= outcomes.time[gone].max())
         stand_ins = others[np.argsort(outcomes.time[others], kind="stable")[: max(n_as_early, gone.sum())]]
-        if len(stand_ins):
-            weight[stand_ins] *= 1 + weight[gone].sum() / weight[stand_ins].sum()
+        weight[stand_ins] += outcomes.mass[stand_ins] * outcomes.mass[gone].sum() / outcomes.mass[stand_ins].sum()
     return replace(scored, outcomes=replace(outcomes, weight=weight)).among(~unpredicted)

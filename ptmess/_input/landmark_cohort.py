@@ -69,7 +69,7 @@ def read_landmark_cohort(
     start = state_at(at, follow_up, space, windows)
 
     is_known = start.state != UNKNOWN
-    notes = [f"Rows left out, as their state at the landmark is unknown: {np.sum(~is_known):,}."] * (not is_known.all())
+    notes = [f"Rows left out, for an unknown landmark or state: {np.sum(~is_known):,}."] * (not is_known.all())
     if history is not None:
         wanted = state_at(at, stated | {event: follow_up[event] for event in supplied}, space, windows)
         matches = start.state == wanted.state
