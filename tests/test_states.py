@@ -109,6 +109,7 @@ def test_the_product_integral_is_the_matrix_exponential(start, landmark):
         phase_cuts=np.empty(0),
         phase_effects=np.zeros((3, 1)),
         same_day=np.zeros((2, len(rate))),
+        day_of_arrival=np.zeros((0, len(rate))),
         last_times=np.full(3, 5.0),
         windows=np.zeros(3),
     )

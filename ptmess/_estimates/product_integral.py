@@ -23,6 +23,8 @@ class Rates(NamedTuple):
     The phase q covers the times since arrival from phase_bounds[q] to phase_bounds[q + 1], and so the cohorts that
     arrived from the interval phase_start[g, q] on. For new arrivals on_arrival[g, e] stands in for by_phase, and also
     holds the share of the interval for which they are at risk.
+
+    Where `is_day_apart`, those who arrived earlier that day have the cumulative hazard day_of_arrival[g, e].
     """
 
     edges: Array
@@ -35,6 +37,8 @@ class Rates(NamedTuple):
     by_phase: Array
     phase_bounds: Array
     phase_start: Array
+    is_day_apart: Array
+    day_of_arrival: Array
 
 
 class Start(NamedTuple):
@@ -119,7 +123,10 @@ def _integrate(
             if len(rates.by_phase) > 1:
                 _move_starters(rates, risk, start, g, p, exposure)
             for s in range(n_states):
-                _move_state(rates, risk, g, s, first, p, scratch)
+                if rates.is_day_apart[g]:
+                    _move_in_instant(rates, risk, g, s, p, scratch)
+                else:
+                    _move_state(rates, risk, g, s, first, p, scratch)
             if len(rates.by_phase) > 1:
                 for i in range(n_rows):
                     now[start.state[i], i] += p.starters[i]
@@ -187,6 +194,31 @@ def _move_state(rates: Rates, risk: Array, g: int, s: int, first: int, p: Occupa
     for i in range(n_rows):
         now[s, i] += group[i] * staying[i]
         settled[s, i] = group[i] * staying[i] if last_phase else now[s, i]
+
+
+@compiled
+def _move_in_instant(rates: Rates, risk: Array, g: int, s: int, p: Occupancy, scratch: Scratch) -> None:
+    """The day's arrivals, who are the part of `now` that is not `settled`, settle when the day ends."""
+    now, settled, arrivals, n_rows = p.now, p.settled, p.arrivals, len(scratch.group)
+    for i in range(n_rows):
+        scratch.group[i] = settled[s, i]
+    _leave(rates, risk, g, s, rates.by_phase[0], arrivals, scratch)
+    for i in range(n_rows):
+        now[s, i] -= settled[s, i]
+        settled[s, i] *= scratch.staying[i]
+    stays_the_day = 1.0
+    for e in range(rates.first_exit[s], rates.first_exit[s + 1]):
+        of_earlier, of_new = -np.expm1(-rates.day_of_arrival[g, e]), rates.same_day[g, e]
+        if of_earlier or of_new:
+            stays_the_day -= of_new
+            for i in range(n_rows):
+                arrivals[rates.target[e], i] += of_earlier * now[s, i] + of_new * arrivals[s, i]
+                now[s, i] *= 1 - of_earlier
+    day_ends = g + 1 == len(rates.baseline) or rates.edges[g + 2] > rates.edges[g + 1]
+    for i in range(n_rows):
+        now[s, i] += settled[s, i] + stays_the_day * arrivals[s, i]
+        if day_ends:
+            settled[s, i] = now[s, i]
 
 
 @compiled

@@ -18,20 +18,26 @@ _CASES_PER_PERIOD = 50
 
 @dataclass(frozen=True)
 class EventModel:
-    """In interval g and state s the hazard is baseline[g, s] times exp(coefficients[class, period[g]] @ features)."""
+    """In interval g and state s the hazard is baseline[g, s] times exp(coefficients[class, period[g]] @ features).
+
+    Without covariates, those who reached the state that very day have the baseline `day_of_arrival`.
+    """
 
     baseline: Array
+    day_of_arrival: Array
     period: Array
     coefficients: Array
 
 
 def fit_without_covariates(exposure: Exposure, parents: int, states: Array) -> EventModel:
     """Each history has a baseline of its own, which makes the product integral Aalen-Johansen's."""
-    baseline = np.zeros((len(exposure.clock), len(states)))
+    baseline, day_of_arrival = np.zeros((2, len(exposure.clock), len(states)))
     for history in np.unique(exposure.state & parents):
         stays = exposure.take(np.flatnonzero(exposure.state & parents == history))
-        baseline[:, states & parents == history] = baseline_hazard(stays, np.ones(len(stays)))[:, None]
-    return EventModel(baseline, np.zeros(len(baseline), np.intp), np.zeros((2, MOST_PERIODS, 0)))
+        parts = stays.split_at_day_end() if history else (stays, stays)
+        for hazard, part in zip((day_of_arrival, baseline), parts, strict=True):
+            hazard[:, states & parents == history] = baseline_hazard(part, np.ones(len(part)))[:, None]
+    return EventModel(baseline, day_of_arrival, np.zeros(len(baseline), np.intp), np.zeros((2, MOST_PERIODS, 0)))
 
 
 def fit_event_model(
@@ -59,7 +65,7 @@ def fit_event_model(
         hazard = baseline_hazard(part, relative_risk(x_part @ beta + offset[rows]), fewest_at_risk)
         baseline[first:stop] = np.outer(hazard[first:stop], relative_risk(terms.per_state(beta, states)))
         coefficients[:, p] = terms.per_feature(beta, len(features))
-    return EventModel(baseline, period, coefficients)
+    return EventModel(baseline, baseline[:0], period, coefficients)
 
 
 def _coefficients(exposure: Exposure, parents: int, x: Array, offset: Array, mean: Array, spread: Array) -> Array:

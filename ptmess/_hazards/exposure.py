@@ -61,6 +61,13 @@ class Exposure:
         is_case = part.is_case & (part.stop < stop + _BRIEF)
         return replace(part, start=part.start.clip(min=first), stop=part.stop.clip(max=stop), is_case=is_case), rows
 
+    def split_at_day_end(self) -> tuple["Exposure", "Exposure"]:
+        """The time at risk on the day of the last event, and after that day."""
+        day_end = self.clock.read(self.since)
+        is_case = self.is_case & (self.stop < day_end + _BRIEF)
+        on_the_day = replace(self, stop=np.minimum(self.stop, day_end), is_case=is_case)
+        return on_the_day.lasting(), replace(self, start=np.maximum(self.start, day_end)).lasting()
+
     @cached_property
     def interval(self) -> Array:
         """The interval in which each stay ends."""

@@ -14,6 +14,7 @@ from ptmess._hazards.history_effects import HistoryEffects, choose_parents, fit_
 from ptmess._hazards.same_day import same_day_shares
 from ptmess._hazards.system import System
 from ptmess._hazards.terms import Prior, full_terms
+from ptmess._history.states import StateSpace
 from ptmess._workers import Workers
 
 
@@ -57,25 +58,30 @@ def _fit_system(
     if not durations.any():
         cuts, durations = cuts[:0], durations[:, :1]
     period = np.array([model.period for model in models])
-    baseline = [
-        models[x.event].baseline[:, space.states.index(x.origin)] * (not x.same_day_only) for x in space.transitions
-    ]
     system = System(
         space=space,
         clock=course.clock,
-        baseline=np.column_stack(baseline),
+        baseline=_per_transition([model.baseline for model in models], space),
         period=period,
         coefficients=np.array([model.coefficients[:, : period.max(initial=0) + 1] for model in models]),
         parents=np.array(parents, np.int64),
         phase_cuts=cuts,
         phase_effects=durations,
         same_day=same_day_shares(timeline, course.clock),
+        day_of_arrival=_per_transition([model.day_of_arrival for model in models], space),
         last_times=course.last_times,
         windows=timeline.window,
     )
     for k in np.flatnonzero(has_anchor).tolist():
         system = anchored(system, k, course.exposures[k], features, workers)
     return system, effects
+
+
+def _per_transition(hazards: list[Array], space: StateSpace) -> Array:
+    """Shape (intervals, transitions), from each event's hazards (intervals, states)."""
+    return np.column_stack(
+        [hazards[x.event][:, space.states.index(x.origin)] * (not x.same_day_only) for x in space.transitions]
+    )
 
 
 def _where_known(exposure: Exposure, parents: int) -> Exposure:

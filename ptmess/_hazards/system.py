@@ -29,7 +29,8 @@ class System:
 
     The class is 1 if the origin has one of the bits in parents[k], and otherwise 0. Phases count the time since the
     last event, and are parted by `phase_cuts`. A share same_day[is_instant, e] of those who reach the origin goes on
-    at once. `last_times` and `windows` have a value per event.
+    at once. Without covariates, `day_of_arrival` takes the place of `baseline` in an instant for those who reached the
+    origin that day; otherwise it has no rows. `last_times` and `windows` have a value per event.
     """
 
     space: StateSpace
@@ -41,6 +42,7 @@ class System:
     phase_cuts: Array
     phase_effects: Array
     same_day: Array
+    day_of_arrival: Array
     last_times: Array
     windows: Array
 
@@ -105,4 +107,6 @@ class System:
             by_phase=np.ascontiguousarray(by_phase),
             phase_bounds=bounds,
             phase_start=np.searchsorted(middle, middle[:, None] - self.phase_cuts),
+            is_day_apart=self.clock.is_instant & bool(len(self.day_of_arrival)),
+            day_of_arrival=self.day_of_arrival,
         )

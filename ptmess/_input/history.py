@@ -77,6 +77,11 @@ def _stated(event: str, given: Any, landmark: Array, surv: Surv, coding: Coding,
     if isinstance(given, str) and given == surv.exit_column() and set(surv.columns()) <= set(frame.position):
         # That column also holds the last follow-up of those without the event.
         return _recorded(event, surv, coding, frame)
+    if isinstance(given, str) and given != surv.exit_column() and surv.status and given in surv.status.columns():
+        raise PtmessError(
+            f"history[{event!r}] must be the event's time, but {given!r} is its status. To read both from the "
+            "outcome columns, leave out history=."
+        )
     time = _per_row(given, frame, f"history[{event!r}]")
     if not isinstance(given, str) and (is_ahead := is_later(time, landmark)).any():
         raise PtmessError(

@@ -93,6 +93,7 @@ def _store_system(system: System) -> Section:
         "phase_cuts": system.phase_cuts,
         "phase_effects": system.phase_effects,
         "same_day": system.same_day,
+        "day_of_arrival": system.day_of_arrival,
         "last_times": system.last_times,
         "windows": system.windows,
     }
@@ -109,6 +110,7 @@ def _restore_system(section: Section) -> System:
         phase_cuts=section["phase_cuts"],
         phase_effects=section["phase_effects"],
         same_day=section["same_day"],
+        day_of_arrival=section["day_of_arrival"],
         last_times=section["last_times"],
         windows=section["windows"],
     )
@@ -124,6 +126,8 @@ def _check_system(system: System) -> None:
     require(np.isfinite(clock.edges).all() and (np.diff(clock.edges) >= 0).all(), "intervals")
     require(((clock.event >= ANY_EVENT) & (clock.event < n_events)).all(), "intervals")
     require(is_array(system.baseline, float, n_intervals, n_transitions) and (system.baseline >= 0).all(), "hazards")
+    arrival = system.day_of_arrival
+    require(is_array(arrival, float, None, n_transitions) and len(arrival) in (0, n_intervals), "hazards")
     require(is_array(system.coefficients, float, n_events, 2, None, None), "coefficients")
     require(is_array(system.period, np.intp, n_events, n_intervals), "periods")
     require(((system.period >= 0) & (system.period < system.coefficients.shape[2])).all(), "periods")

@@ -1,0 +1,53 @@
+"""The multi-state model on awkward data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import ptmess
+
+FORMULA = "Surv(t1, relapse) + Surv(t2, death)"
+
+
+def illness_death(n, *, fatal=0.0, step=2.0**-20, seed=0):
+    """A share `fatal` of relapses kill that day; after the others the hazard is 0.4. Times round up to `step`."""
+    rng = np.random.default_rng(seed)
+    relapse, death, after = rng.exponential([[5], [12], [2.5]], (3, n))
+    death = np.where(relapse < death, relapse + after * (rng.random(n) >= fatal), death)
+    relapse[relapse > death] = np.inf
+    relapse, death, end = np.ceil(np.array([relapse, death, rng.uniform(3, 12, n)]) / step) * step
+    t2 = np.minimum(death, end)
+    columns = {"t1": np.minimum(relapse, t2), "relapse": 1 * (relapse <= t2), "t2": t2, "death": 1 * (death <= end)}
+    return pd.DataFrame(columns).assign(x=rng.normal(size=n))
+
+
+def aalen_johansen(data, start, landmark, horizon):
+    """The textbook product of one transition matrix per day. A state's number is relapse + 2 * death."""
+    probability = np.eye(4)[start]
+    for day in np.unique([data.t1, data.t2]):
+        if landmark < day <= horizon:
+            seen = data[data.t2 >= day]
+            origin = seen.relapse * (seen.t1 < day)
+            target = seen.relapse * (seen.t1 <= day) + 2 * seen.death * (seen.t2 == day)
+            moves = np.bincount(4 * origin + target, minlength=16).reshape(4, 4)
+            moves += np.diag(moves.sum(axis=1) == 0)
+            probability = probability @ (moves / moves.sum(axis=1, keepdims=True))
+    return probability
+
+
+@pytest.mark.parametrize("design", [{"fatal": 0.3}, {"step": 1.0}, {"fatal": 0.3, "step": 0.25}])
+def test_deaths_on_the_day_of_relapse_are_not_charged_to_earlier_relapses(design, tmp_path):
+    data = illness_death(200, **design)
+    ptmess.fit(f"{FORMULA} ~ 1", data, terminal=["death"]).save(tmp_path / "model.ptmess")
+    fit = ptmess.load(tmp_path / "model.ptmess")
+    for start, history in enumerate([{}, {"relapse": 1}]):
+        result = fit.predict(data[:1], type="state", times=5, landmark=2, history=history)
+        assert_allclose(result.iloc[0], aalen_johansen(data, start, 2, 5), rtol=0, atol=1e-9)
+
+
+def test_a_status_column_is_not_read_as_the_time_of_an_event():
+    data = illness_death(50)
+    fit = ptmess.fit(f"{FORMULA} ~ 1", data)
+    with pytest.raises(ptmess.PtmessError, match="'relapse' is its status"):
+        fit.predict(data, type="state", times=4, landmark=2, history={"relapse": "relapse"})
