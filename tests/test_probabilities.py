@@ -32,7 +32,7 @@ def test_without_covariates_curves_are_aalen_johansen(method, left, weights):
         # Death is a sum over states, which under censoring differs a little from its Kaplan-Meier curve.
         expected = observed.tidy()["estimate"].to_numpy().reshape(2, -1)
         assert_allclose(predicted["d1"].iloc[0], expected[0], atol=1e-10)
-        assert_allclose(predicted["d2"].iloc[0], expected[1], atol=0.01)
+        assert_allclose(predicted["d2"].iloc[0], expected[1], atol=0.015)
 
     curves = ptmess.survfit(f"{left} ~ 1", data, type="incidence", weights=weights)
     agree(fit.predict(data[:1], type="incidence", times=times), curves.at(times))

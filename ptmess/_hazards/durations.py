@@ -16,6 +16,9 @@ _MOST_PHASES, _CASES_PER_PHASE = 8, 30
 _STEP = 0.4
 # The phases are kept if they raise the log of the marginal likelihood by this much: a Bayes factor of 20.
 _EVIDENCE = 3.0
+# The day of an event is a phase of its own once it has this many cases. Its hazard is rarely that of later days: it
+# has half the time at risk between two visits, and all the events that are fatal at once.
+_FEWEST_ON_THE_DAY, _STEP_FROM_THE_DAY = 3, 1.5
 
 
 def choose_cuts(timeline: Timeline, exposures: list[Exposure], parents: list[int]) -> Array:
@@ -26,10 +29,13 @@ def choose_cuts(timeline: Timeline, exposures: list[Exposure], parents: list[int
         durations.append(time[exposure.subject[cases]] - exposure.since[cases])
     pooled = np.concatenate(durations)
     n_phases = min(max(map(len, durations)) // _CASES_PER_PHASE, _MOST_PHASES)
-    if n_phases < 2:
-        return np.empty(0)
+    ends = np.quantile(pooled, np.arange(1, n_phases) / n_phases, method="lower") if n_phases > 1 else np.empty(0)
+    if np.count_nonzero(pooled == 0) >= _FEWEST_ON_THE_DAY:
+        ends = np.append(ends, 0)
+    if not len(ends):
+        return ends
     # Just past a duration, so that rounding cannot put equal durations in different phases.
-    cuts = np.unique(np.quantile(pooled, np.arange(1, n_phases) / n_phases, method="lower")) + 1e-6 * pooled.mean()
+    cuts = np.unique(ends) + 1e-6 * pooled.mean()
     return cuts[cuts < pooled.max()]
 
 
@@ -50,20 +56,32 @@ def fit_duration_effects(exposure: Exposure, features: Array, prior: Prior, pare
     """
     effects = np.zeros(len(cuts) + 1)
     after = exposure.take(np.flatnonzero(exposure.state & parents))
-    if not len(cuts) or np.count_nonzero(after.is_case) < 2 * _CASES_PER_PHASE:
+    has_day = np.count_nonzero(after.split_at_day_end()[0].is_case) >= _FEWEST_ON_THE_DAY
+    has_phases = np.count_nonzero(after.is_case) >= 2 * _CASES_PER_PHASE
+    if not len(cuts) or not (has_day or has_phases):
         return effects
     parts, phase = split_at_phases(after, cuts)
+    # Outside instants, the day of the event is a sliver of time that would count as a whole tick at risk.
+    is_sliver = has_day & (phase == 0) & ~np.append(after.clock.is_instant, False)[parts.start.astype(np.intp)]
+    lasts = np.flatnonzero(~is_sliver)
+    parts, phase = parts.take(lasts), phase[lasts]
     each = single_bits(parents)
     terms = plain_terms(features, prior, parents, each if len(each) > 1 else [], 2.0)
     x = terms.columns(features, parts)
-    without = fit_cox(CoxData(parts.risk_sets, parts.is_case, x), terms.mean, terms.spread**-2.0)
     steps = phase[:, None] > np.arange(len(cuts))
-    data = CoxData(parts.risk_sets, parts.is_case, np.hstack([x, steps]))
-    spread = np.append(terms.spread, np.full(len(cuts), _STEP))
-    model = fit_cox(data, np.append(without.coefficients, np.zeros(len(cuts))), spread**-2.0)
-    # Laplace's approximation: the gain, less the price of narrowing the prior to the posterior.
-    narrowing = np.linalg.slogdet(model.variance[x.shape[1] :, x.shape[1] :] / _STEP**2)[1]
-    if model.gain + narrowing / 2 < _EVIDENCE:
-        return effects
-    effects[1:] = np.cumsum(model.coefficients[x.shape[1] :])
+    # The step from the day of the event needs no evidence.
+    n_sure = int(has_day)
+    x, steps = np.hstack([x, steps[:, :n_sure]]), steps[:, n_sure:]
+    spread = np.append(terms.spread, [_STEP_FROM_THE_DAY] * n_sure)
+    chosen = fit_cox(CoxData(parts.risk_sets, parts.is_case, x), np.append(terms.mean, np.zeros(n_sure)), spread**-2.0)
+    if has_phases:
+        data = CoxData(parts.risk_sets, parts.is_case, np.hstack([x, steps]))
+        spread = np.append(spread, np.full(steps.shape[1], _STEP))
+        model = fit_cox(data, np.append(chosen.coefficients, np.zeros(steps.shape[1])), spread**-2.0)
+        # Laplace's approximation: the gain, less the price of narrowing the prior to the posterior.
+        narrowing = np.linalg.slogdet(model.variance[x.shape[1] :, x.shape[1] :] / _STEP**2)[1]
+        if model.gain + narrowing / 2 >= _EVIDENCE:
+            chosen = model
+    sizes = chosen.coefficients[len(terms.mean) :]
+    effects[1:] = np.cumsum(np.pad(sizes, (0, len(cuts) - len(sizes))))
     return effects - effects[phase[parts.is_case]].mean()
