@@ -68,3 +68,14 @@ def test_a_status_column_is_not_read_as_the_time_of_an_event():
     fit = ptmess.fit(f"{FORMULA} ~ 1", data)
     with pytest.raises(ptmess.PtmessError, match="'relapse' is its status"):
         fit.predict(data, type="state", times=4, landmark=2, history={"relapse": "relapse"})
+
+
+@pytest.mark.parametrize("step", [2.0**-20, 1.0])
+def test_independent_events_with_their_own_censoring(step):
+    rng = np.random.default_rng(0)
+    time = np.ceil(rng.exponential(5, (2, 3000)) / step) * step
+    end = np.ceil(rng.uniform(1, [[5], [12]], time.shape) / step) * step
+    data = pd.DataFrame(np.vstack([np.minimum(time, end), time <= end]).T, columns=["t1", "t2", "a", "b"])
+    result = ptmess.fit("Surv(t1, a) + Surv(t2, b) ~ 1", data).predict(data[:1], type="incidence", times=[4, 8])
+    truth = 1 - np.exp(-np.array([4, np.nan, 4, 8]) / 5)
+    assert_allclose(result.iloc[0], truth, atol=0.03)

@@ -20,7 +20,7 @@ _CASES_PER_PERIOD = 50
 class EventModel:
     """In interval g and state s the hazard is baseline[g, s] times exp(coefficients[class, period[g]] @ features).
 
-    Without covariates, those who reached the state that very day have the baseline `day_of_arrival`.
+    Without covariates, those who reached the state that very day have the baseline `day_of_arrival`, unless it is NaN.
     """
 
     baseline: Array
@@ -65,7 +65,8 @@ def fit_event_model(
         hazard = baseline_hazard(part, relative_risk(x_part @ beta + offset[rows]), fewest_at_risk)
         baseline[first:stop] = np.outer(hazard[first:stop], relative_risk(terms.per_state(beta, states)))
         coefficients[:, p] = terms.per_feature(beta, len(features))
-    return EventModel(baseline, baseline[:0], period, coefficients)
+    day_of_arrival = baseline[:0] if len(features) else np.full_like(baseline, np.nan)
+    return EventModel(baseline, day_of_arrival, period, coefficients)
 
 
 def _coefficients(exposure: Exposure, parents: int, x: Array, offset: Array, mean: Array, spread: Array) -> Array:

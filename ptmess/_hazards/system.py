@@ -30,7 +30,8 @@ class System:
     The class is 1 if the origin has one of the bits in parents[k], and otherwise 0. Phases count the time since the
     last event, and are parted by `phase_cuts`. A share same_day[is_instant, e] of those who reach the origin goes on
     at once. Without covariates, `day_of_arrival` takes the place of `baseline` in an instant for those who reached the
-    origin that day; otherwise it has no rows. `last_times` and `windows` have a value per event.
+    origin that day, unless it is NaN; with covariates it has no rows.
+    `last_times` and `windows` have a value per event.
     """
 
     space: StateSpace
@@ -96,6 +97,7 @@ class System:
         reached = np.clip(divide(bounds, np.diff(edges)[:, None]), 0, 1)
         on_arrival = np.diff(reached - reached**2 / 2, axis=1) @ by_phase
         middle = (edges[1:] + edges[:-1]) / 2
+        arrival = self.day_of_arrival
         return Rates(
             edges=edges,
             first_exit=np.searchsorted([states.index(x.origin) for x in transitions], np.arange(len(states) + 1)),
@@ -108,5 +110,5 @@ class System:
             phase_bounds=bounds,
             phase_start=np.searchsorted(middle, middle[:, None] - self.phase_cuts),
             is_day_apart=self.clock.is_instant & bool(len(self.day_of_arrival)),
-            day_of_arrival=self.day_of_arrival,
+            day_of_arrival=np.where(np.isnan(arrival), self.baseline[: len(arrival)], arrival),
         )
