@@ -16,6 +16,7 @@ from ptmess._report.comparison import Comparison
 from ptmess._report.curves import Curves
 from ptmess._report.render import Table
 from ptmess._report.scores import Scores
+from ptmess._report.state_curves import StateCurves
 from ptmess._report.summary import Summary
 from ptmess._version import __version__
 
@@ -30,6 +31,7 @@ __all__ = [
     "ModelFrame",
     "PtmessError",
     "Scores",
+    "StateCurves",
     "Summary",
     "Table",
     "__version__",

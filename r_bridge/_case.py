@@ -44,7 +44,22 @@ def own_outcomes(frame: ptmess.ModelFrame, event: str) -> pd.DataFrame:
 def competing_outcomes(frame: ptmess.ModelFrame, event: str) -> pd.DataFrame:
     """`own_outcomes` once R has let the event's rivals compete, with a column for the cause."""
     rivals = [name for name in frame.outcomes if event in frame.terminal.get(name, [])]
-    return _call("competing_outcomes", *(own_outcomes(frame, name) for name in (event, *rivals)))
+    settings = pd.DataFrame({"window": [frame.window[event]]})
+    return _call("competing_outcomes", own_outcomes(frame, event), settings, *(own_outcomes(frame, x) for x in rivals))
+
+
+def stays(frame: ptmess.ModelFrame) -> pd.DataFrame:
+    """A row per stay in a state, as R derives them from the records."""
+    number = {event: k for k, event in enumerate(frame.outcomes, 1)}
+    relations = [(number[j], number[k], 0) for j, ruled_out in frame.terminal.items() for k in ruled_out]
+    relations += [(number[j], number[k], 1) for k, parts in frame.composites.items() for j in parts]
+    return _call(
+        "stays_of",
+        frame.design.reset_index(drop=True).assign(group=group_numbers(frame)),
+        pd.DataFrame({"window": list(frame.window.values())}),
+        pd.DataFrame(sorted(relations), columns=["j", "k", "composite"], dtype=float),
+        *(own_outcomes(frame, event) for event in frame.outcomes),
+    )
 
 
 def group_numbers(frame: ptmess.ModelFrame) -> Values:

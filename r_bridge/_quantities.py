@@ -1,11 +1,11 @@
 """The quantities that need no fitted model, computed by ptmess and by R in the same layout."""
 
 from r_bridge._case import Case, Values
-from r_bridge._checks import concordance, curves, encodings, log_rank
+from r_bridge._checks import concordance, curves, encodings, log_rank, states
 from r_bridge._session import require_package
 
 # Each has in_ptmess(case, frame) and in_r(case, frame), which yield the same quantities.
-FAMILIES = (curves, log_rank, encodings, concordance)
+FAMILIES = (curves, states, log_rank, encodings, concordance)
 
 
 def in_ptmess(case: Case) -> dict[tuple[str, str], Values]:

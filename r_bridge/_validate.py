@@ -8,7 +8,7 @@ import pandas as pd
 
 import ptmess
 from r_bridge._case import Case, group_numbers, largest_difference
-from r_bridge._checks import scores
+from r_bridge._checks import scores, states
 from r_bridge._convert import from_r
 from r_bridge._quantities import in_ptmess, in_r
 from r_bridge._session import call, require_package, session
@@ -55,8 +55,10 @@ def validate(
     """Recompute ptmess's numbers in R, and report each largest difference.
 
     R's survival package recomputes the curves, standard errors, intervals, medians, restricted means, incidences,
-    log-rank tests, both encodings and the concordance. R receives each event's times and statuses as numbers, never
-    the formula, and derives the competing outcomes itself.
+    log-rank tests, both encodings and the concordance. With two to six events it also recomputes the states and the
+    mean time in each, from time 0 and from a landmark. R receives each event's times and statuses as numbers, never
+    the formula. From these and :func:`ptmess.model_frame`'s terminal events, composites and windows, it derives the
+    competing outcomes and the stays in states itself.
 
     Parameters
     ----------
@@ -92,7 +94,7 @@ def validate(
     rows = [(*key, largest_difference(ours.get(key), values), _TOLERANCE) for key, values in theirs.items()]
     if times is not None:
         rows += scores.differences(case, fit, times)
-    events = list(frame.outcomes)
+    events = [*frame.outcomes, states.ALL_EVENTS]
     rows.sort(key=lambda row: events.index(row[0]))
     table = pd.DataFrame(rows, columns=["event", "quantity", "max_abs_diff", "tolerance"])
     with session() as robjects:

@@ -74,7 +74,8 @@ def test_a_group_without_events(r, right):
 def test_wrong_competing_outcomes_fail(r, monkeypatch):
     monkeypatch.setattr("ptmess._history.states.StateSpace.rivals", lambda self, event: [])
     validation = r_bridge.validate("Surv(t1, d1) + Surv(t2, d2) ~ 1", tied_data(1), risk="risk", terminal=["d2"])
-    assert {(row["event"], row["quantity"].split()[0]) for row in failures(validation)} == {("d1", "incidence")}
+    failed = {(row["event"], row["quantity"].split()[0]) for row in failures(validation) if row["event"] != "(states)"}
+    assert failed == {("d1", "incidence"), ("d1", "event-free")}
 
 
 @pytest.mark.parametrize("design", ["ties", "all designs"])

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
+from ptmess._history.competing import first_cause
 from ptmess._history.terminal import state_space
 from ptmess._input import columns
 from ptmess._input.dates import SECONDS_PER_DAY, duration_in_days, moments
@@ -36,6 +37,11 @@ class ModelFrame:
         Each terminal event, with the events that it rules out.
     null_formula : str
         The formula without its covariates.
+    composites : dict
+        Each event that includes others, as "progression or death" does, with those parts.
+    window : dict
+        Per event, how long after the last check for it a terminal event still competes. It is infinite unless
+        subjects get lost to that event while the terminal one is still recorded.
     """
 
     outcomes: dict[str, pd.DataFrame]
@@ -44,6 +50,8 @@ class ModelFrame:
     used: Array
     terminal: dict[str, list[str]]
     null_formula: str
+    composites: dict[str, list[str]]
+    window: dict[str, float]
 
 
 def model_frame(formula: str, data: Any, *, weights: Any = None, terminal: Any = "auto") -> ModelFrame:
@@ -83,13 +91,17 @@ def model_frame(formula: str, data: Any, *, weights: Any = None, terminal: Any =
         for node in study.terms().variables
     }
     cluster = study.formula.cluster
+    space = state_space(terminal, study.events)
+    parts = {k: [j for j in space.events if (j, k) in space.implies] for k in space.events}
     return ModelFrame(
         outcomes=outcomes,
         covariates=table(**variables),
         design=table(weight=study.cohort.weight, cluster=study.cohort.cluster),
         used=study.kept,
-        terminal=state_space(terminal, study.events).terminal,
+        terminal=space.terminal,
         null_formula=f"{study.formula.left} ~ {f'cluster({cluster})' if cluster else 1}",
+        composites={event: names for event, names in parts.items() if names},
+        window={event: first_cause(event, study.events, space).window for event in space.events},
     )
 
 

@@ -1,23 +1,43 @@
 """survfit(): observed curves from a formula."""
 
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal, overload
 
 import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._estimates import curves
-from ptmess._estimates.groups import Grouped
-from ptmess._history.competing import with_rivals
+from ptmess._estimates.groups import Grouped, rows_by_group
+from ptmess._history.competing import early_stops, first_cause, with_rivals
+from ptmess._history.episodes import make_episodes
+from ptmess._history.outcomes import Events
+from ptmess._history.states import StateSpace
 from ptmess._history.terminal import state_space
 from ptmess._history.time_scales import require_one_unit
-from ptmess._input.arguments import require_level
+from ptmess._input.arguments import read_time, require_level
 from ptmess._input.columns import MAX_LEVELS, as_factor, check_text
 from ptmess._input.expressions import evaluate
 from ptmess._input.study import Study, read_study
 from ptmess._report.curves import Curves
+from ptmess._report.state_curves import StateCurves
 
 
+@overload
+def survfit(
+    formula: str,
+    data: Any,
+    *,
+    type: Literal["state"],
+    terminal: Any = None,
+    weights: Any = None,
+    landmark: Any = None,
+    history: Any = None,
+    conf_type: str = "log",
+    conf_level: float = 0.95,
+) -> StateCurves: ...
+@overload
 def survfit(
     formula: str,
     data: Any,
@@ -25,10 +45,24 @@ def survfit(
     type: str | None = None,
     terminal: Any = None,
     weights: Any = None,
+    landmark: Any = None,
+    history: Any = None,
     conf_type: str = "log",
     conf_level: float = 0.95,
-) -> Curves:
-    """Kaplan-Meier or Aalen-Johansen curves per event, as R's ``survfit``.
+) -> Curves: ...
+def survfit(
+    formula: str,
+    data: Any,
+    *,
+    type: str | None = None,
+    terminal: Any = None,
+    weights: Any = None,
+    landmark: Any = None,
+    history: Any = None,
+    conf_type: str = "log",
+    conf_level: float = 0.95,
+) -> Curves | StateCurves:
+    """Kaplan-Meier or Aalen-Johansen curves per event or state, as R's ``survfit``.
 
     Parameters
     ----------
@@ -37,13 +71,21 @@ def survfit(
         ``cluster(id)``. Rows whose group is missing are left out and counted.
     data : DataFrame
         One row per subject. polars and pyarrow tables work too.
-    type : {"survival", "incidence"}, optional
-        Kaplan-Meier, which treats the other events as censoring, or Aalen-Johansen, which lets them compete.
+    type : {"survival", "incidence", "event-free", "state"}, optional
+        "survival" is Kaplan-Meier, which treats the other events as censoring, and "incidence" is Aalen-Johansen, which
+        lets them compete. "event-free" is the chance of neither the event nor one that rules it out, as in
+        ``predict(type="survival")``. "state" is the multi-state Aalen-Johansen estimate, in which events on one day
+        make one jump.
         The default is incidence for a factor status or when `terminal` is given, and otherwise survival.
     terminal : "auto", list or dict, optional
-        For incidence, the events that rule out others; see :func:`fit`. The default is ``"auto"``.
+        Except for Kaplan-Meier, the events that rule out others; see :func:`fit`. The default is ``"auto"``.
     weights : str or array of shape (rows,), optional
         Sampling weights. Standard errors are then robust, and the counts remain counts of rows.
+    landmark : float, optional
+        For states: start at this time, with those who are still at risk of some event after it. Times still count from
+        the origin.
+    history : list of str, optional
+        With a landmark: keep those who have had just these events by then; ``[]`` for none.
     conf_type : {"log", "log-log", "plain"}
         The scale of the intervals.
     conf_level : float
@@ -51,7 +93,7 @@ def survfit(
 
     Returns
     -------
-    Curves
+    Curves, or StateCurves for ``type="state"``
 
     Examples
     --------
@@ -65,15 +107,32 @@ def survfit(
     study = read_study(formula, data, weights)
     if type is None:
         type = "incidence" if terminal is not None or any(x.is_factor for x in study.codings) else "survival"
-    require_choice("type", type, ("survival", "incidence"))
+    require_choice("type", type, ("survival", "incidence", "event-free", "state"))
+    if type != "state" and (landmark is not None or history is not None):
+        raise PtmessError("landmark= and history= need type='state'.")
     require_one_unit(study.events)
     events, notes = study.events, study.notes()
-    if type == "incidence":
+    title, axis_labels = None, {}
+    if type == "survival":
+        if terminal is not None:
+            raise PtmessError("terminal= has no effect on Kaplan-Meier curves. Leave it out, or use type='incidence'.")
+        rivals = _censored_rivals(events)
+        axis_labels = {event: f"Survival, with {names} censored" for event, names in rivals.items()}
+        notes += [
+            f"The curve of {event} censors {names}, so 1 minus it overstates the risk. "
+            "See type='incidence' or 'event-free'."
+            for event, names in rivals.items()
+        ]
+    else:
         space = state_space("auto" if terminal is None else terminal, events)
+        notes += [f"Structure: {space.describe()}.", *_window_notes(events, space)]
+        if type == "state":
+            return _state_curves(study, space, landmark, history, notes, conf_type, conf_level)
         events = {name: with_rivals(name, events, space) for name in events}
-        notes.append(f"Structure: {space.describe()}.")
-    elif terminal is not None:
-        raise PtmessError("terminal= has no effect on Kaplan-Meier curves. Leave it out, or use type='incidence'.")
+        if type == "event-free":
+            events = {name: replace(x, status=np.minimum(x.status, 1)) for name, x in events.items()}
+            title = "Kaplan-Meier event-free survival"
+            axis_labels = {name: f"Free of {' and '.join([name, *space.rivals(name)])}" for name in events}
     group, labels = read_groups(study)
     if (missing := group < 0).any():
         notes.append(f"Rows left out for a missing group: {missing.sum():,}.")
@@ -91,7 +150,64 @@ def survfit(
         for name, x in grouped.items()
         if x.outcomes.entry is not None and any(part.risk_sets.ends_early.any() for part in x.split().values())
     ]
-    return Curves(grouped, type == "incidence", notes, conf_type, conf_level)
+    return Curves(grouped, type == "incidence", notes, conf_type, conf_level, title=title, axis_labels=axis_labels)
+
+
+def _censored_rivals(events: Events) -> dict[str, str]:
+    """Per event, the terminal events that Kaplan-Meier takes for censoring. A composite has its parts as events."""
+    try:
+        space = state_space("auto", events)
+    except PtmessError:  # the structure is in doubt, but these curves do not depend on it
+        return {}
+    rivals = {k: [j for j in space.rivals(k) if (j, k) not in space.implies] for k in events}
+    return {event: ", ".join(names) for event, names in rivals.items() if names}
+
+
+def _window_notes(events: Events, space: StateSpace) -> list[str]:
+    return [
+        f"Rows censored for {event}, as {' or '.join(rivals)} came after the window of "
+        f"{first_cause(event, events, space).window:.3g} from their last check, or after all checks: {n_censored:,}."
+        for event in events
+        if (rivals := space.rivals(event)) and (n_censored := early_stops(event, events, space).n_censored)
+    ]
+
+
+def _state_curves(
+    study: Study, space: StateSpace, landmark: Any, history: Any, notes: list[str], conf_type: str, conf_level: float
+) -> StateCurves:
+    space.require_within_limit("type='state'")
+    group, labels = read_groups(study)
+    stays = make_episodes(study.cohort, space)
+    stays = stays.take(group[stays.subject] >= 0).with_ties_merged()
+    n_unknown = np.sum(group >= 0) - len(np.unique(stays.subject))
+    left_out = {"for a missing group": np.sum(group < 0), "as their state is never known while at risk": n_unknown}
+    notes = notes + [f"Rows left out {reason}: {count:,}." for reason, count in left_out.items() if count]
+    if not len(stays.subject):
+        raise PtmessError("No row has both a group and a known state. A state needs the outcomes of all events.")
+    if landmark is not None:
+        landmark = read_time(landmark, "landmark")
+        state = None if history is None else _read_state(history, space)
+        stays = stays.from_landmark(landmark, state)
+        who = "still at risk after it" + ("" if state is None else f", in the state {space.name(state)}")
+        if not len(stays.subject):
+            raise PtmessError(f"At the landmark {landmark:g}, no row is {who}. Choose another time or history.")
+        notes.append(f"Rows used at the landmark {landmark:g}, being {who}: {len(np.unique(stays.subject)):,}.")
+    elif history is not None:
+        raise PtmessError("history= needs landmark=, the time by which those events have happened.")
+    groups = {x: stays.take(rows) for x, rows in rows_by_group(group[stays.subject], labels).items() if len(rows)}
+    return StateCurves(groups, space, landmark, notes, conf_type, conf_level)
+
+
+def _read_state(history: Any, space: StateSpace) -> int:
+    names = [history] if isinstance(history, str) else history
+    has_no_times = isinstance(names, list | tuple | set) or (isinstance(names, Mapping) and not names)
+    if not has_no_times or not all(name in space.events for name in names):
+        raise PtmessError(
+            f"history must list the events that have happened by the landmark, without times, as in "
+            f"history=[{space.events[0]!r}], or [] for none. The events are {listing(space.events, 20)}."
+        )
+    composites = [composite for part, composite in space.implies if part in names]
+    return space.state_of([*names, *composites])
 
 
 def read_groups(study: Study) -> tuple[Array, list[str]]:

@@ -21,9 +21,13 @@ class Grouped:
         """Each group that has outcomes. Near ties are merged over all groups first, as in R."""
         if len(self.labels) == 1:
             return {self.labels[0]: self.outcomes}
-        merged, order = self.outcomes.with_ties_merged(), np.argsort(self.group, kind="stable")
-        members = np.split(order, np.searchsorted(self.group[order], np.arange(1, len(self.labels))))
-        return {x: merged.take(rows) for x, rows in zip(self.labels, members, strict=True) if merged.known[rows].any()}
+        merged, members = self.outcomes.with_ties_merged(), rows_by_group(self.group, self.labels)
+        return {label: merged.take(rows) for label, rows in members.items() if merged.known[rows].any()}
+
+
+def rows_by_group(group: Array, labels: Sequence[str]) -> dict[str, Array]:
+    order = np.argsort(group, kind="stable")
+    return dict(zip(labels, np.split(order, np.searchsorted(group[order], np.arange(1, len(labels)))), strict=True))
 
 
 def quantile_groups(values: Array, weight: Array, n_groups: int) -> Array:

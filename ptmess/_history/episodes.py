@@ -7,8 +7,9 @@ import numpy as np
 from ptmess._arrays import Array, take
 from ptmess._history.cohort import Cohort
 from ptmess._history.outcomes import Outcomes
-from ptmess._history.risk_sets import RiskSets
-from ptmess._history.states import StateSpace
+from ptmess._history.risk_sets import RiskSets, merge_ties
+from ptmess._history.states import EVENT_FREE, StateSpace
+from ptmess._history.time_scales import is_later
 from ptmess._history.timeline import make_timeline
 
 
@@ -25,6 +26,35 @@ class Episodes:
     stop: Array
     origin: Array
     target: Array
+
+    def take(self, rows: Array) -> "Episodes":
+        return Episodes(self.cohort, *(x[rows] for x in self._columns()))
+
+    def _columns(self) -> tuple[Array, ...]:
+        return self.subject, self.start, self.stop, self.origin, self.target
+
+    def with_ties_merged(self) -> "Episodes":
+        times, positions = merge_ties(np.concatenate([self.start, self.stop]))
+        start, stop = np.split(times[positions], 2)
+        return replace(self, start=start, stop=stop).take(stop > start)
+
+    def from_landmark(self, landmark: float, state: int | None = None) -> "Episodes":
+        """The later stays of those at risk at the landmark, in any state or in the one given.
+
+        A first stay takes each from event-free to its state at the landmark, so that a curve starts from their shares.
+        Those who enter later, still event-free, were so at the landmark too, and join when they enter.
+        """
+        later = self.take(is_later(self.stop, np.array(landmark)))
+        in_time = later.take(np.argsort(later.start, kind="stable"))
+        first = in_time.take(np.unique(in_time.subject, return_index=True)[1])
+        first = first.take(~is_later(first.start, np.array(landmark)) | (first.origin == EVENT_FREE))
+        if state is not None:
+            first = first.take(first.origin == state)
+        later = later.take(np.isin(later.subject, first.subject))
+        later = replace(later, start=np.where(is_later(later.start, np.array(landmark)), later.start, landmark))
+        present = first.take(~is_later(first.start, np.array(landmark)))
+        lead_in = np.broadcast_arrays(present.subject, -np.inf, landmark, EVENT_FREE, present.origin)
+        return Episodes(self.cohort, *map(np.concatenate, zip(lead_in, later._columns(), strict=True)))
 
     def outcomes(self, origin: int, target: int, stratum: int | None = None) -> Outcomes:
         """A row per stay in `origin`, with status 1 for a move to `target` and 2 for any other."""

@@ -16,8 +16,10 @@ _MOST_GROUPS_COUNTED = 10
 _POINTS_PER_LINE = 12
 
 
-def observed(table: pd.DataFrame, at: Callable[..., Any], is_incidence: bool, *, ax: Any, at_risk: bool) -> Any:
-    """`table` is the curves' tidy frame, and `at` gives their table at chosen times."""
+def observed(
+    table: pd.DataFrame, at: Callable[..., Any], is_incidence: bool, labels: dict[str, str], *, ax: Any, at_risk: bool
+) -> Any:
+    """`table` is the curves' tidy frame, `at` gives their table at chosen times, and `labels` each event's axis."""
     from matplotlib.ticker import MaxNLocator
 
     groups, parts = table["group"].unique().tolist(), dict(list(table.groupby("event", sort=False)))
@@ -30,7 +32,7 @@ def observed(table: pd.DataFrame, at: Callable[..., Any], is_incidence: bool, *,
         end = rows["time"].max() or 1
         ticks = [tick for tick in MaxNLocator(5).tick_values(0, end) if 0 <= tick <= end]
         each.set(xlim=(-0.06 * end, 1.04 * end), xticks=ticks, xlabel="Time")
-        each.set(ylabel="Cumulative incidence" if is_incidence else "Survival")
+        each.set(ylabel=plain(labels[event]))
         each.set_ylim(0, min(each.get_ylim()[1], 1.02) if is_incidence else 1.02)
         if at_risk:
             counts = at(ticks).tidy()

@@ -31,17 +31,19 @@ class Curves(Result):
         notes: Sequence[str],
         conf_type: str = "log",
         conf_level: float = 0.95,
+        *,
+        title: str | None = None,
+        axis_labels: dict[str, str] | None = None,
     ) -> None:
+        self._title = title or ("Aalen-Johansen incidence" if is_incidence else "Kaplan-Meier survival")
+        usual = "Cumulative incidence" if is_incidence else "Survival"
+        self._axis_labels = dict.fromkeys(events, usual) | (axis_labels or {})
         self._events, self._is_incidence, self._notes = events, is_incidence, notes
         self._conf_type, self._conf_level = conf_type, conf_level
         estimator = curves.aalen_johansen if is_incidence else curves.kaplan_meier
         self._curves = {
             (event, group): estimator(outcomes) for event, x in events.items() for group, outcomes in x.split().items()
         }
-
-    @property
-    def _title(self) -> str:
-        return "Aalen-Johansen incidence" if self._is_incidence else "Kaplan-Meier survival"
 
     @property
     def _has_groups(self) -> bool:
@@ -154,7 +156,7 @@ class Curves(Result):
 
     def plot(self, *, ax: Any = None, at_risk: bool = True) -> Any:
         """A panel per event, with confidence bands, censoring marks and numbers at risk. Returns the axes."""
-        return curve_plots.observed(self.tidy(), self.at, self._is_incidence, ax=ax, at_risk=at_risk)
+        return curve_plots.observed(self.tidy(), self.at, self._is_incidence, self._axis_labels, ax=ax, at_risk=at_risk)
 
     def _blocks(self) -> Sequence[Block]:
         medians, means = self.median().tidy(), self.rmst().tidy()

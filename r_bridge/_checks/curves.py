@@ -24,6 +24,8 @@ def in_ptmess(case: Case, frame: ptmess.ModelFrame) -> Iterator[Quantity]:
     yield from from_tidy("restricted mean", curves.rmst().tidy(), "estimate", "std_error")
     yield from _pointwise(case, "survival", terminal=None)
     yield from _pointwise(case, "incidence", terminal=case.terminal)
+    table = ptmess.survfit(**case.inputs, type="event-free", terminal=case.terminal).tidy()
+    yield from from_tidy("event-free", table, "estimate", "std_error")
 
 
 def _pointwise(case: Case, kind: str, terminal: Any) -> Iterator[Quantity]:
@@ -41,3 +43,4 @@ def in_r(case: Case, frame: ptmess.ModelFrame) -> Iterator[Quantity]:
         yield from from_reference(event, "kaplan_meier", own.dropna())
         competing = competing_outcomes(frame, event).assign(group=group)
         yield from from_reference(event, "aalen_johansen", competing.dropna())
+        yield from from_reference(event, "event_free", competing.dropna())

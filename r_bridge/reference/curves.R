@@ -47,6 +47,11 @@ kaplan_meier <- function(d) per_group(d, d$status, function(d, last) {
   )
 })
 
+event_free <- function(d) per_group(d, d$cause > 0, function(d, last) {
+  fit <- curve_of(d, "log", is_robust(d))
+  list(`event-free` = c(fit$surv, if (isTRUE(fit$logse)) fit$std.err * fit$surv else fit$std.err))
+})
+
 # survival 3.5 ignores the clusters of a multi-state curve.
 heeds_clusters <- function() {
   d <- data.frame(cluster = c(1, 1, 2, 2))
