@@ -52,7 +52,8 @@ def test_requests_that_have_no_answer():
 
 def test_plots():
     assert len(states().plot().collections) == len(states().at([1, 2]).plot().collections) == 4
-    assert [ax.get_title() for ax in states().rmst().plot()] == ["event-free", "d1", "d2", "d1 + d2"]
+    names = [label.get_text() for label in states().rmst().plot().get_yticklabels()]
+    assert names == ["event-free", "d1", "d2", "d1 + d2"]
 
 
 def test_unknown_states_are_counted():
