@@ -7,7 +7,6 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._estimates.cox import CoxData, fit_cox
 from ptmess._hazards.exposure import Exposure
-from ptmess._hazards.later_days import on_later_days
 from ptmess._hazards.terms import Prior, bits_seen, plain_terms, single_bits
 from ptmess._history.timeline import Timeline
 
@@ -30,7 +29,8 @@ class HistoryEffects:
 
 def fit_history_effects(timeline: Timeline, exposure: Exposure, features: Array, prior: Prior) -> HistoryEffects:
     """One Cox model on all follow-up. Where an earlier event is unknown, that has an indicator of its own."""
-    exposure = on_later_days(exposure)
+    # Two events on one day are a transition of their own: the data do not show their order.
+    _, exposure = exposure.split_at_day_end()
     n_events = len(timeline.space.events)
     log_ratio, std_error = np.full((2, n_events), np.nan)
     seen, cases = bits_seen(exposure.state), exposure.take(np.flatnonzero(exposure.is_case))
