@@ -79,3 +79,9 @@ def test_independent_events_with_their_own_censoring(step):
     result = ptmess.fit("Surv(t1, a) + Surv(t2, b) ~ 1", data).predict(data[:1], type="incidence", times=[4, 8])
     truth = 1 - np.exp(-np.array([4, np.nan, 4, 8]) / 5)
     assert_allclose(result.iloc[0], truth, atol=0.03)
+
+
+def test_a_follow_up_time_without_its_status_is_no_history(colon):
+    fit = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ age", colon)
+    with pytest.raises(ptmess.PtmessError, match="last follow-up of those without"):
+        fit.predict(colon[["age", "rtime"]], type="state", times=900, landmark=800, history={"recur": "rtime"})

@@ -82,6 +82,11 @@ def _stated(event: str, given: Any, landmark: Array, surv: Surv, coding: Coding,
             f"history[{event!r}] must be the event's time, but {given!r} is its status. To read both from the "
             "outcome columns, leave out history=."
         )
+    if isinstance(given, str) and given == surv.exit_column() and surv.status and not frame.series(given).isna().any():
+        raise PtmessError(
+            f"history[{event!r}] names {given!r}, which also holds the last follow-up of those without the event. "
+            f"Add the status {listing(surv.status.columns())}, or name a column that is blank for them."
+        )
     time = _per_row(given, frame, f"history[{event!r}]")
     if not isinstance(given, str) and (is_ahead := is_later(time, landmark)).any():
         raise PtmessError(
