@@ -99,7 +99,11 @@ def train(covariates: Covariates, cohort: Cohort, space: StateSpace, settings: S
         held_out = training.sampling if has_covariates else None
         risk = learner.predict(learner.encoder.apply(covariates), workers, held_out)
     courses = make_courses(cohort, space, has_covariates=has_covariates)
-    made_from, features = learn_features(training, courses, risk) if has_covariates else (None, risk[:0])
+    made_from, features = (
+        learn_features(training, courses, risk, are_log_ratios=settings.entry.gives_log_ratios)
+        if has_covariates
+        else (None, risk[:0])
+    )
     priors = made_from.priors(space.events) if made_from else dict.fromkeys(space.events, Prior.vague(0, 1))
     systems, effects = fit_systems(courses, features, priors, workers)
     model = Model(learner, Hazards(space, systems, made_from))

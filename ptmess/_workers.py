@@ -10,6 +10,7 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from ptmess._errors import PtmessError
@@ -23,6 +24,16 @@ _QUIET_SECONDS = 2.0
 @cache
 def _n_cores() -> int:
     return joblib.cpu_count()
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> Any:
+    """A context for work that has threads of its own. BLAS's would compete with them, and change its rounding."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def thread_count(n_jobs: Any) -> int:

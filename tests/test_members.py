@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 
 import ptmess
+from ptmess._history.outcomes import Outcomes
 from ptmess._input.covariates import Covariates
 from ptmess._input.study import read_study
 from ptmess._members.additive import cross_fit_additive, fit_additive, make_basis
@@ -86,24 +87,24 @@ def test_a_folds_outcomes_do_not_reach_its_additive_scores():
 def test_the_blend_maximises_the_penalised_likelihood_and_is_cross_fitted():
     rng = np.random.default_rng(2)
     members, prior, fold = rng.normal(size=(3, 2000)) / 2, np.array([0.3, 0.3, 0.3]), np.arange(2000) % 5
-    counts = poisson_counts(np.array([0.8, 0.2, -0.5]) @ members - 1, rng)
+    time = rng.exponential(np.exp(-np.array([0.8, 0.2, -0.5]) @ members))
 
-    def optimum(rows):
+    def optimum(folds):
         def loss(weights):
-            score, observed = weights @ members[:, rows], counts["observed"][rows].astype(float)
-            likelihood = observed @ score - observed.sum() * np.log(np.exp(score).sum())
+            latest_first = [(weights @ members)[fold == k][np.argsort(-time[fold == k])] for k in folds]
+            likelihood = sum(np.sum(score - np.log(np.cumsum(np.exp(score)))) for score in latest_first)
             return _PRIOR_PRECISION / 2 * np.sum((weights - prior) ** 2) - likelihood
 
         return minimize(loss, prior, bounds=[(0, None)] * 3).x
 
-    weights, scores = blend(members, prior, counts, fold)
-    assert_allclose(weights, optimum(fold >= 0), atol=1e-3)
+    weights, scores = blend(members.T, prior, Outcomes(time, np.ones(2000, int)).risk_sets, fold)
+    assert_allclose(weights, optimum(range(5)), atol=1e-3)
     assert weights[2] == 0
-    assert_allclose(scores[fold == 0], optimum(fold != 0) @ members[:, fold == 0], atol=3e-3)
+    assert_allclose(scores[fold == 0], optimum(range(1, 5)) @ members[:, fold == 0], atol=3e-3)
 
 
 def test_without_events_the_blend_keeps_its_prior():
-    blended = blend(np.eye(2), np.array([0.7, 0.3]), make_counts(np.zeros(2), np.ones(2)), np.arange(2))
+    blended = blend(np.eye(2), np.array([0.7, 0.3]), Outcomes(np.ones(2), np.zeros(2, int)).risk_sets, np.arange(2))
     assert_allclose(blended.weights, [0.7, 0.3])
 
 

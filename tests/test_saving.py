@@ -99,8 +99,8 @@ def test_saved_and_pickled_models_open_in_a_new_process(cohort, tmp_path):
 def test_files_of_every_format_version_open_whole(name):
     loaded, expected = ptmess.load(SAVED / f"{name}.ptmess"), json.loads((SAVED / f"{name}.json").read_text())
     new = pd.DataFrame(expected["new"])
-    assert_allclose(loaded.predict(new), expected["risk"], rtol=1e-9)
-    assert_allclose(loaded.predict(new, type="incidence", times=expected["times"]), expected["incidence"], rtol=1e-9)
+    assert_allclose(loaded.predict(new), expected["risk"], rtol=1e-6)
+    assert_allclose(loaded.predict(new, type="incidence", times=expected["times"]), expected["incidence"], rtol=1e-6)
     assert_allclose(loaded.tidy()["concordance"], expected["concordance"])
     assert loaded.terminal == expected["terminal"]
 

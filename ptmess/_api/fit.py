@@ -38,8 +38,8 @@ def fit(
         One row per subject. polars and pyarrow tables work too. Rows with missing covariates are kept, and a row
         that lacks one outcome still serves the others.
     method : {"hybrid", "forest", "paper", "paper-independent"} or scikit-learn regressor
-        ``"hybrid"`` blends forests, an additive model and boosting; ``"forest"`` is its joint forest alone. The
-        paper's methods are scikit-learn random forests, one for all events or one for each.
+        ``"hybrid"`` blends a forest, boosting, additive and linear models and a Gaussian process; ``"forest"`` is its
+        forest alone. The paper's methods are scikit-learn random forests, one for all events or one for each.
     encoding : {"expected", "paper"}, optional
         See :func:`encode`. The default is ``"paper"`` for the paper's methods, and otherwise ``"expected"``.
     terminal : "auto", list or dict
@@ -49,7 +49,7 @@ def fit(
     weights : str or array of shape (rows,), optional
         Sampling weights. Their scale changes nothing, and weight 0 leaves a row out.
     n_trees : int
-        The trees in the joint forest or the paper's. The hybrid's forests per event get half as many.
+        The trees in the hybrid's forest or the paper's.
     random_state : int
         The seed. With one seed, every run on the same rows gives the same result, whatever `n_jobs` is.
     n_jobs : int

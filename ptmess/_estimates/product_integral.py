@@ -11,9 +11,7 @@ import numpy as np
 
 from ptmess._arrays import Array, Index
 from ptmess._compile import compiled
-
-# exp(-50) is 0 in every sum of probabilities.
-_CERTAIN = 50.0
+from ptmess._exponential import growth
 
 
 class Rates(NamedTuple):
@@ -237,27 +235,17 @@ def _leave(rates: Rates, risk: Array, g: int, s: int, factor: Array, arrivals: A
     if not has_hazard:
         return
     for i in range(n_rows):
-        growth = _exp(min(share[i] * exposure[i], _CERTAIN))
-        # One division gives both 1 / growth and 1 / total hazard.
+        grown = growth(share[i] * exposure[i])
+        # One division gives both 1 / grown and 1 / total hazard.
         total = share[i] + 1e-200
-        inverse = 1 / (growth * total)
+        inverse = 1 / (grown * total)
         staying[i] = min(inverse * total, 1.0)
-        share[i] = group[i] * (growth - 1) * inverse
+        share[i] = group[i] * (grown - 1) * inverse
     for e in range(rates.first_exit[s], rates.first_exit[s + 1]):
         hazard, row, target = rates.baseline[g, e] * factor[e], rates.predictor[g, e], rates.target[e]
         if hazard:
             for i in range(n_rows):
                 arrivals[target, i] += share[i] * hazard * risk[row, i]
-
-
-@compiled
-def _exp(x: float) -> float:
-    """For x >= 0, with 1 / exp(x) right to 2e-12. Unlike the library's, it can be vectorised."""
-    y = x * (1 / 64)
-    y = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720))))))
-    for _ in range(6):
-        y *= y
-    return y
 
 
 @compiled
@@ -274,7 +262,7 @@ def _move_starters(rates: Rates, risk: Array, start: Start, g: int, p: Occupancy
             total += baseline[g, e] * risk[predictor[g, e], i] * _mean_factor(bounds, by_phase, e, shortest, longest)
         if total == 0:
             continue
-        leaving = starters[i] * (1 - 1 / _exp(min(total * exposure[i], _CERTAIN)))
+        leaving = starters[i] * (1 - 1 / growth(total * exposure[i]))
         starters[i] -= leaving
         for e in range(rates.first_exit[s], rates.first_exit[s + 1]):
             hazard = baseline[g, e] * risk[predictor[g, e], i] * _mean_factor(bounds, by_phase, e, shortest, longest)

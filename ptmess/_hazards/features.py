@@ -26,7 +26,7 @@ class _Belief(NamedTuple):
 
 
 # An event's hazard follows its own score, though less so late in follow-up, or once another event has come first.
-_OWN_SCORE = _Belief(1, 0.5, 0.3, 0.5)
+_OWN_SCORE = _Belief(1, 0.3, 0.3, 0.5)
 # Other events' scores add little overall. But they tell apart the ways to an event: death by relapse, or by age.
 _OTHER_SCORE = _Belief(0, 0.2, 0.05, 0.3)
 # The built-in scores need no bend. A regressor's may.
@@ -60,9 +60,11 @@ class Features:
         return {event: _prior(event, events, targets) for event in events}
 
 
-def learn_features(training: Training, courses: list[Course], risk: Array) -> tuple[Features, Array]:
+def learn_features(
+    training: Training, courses: list[Course], risk: Array, *, are_log_ratios: bool
+) -> tuple[Features, Array]:
     """From out-of-sample scores. Also returns the training rows' features, out of sample too."""
-    scaling = learn_scaling(training.cohort.events, risk)
+    scaling = learn_scaling(training.cohort.events, risk, are_log_ratios=are_log_ratios)
     corrections, scores = fit_corrections(training, courses, scaling.log_risk(risk))
     features = Features(scaling, corrections)
     return features, features._stack(risk, scores)

@@ -1,6 +1,6 @@
 """From any learner's scores to rough log hazard ratios."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,9 +30,11 @@ class Scaling:
         return ((self._standardised(scores) ** 2 - 1) * self.slope).T
 
 
-def learn_scaling(events: Events, scores: Array) -> Scaling:
+def learn_scaling(events: Events, scores: Array, *, are_log_ratios: bool) -> Scaling:
+    """Scores that are log hazard ratios have been shrunk by their learner already, and keep their scale."""
     per_event = [_of_event(outcomes, score) for outcomes, score in zip(events.values(), scores, strict=True)]
-    return Scaling(*np.array(per_event).T.copy())
+    scaling = Scaling(*np.array(per_event).T.copy())
+    return replace(scaling, slope=scaling.spread) if are_log_ratios else scaling
 
 
 def _of_event(outcomes: Outcomes, score: Array) -> tuple[float, ...]:

@@ -68,6 +68,15 @@ class RiskSets:
         times = np.concatenate([[-np.inf], self.times[first:stop]])
         return RiskSets(times, enter, leave, self.status[rows] * (self.exit[rows] < stop), self.weight[rows]), rows
 
+    def take(self, rows: Array) -> "RiskSets":
+        return RiskSets(self.times, self.enter[rows], self.exit[rows], self.status[rows], self.weight[rows])
+
+    def grouped(self, n_groups: int) -> "RiskSets":
+        """With the times merged into at most this many groups, of about equal numbers of events."""
+        share = divide(np.cumsum(self.n_event), self.n_event.sum())
+        _, first, group = np.unique(np.ceil(share * n_groups), return_index=True, return_inverse=True)
+        return RiskSets(self.times[first], group[self.enter], group[self.exit], self.status, self.weight)
+
     def position(self, times: Array | float) -> Array:
         """The last position at or before each time."""
         return np.searchsorted(self.times, times, side="right") - 1

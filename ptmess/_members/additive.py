@@ -47,7 +47,7 @@ _SMOOTH_KINDS = (_LINEAR, _BEND, _BEND, _WIGGLE, _WIGGLE, _WIGGLE)
 # A number may act as a factor only if its values have this many rows on average, enough to estimate each.
 _ROWS_PER_CODE = 10
 # The straight line is flat beyond this many standard deviations, so that an outlier cannot set its slope.
-_LARGEST_Z = 3.5
+LARGEST_Z = 3.5
 # The quadratic approximation to the Poisson likelihood is trusted this far, in log hazard ratio.
 _LARGEST_STEP = 0.5
 # Sweeps end when they gain less log-likelihood than this, which no test could detect; or at a bound on the time.
@@ -163,7 +163,7 @@ def _smooth_basis(counts: Array, centres: Array) -> Array:
         return divide(values, np.sqrt(mean(values**2)))
 
     rank = np.cumsum(share, axis=1) - share / 2
-    line = np.clip(standardised(centres), -_LARGEST_Z, _LARGEST_Z)
+    line = np.clip(standardised(centres), -LARGEST_Z, LARGEST_Z)
     terms = [line - mean(line)]
     for frequency in range(1, len(_SMOOTH_KINDS)):
         term = np.sqrt(2) * np.cos(np.pi * frequency * rank)

@@ -1,7 +1,6 @@
 """The members that come from the additive model: an event's own effects, and those of the other events."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -16,9 +15,10 @@ from ptmess._stored import Stored
 
 @dataclass(frozen=True)
 class OwnEffects:
-    """models[fold] never saw that fold. New rows get the mean over the folds."""
+    """models[fold] never saw that fold. New rows get `overall`."""
 
     models: tuple[Additive, ...]
+    overall: Additive
     held_out_by = "cross-fitted"
 
     @staticmethod
@@ -35,18 +35,15 @@ class OwnEffects:
         def weighted(weights: Array) -> OwnEffects:
             mixing = np.zeros((n_events, n_events))
             mixing[sources, np.arange(n_events)[:, None]] = weights
-            return cls(tuple(replace(model, effects=model.effects @ mixing) for model in models))
+            mixed = tuple(replace(model, effects=model.effects @ mixing) for model in models)
+            # Effects add up, so the mean of the folds' predictions is the prediction of their mean effects.
+            return cls(mixed, replace(mixed[0], effects=np.mean([model.effects for model in mixed], axis=0)))
 
         return Candidate(scores[sources], weighted)
 
-    @cached_property
-    def mean(self) -> Additive:
-        """Effects add up, so the mean of the folds' predictions is the prediction of their mean effects."""
-        return replace(self.models[0], effects=np.mean([model.effects for model in self.models], axis=0))
-
     def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
         if held_out is None:
-            return self.mean.predict(inputs.codes, rows)
+            return self.overall.predict(inputs.codes, rows)
         scores = np.empty((len(rows), self.models[0].effects.shape[1]))
         for fold, model in enumerate(self.models):
             inside = held_out.fold[rows] == fold
@@ -54,11 +51,11 @@ class OwnEffects:
         return scores
 
     def store(self) -> Stored:
-        return self.mean.store()
+        return self.overall.store()
 
     @classmethod
     def restore(cls, stored: Stored, dimensions: Dimensions) -> "OwnEffects":
-        return cls((Additive.restore(stored, dimensions.n_codes, dimensions.n_events),))
+        return cls((), Additive.restore(stored, dimensions.n_codes, dimensions.n_events))
 
 
 class OtherEventsEffects(OwnEffects):

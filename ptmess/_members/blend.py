@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._estimates.cox import PartialLikelihood
+from ptmess._history.risk_sets import RiskSets
+from ptmess._members.ridge import fold_likelihoods
 
-# The prior's precision: a weight is expected within about 0.18 of its prior value.
-_PRIOR_PRECISION = 30.0
+# The prior's precision: a weight is expected within about 0.1 of its prior value.
+_PRIOR_PRECISION = 100.0
 # Newton's method converges quadratically, so after a step this small the error is of the order of its square.
-_SMALL_STEP = 0.02
-# A guard only: the problem is concave, and the prior is near.
-_MOST_STEPS = 20
+_SMALL_STEP = 0.05
+# Guards only: the problem is concave, and the prior is near.
+_MOST_STEPS, _MOST_HALVINGS = 20, 8
 
 
 class Blend(NamedTuple):
@@ -21,72 +24,41 @@ class Blend(NamedTuple):
     scores: Array
 
 
-class _Fold(NamedTuple):
-    """One fold's rows. `design` is a row of ones, for the intercept, above the members' scores."""
+def blend(members: Array, prior: Array, sets: RiskSets, fold: Array) -> Blend:
+    """The weights that maximise Cox's partial likelihood, pulled toward `prior`; and the blend, cross-fitted.
 
-    rows: Array
-    design: Array
-    observed: Array
-    expected: Array
-
-    def scores(self, weights: Array) -> Array:
-        return np.einsum("m,mi", weights, self.design[1:])
-
-
-def blend(members: Array, prior: Array, counts: Array, fold: Array) -> Blend:
-    """The weights that maximise the Poisson likelihood, pulled toward `prior`; and the blend, cross-fitted.
-
-    `members` is (members, rows), and `counts` (rows,). Weights judged on the rows that chose them flatter the
-    model, so each fold is blended with those that the other folds choose: one Newton step from the overall ones.
+    `members` is (rows, members). Each fold is a stratum, as its scores come from models of its own. Weights judged on
+    the rows that chose them flatter the model, so each fold is blended with those that the other folds choose: one
+    Newton step from the overall ones.
     """
-    observed, expected = counts["observed"].astype(float), counts["expected"].astype(float)
-    if observed.sum() <= 0:
-        return Blend(prior, np.einsum("m,mi", prior, members))
-    folds = []
-    for k in range(fold.max() + 1):
-        rows = np.flatnonzero(fold == k)
-        design = np.vstack([np.ones(len(rows)), members[:, rows]])
-        folds.append(_Fold(rows, design, observed[rows], expected[rows]))
+    n_folds = fold.max() + 1
 
-    weights = prior
+    def log_posterior(likelihoods: list[PartialLikelihood], at: Array) -> float:
+        return sum(x.value for x in likelihoods) - _PRIOR_PRECISION * np.sum((at - prior) ** 2) / 2
+
+    weights, folds = prior, fold_likelihoods(sets, members, fold, n_folds, prior)
     for _ in range(_MOST_STEPS):
-        start = weights
-        gradients, informations = _derivatives(folds, start)
-        gradient, information = gradients.sum(axis=0), informations.sum(axis=0)
-        step = _newton_step(start, prior, gradient, information) - start
-        length = np.abs(step).sum()
-        # The quadratic approximation is trusted no further than a length of 1.
-        weights = start + step / max(length, 1)
-        if length < _SMALL_STEP:
+        start, before = weights, log_posterior(folds, weights)
+        scores, informations = np.array([x.score for x in folds]), np.array([x.information for x in folds])
+        weights = _newton_step(start, prior, scores.sum(axis=0), informations.sum(axis=0))
+        if np.abs(weights - start).sum() < _SMALL_STEP:
             break
+        for _ in range(_MOST_HALVINGS):
+            folds = [PartialLikelihood(x.data, weights) for x in folds]
+            if log_posterior(folds, weights) >= before:
+                break
+            weights = (start + weights) / 2
 
-    scores = np.empty(len(fold))
-    for k, left_out in enumerate(folds):
-        without = _newton_step(start, prior, gradient - gradients[k], information - informations[k])
-        scores[left_out.rows] = left_out.scores(without)
-    return Blend(weights, scores)
-
-
-def _derivatives(folds: list[_Fold], weights: Array) -> tuple[Array, Array]:
-    """Each fold's gradient and information, at these weights and the best intercept for them."""
-    means = [fold.expected * np.exp(fold.scores(weights)) for fold in folds]
-    baseline = sum(fold.observed.sum() for fold in folds) / sum(mean.sum() for mean in means)
-    gradients, informations = [], []
-    for fold, mean in zip(folds, means, strict=True):
-        gradients.append(np.einsum("mi,i", fold.design, fold.observed - baseline * mean))
-        informations.append(baseline * ((fold.design * mean) @ fold.design.T))
-    return np.array(gradients), np.array(informations)
+    others = zip(scores.sum(axis=0) - scores, informations.sum(axis=0) - informations, strict=True)
+    without = np.array([_newton_step(start, prior, score, information) for score, information in others])
+    return Blend(weights, np.einsum("im,im->i", members, without[fold]))
 
 
-def _newton_step(weights: Array, prior: Array, gradient: Array, information: Array) -> Array:
-    """The non-negative maximum of the quadratic approximation, with the intercept (position 0) profiled out."""
+def _newton_step(weights: Array, prior: Array, score: Array, information: Array) -> Array:
+    """The non-negative maximum of the quadratic approximation."""
     from scipy.optimize import nnls
 
-    # The other folds may hold no expected events at all.
-    on_intercept = information[1:, 0] / (information[0, 0] + 1e-12)
-    profile_information = information[1:, 1:] - np.outer(on_intercept, information[0, 1:])
-    profile_gradient = gradient[1:] - on_intercept * gradient[0]
-    precision = profile_information + _PRIOR_PRECISION * np.eye(len(prior))
-    target = precision @ weights + profile_gradient + _PRIOR_PRECISION * (prior - weights)
+    precision = information + _PRIOR_PRECISION * np.eye(len(prior))
+    target = precision @ weights + score + _PRIOR_PRECISION * (prior - weights)
     root = np.linalg.cholesky(precision)
     return nnls(root.T, np.linalg.solve(root, target))[0]

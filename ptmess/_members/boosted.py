@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._members.inputs import Inputs, row_blocks
+from ptmess._members.inputs import Inputs
 from ptmess._members.protocol import Candidate, Dimensions
 from ptmess._members.sampling import Sampling
 from ptmess._members.training import Training
@@ -29,11 +29,7 @@ class Boosted:
             for counts in training.counts
         ]
         unweighted = cls(tuple(map(tuple, trees)))
-        blocks = row_blocks(len(sampling.fold), workers)
-        scores = np.vstack(
-            workers.map(lambda rows: unweighted._cross_fitted(training.binned.codes, rows, sampling), blocks)
-        )
-        return Candidate(scores.T[:, None], unweighted._scaled)
+        return Candidate(training.held_out_scores(unweighted), unweighted._scaled)
 
     def _scaled(self, weights: Array) -> "Boosted":
         per_event = zip(self.trees, weights[:, 0], strict=True)

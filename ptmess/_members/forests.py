@@ -1,6 +1,5 @@
-"""The members that are forests: one for all events together, and one for each event."""
+"""The member that is a forest, for all events together."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from ptmess._members.inputs import Inputs, row_blocks
 from ptmess._members.protocol import Candidate, Dimensions
 from ptmess._members.sampling import Sampling
 from ptmess._members.training import Training
-from ptmess._stored import Stored, require
+from ptmess._stored import Stored
 from ptmess._trees.forest import STRENGTHS, Forest, grow_forest
 from ptmess._trees.random_numbers import draw_seeds
 
@@ -36,36 +35,6 @@ class JointForest:
     @classmethod
     def restore(cls, stored: Stored, dimensions: Dimensions) -> "JointForest":
         return cls(Forest.restore(stored["forest"], dimensions.n_codes, dimensions.n_events))
-
-
-@dataclass(frozen=True)
-class EventForests:
-    """A forest per event, each with half the trees of the joint one."""
-
-    forests: tuple[Forest, ...]
-    held_out_by = "out of bag"
-
-    @classmethod
-    def fit(cls, training: Training) -> Candidate:
-        n_trees = math.ceil(training.n_trees / 2)
-        forests, scores = zip(*(_grow(training, counts[None], n_trees) for counts in training.counts), strict=True)
-
-        def weighted(weights: Array) -> EventForests:
-            return cls(tuple(forest.mixed(own[None]) for forest, own in zip(forests, weights, strict=True)))
-
-        return Candidate(np.concatenate(scores), weighted)
-
-    def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
-        unit = held_out.unit if held_out else None
-        return np.hstack([forest.predict(inputs.codes, rows, unit) for forest in self.forests])
-
-    def store(self) -> Stored:
-        return {"forests": [forest.store() for forest in self.forests]}
-
-    @classmethod
-    def restore(cls, stored: Stored, dimensions: Dimensions) -> "EventForests":
-        require(len(stored["forests"]) == dimensions.n_events, "forests")
-        return cls(tuple(Forest.restore(forest, dimensions.n_codes, 1) for forest in stored["forests"]))
 
 
 def _grow(training: Training, counts: Array, n_trees: int) -> tuple[Forest, Array]:

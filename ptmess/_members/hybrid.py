@@ -14,7 +14,7 @@ from ptmess._members.protocol import Candidate, Dimensions, Learned, Member
 from ptmess._members.sampling import Sampling
 from ptmess._members.training import Training
 from ptmess._stored import Stored, is_array, require
-from ptmess._workers import Workers
+from ptmess._workers import Workers, one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,9 @@ def fit_hybrid(training: Training, priors: dict[str, float] | None = None) -> Le
     if not len(training.binned.columns):
         scores = np.zeros((len(training.outcomes), len(training.cohort)))
         return Learned(Hybrid(encoder, {}, {}, np.zeros(len(scores))), scores)
-    candidates = {name: MEMBERS[name].kind.fit(training) for name in priors}
-    weights, offset, scores = _blend_events(training, candidates, priors)
+    with one_blas_thread():
+        candidates = {name: MEMBERS[name].kind.fit(training) for name in priors}
+        weights, offset, scores = _blend_events(training, candidates, priors)
     members = {name: candidates[name].weighted(weights[name]) for name in candidates if weights[name].size}
     return Learned(Hybrid(encoder, members, _shares(weights), offset), scores)
 
@@ -88,17 +89,19 @@ def _blend_events(training: Training, candidates: dict[str, Candidate], priors: 
     n_variants = {name: candidate.scores.shape[1] for name, candidate in candidates.items()}
     member_of = np.repeat(list(n_variants), list(n_variants.values()))
     prior = np.array([priors[name] / n_variants[name] for name in member_of])
+    # A member that has nothing to offer on these data leaves its share to the others.
+    prior *= sum(priors.values()) / prior.sum()
     row_weights = [outcomes.mass for outcomes in training.outcomes]
-    counts = training.counts
+    risk_sets = training.risk_sets
 
     def for_event(event: int) -> tuple[Array, float, Array]:
         variants = np.vstack([candidate.scores[event] for candidate in candidates.values()], dtype=float)
         means = divide(np.einsum("mi,i", variants, row_weights[event]), row_weights[event].sum())
         variants -= means[:, None]
-        weights, scores = blend(variants, prior, counts[event], training.sampling.fold)
+        weights, scores = blend(variants.T, prior, risk_sets[event], training.sampling.fold)
         return weights, -float(weights @ means), scores
 
-    per_event = training.workers.map(for_event, range(len(counts)), "Blending")
+    per_event = training.workers.map(for_event, range(len(risk_sets)), "Blending")
     weights, offset, scores = map(np.array, zip(*per_event, strict=True))
     return _Blends({name: weights[:, member_of == name] for name in candidates}, offset, scores)
 

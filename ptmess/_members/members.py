@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from ptmess._members.additive_effects import OtherEventsEffects, OwnEffects
 from ptmess._members.boosted import Boosted
-from ptmess._members.forests import EventForests, JointForest
+from ptmess._members.forests import JointForest
+from ptmess._members.gaussian_process import GaussianProcess
+from ptmess._members.linear import Linear
 from ptmess._members.protocol import Member
 
 
@@ -20,13 +22,15 @@ class Entry(NamedTuple):
 # judgements, and decide the blend only where events are few.
 MEMBERS = {
     # Finds interactions, and lends the common events' splits to the rare ones.
-    "joint_forest": Entry(JointForest, 0.25),
-    # Needed only where events differ in their risk factors. The forests together count as the additive model does.
-    "event_forest": Entry(EventForests, 0.15),
-    # The least variable member, so the safest where there is little evidence.
-    "additive": Entry(OwnEffects, 0.4),
+    "joint_forest": Entry(JointForest, 0.2),
+    # Picks out the few covariates that matter, and their shapes.
+    "additive": Entry(OwnEffects, 0.15),
     # Sharp on shallow interactions, but needs many events.
-    "boosting": Entry(Boosted, 0.2),
+    "boosting": Entry(Boosted, 0.15),
     # Another event's risk factors may not carry over, so the data must earn them their weight.
     "other_events": Entry(OtherEventsEffects, 0.05),
+    # The least variable member, so the safest where there is little evidence, or effects are many and small.
+    "linear": Entry(Linear, 0.3),
+    # Smooth where trees are rough, which counts most when the signal is strong.
+    "gaussian_process": Entry(GaussianProcess, 0.25),
 }

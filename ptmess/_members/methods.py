@@ -25,6 +25,7 @@ class Method:
     comparator: Comparator | None = None
     encoding: str = "expected"
     uses_n_trees: bool = True
+    gives_log_ratios: bool = False
     check: Callable[[Cohort], None] = lambda cohort: None
     notes: Callable[[Cohort], list[str]] = lambda cohort: []
 
@@ -37,8 +38,8 @@ def _regression(training: Training, regressor: Any = None, *, joint: bool = True
 
 
 METHODS = {
-    "hybrid": Method(fit_hybrid),
-    "forest": Method(partial(fit_hybrid, priors={"joint_forest": 1.0})),
+    "hybrid": Method(fit_hybrid, gives_log_ratios=True),
+    "forest": Method(partial(fit_hybrid, priors={"joint_forest": 1.0}), gives_log_ratios=True),
     "paper": Method(_regression, encoding="paper"),
     "paper-independent": Method(partial(_regression, joint=False), encoding="paper"),
     "cox": Method(comparator=comparators.cox, uses_n_trees=False),

@@ -1,7 +1,8 @@
 """What every learner and member is fitted from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,18 +12,28 @@ from ptmess._estimates.cox import calibrated
 from ptmess._estimates.encoding import observed_and_expected
 from ptmess._history.cohort import Cohort
 from ptmess._history.outcomes import Outcomes
+from ptmess._history.risk_sets import RiskSets
 from ptmess._input.covariates import Covariates
 from ptmess._members.additive import Basis, CrossFit, cross_fit_additive, fit_additive, make_basis
 from ptmess._members.binning import Binned, learn_bins
+from ptmess._members.columns import Columns, leading_components, make_columns
+from ptmess._members.inputs import Inputs, row_blocks
+from ptmess._members.ridge import Ridge, fit_ridge
 from ptmess._members.sampling import Sampling
 from ptmess._trees.counts import make_counts
 from ptmess._trees.matrix import CodeMatrix, make_matrix
 from ptmess._workers import Workers
 
+if TYPE_CHECKING:
+    from ptmess._members.protocol import Member
+
 # The baseline under a very strong pilot spans so many orders of magnitude that a few rows hold all of it. So the
 # pilot's log hazard ratios are held to this standard deviation, and clipped at three of them.
 _PILOT_SPREAD = 1.5
 _PILOT_LIMIT = 3 * _PILOT_SPREAD
+# With Efron's ties, so many times lose nothing. Those who enter within a group of times miss it, so they need more.
+_N_TIMES, _N_TIMES_UNDER_ENTRY = 200, 2000
+_MOST_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -86,3 +97,46 @@ class Training:
     @cached_property
     def additive(self) -> CrossFit:
         return cross_fit_additive(self.basis, self.binned.codes, self.counts, self.sampling.fold, self.workers)
+
+    @cached_property
+    def risk_sets(self) -> list[RiskSets]:
+        """Per event, for Cox models: with few distinct times, and weights that show the evidence they carry."""
+
+        def of_event(outcomes: Outcomes) -> RiskSets:
+            sets = outcomes.risk_sets
+            weight = sets.weight * (1 if outcomes.weight is None else sets.information_scale())
+            return replace(sets, weight=weight).grouped(_N_TIMES_UNDER_ENTRY if sets.delayed else _N_TIMES)
+
+        return self.workers.map(of_event, self.outcomes)
+
+    @cached_property
+    def sample(self) -> Array:
+        """The rows that the smooth members learn from. In larger data the others have overtaken them."""
+        n_rows = len(self.cohort)
+        return (
+            np.arange(n_rows) if n_rows <= _MOST_ROWS else np.sort(self.rng.choice(n_rows, _MOST_ROWS, replace=False))
+        )
+
+    @cached_property
+    def columns(self) -> Columns:
+        return make_columns(self.binned)
+
+    @cached_property
+    def ridges(self) -> list[Ridge]:
+        """Per event, a linear Cox model on `columns`."""
+        rows, fold = self.sample, self.sampling.fold[self.sample]
+        x, axes = leading_components(self.columns, self.binned.codes, rows)
+
+        def for_event(sets: RiskSets) -> Ridge:
+            ridge = fit_ridge(sets.take(rows), x, fold, self.sampling.n_folds)
+            return ridge if axes is None else Ridge(ridge.overall @ axes, ridge.without @ axes)
+
+        return self.workers.map(for_event, self.risk_sets, "Linear model")
+
+    def held_out_scores(self, member: "Member") -> Array:
+        """The training rows' scores from a cross-fitted member, as its one variant: (events, 1, rows)."""
+        inputs = Inputs(self.binned.codes, list(self.covariates.values), self.covariates.n_levels)
+        row_sets = row_blocks(len(self.cohort), self.workers)
+        return np.vstack(self.workers.map(lambda rows: member.predict(inputs, rows, self.sampling), row_sets)).T[
+            :, None
+        ]
