@@ -20,6 +20,7 @@ from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
 from ptmess._members.methods import Method, find_method, require_method
 from ptmess._members.protocol import Learned, Learner
+from ptmess._members.row_order import in_canonical_order, restored
 from ptmess._members.sampling import N_FOLDS, Sampling, draw_folds
 from ptmess._members.training import Training
 from ptmess._workers import Workers
@@ -75,8 +76,12 @@ class Model:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """How the training rows were held out, and their out-of-sample risk scores and features."""
+    """How the training rows were held out, and their out-of-sample risk scores and features.
 
+    The learner saw the rows in `order`, which `sampling` follows. `risk` and `features` follow the table.
+    """
+
+    order: Array
     sampling: Sampling
     risk: Array
     features: Array
@@ -91,6 +96,7 @@ class Trained(NamedTuple):
 
 
 def train(covariates: Covariates, cohort: Cohort, space: StateSpace, settings: Settings, workers: Workers) -> Trained:
+    order, covariates, cohort = in_canonical_order(covariates, cohort)
     training = start_training(covariates, cohort, settings, workers, needs_held_out=True)
     training.require_folds()
     has_covariates = len(training.binned.columns) > 0
@@ -107,7 +113,8 @@ def train(covariates: Covariates, cohort: Cohort, space: StateSpace, settings: S
     priors = made_from.priors(space.events) if made_from else dict.fromkeys(space.events, Prior.vague(0, 1))
     systems, effects = fit_systems(courses, features, priors, workers)
     model = Model(learner, Hazards(space, systems, made_from))
-    return Trained(model, HeldOut(training.sampling, risk, features), effects if space.is_within_limit else [])
+    out_of_sample = HeldOut(order, training.sampling, restored(risk, order), restored(features, order))
+    return Trained(model, out_of_sample, effects if space.is_within_limit else [])
 
 
 def start_training(

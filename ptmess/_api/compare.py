@@ -18,9 +18,11 @@ from ptmess._estimates.scored import ScoredEvent
 from ptmess._history.states import StateSpace
 from ptmess._history.terminal import state_space
 from ptmess._input.arguments import read_times
+from ptmess._input.covariates import Covariates
 from ptmess._input.landmark_cohort import LandmarkCohort, landmark_columns, read_landmark_cohort
 from ptmess._input.study import Study, read_study
 from ptmess._members.methods import METHODS
+from ptmess._members.row_order import canonical_order, reordered, restored
 from ptmess._members.sampling import draw_folds
 from ptmess._model import Settings, read_settings
 from ptmess._report.comparison import Comparison
@@ -109,7 +111,7 @@ def compare(
         notes += scored_events(study.events, space, dict.fromkeys(study.events, (at, blank)), cohort)[1]
         notes.append(f"C is for the incidence predicted from the landmark to {at.max():g}, on the events in between.")
     problem = Problem(covariates, study.cohort, space, at, None if cohort is None else cohort.start)
-    splits = _read_folds(folds, repeats, study, settings[reference].seed)
+    splits = _read_folds(folds, repeats, study, covariates, settings[reference].seed)
     tests = [(repeat, fold, split == fold) for repeat, split in enumerate(splits) for fold in range(split.max() + 1)]
 
     for event, outcomes in study.events.items():
@@ -169,17 +171,17 @@ def _read_methods(methods: Any, n_trees: int, random_state: int) -> dict[str, Se
     return settings
 
 
-def _read_folds(folds: Any, repeats: int, study: Study, seed: int) -> list[Array]:
+def _read_folds(folds: Any, repeats: int, study: Study, covariates: Covariates, seed: int) -> list[Array]:
     """For each repeat, each row's fold."""
     require_count("repeats", repeats, 1)
     if isinstance(folds, Integral):
         require_count("folds", folds, 2)
-        splits = [
-            draw_folds(study.cohort, int(folds), np.random.default_rng([seed, repeat])) for repeat in range(repeats)
-        ]
+        order = canonical_order(covariates, study.cohort)
+        cohort = reordered(study.cohort, order)
+        splits = [draw_folds(cohort, int(folds), np.random.default_rng([seed, repeat])) for repeat in range(repeats)]
         if splits[0].n_folds < int(folds):
             raise PtmessError(f"folds is {folds}, but there are only {splits[0].n_folds} rows or clusters.")
-        return [split.fold for split in splits]
+        return [restored(split.fold, order) for split in splits]
     if not isinstance(folds, str) and not (hasattr(folds, "__len__") and all(map(pd.api.types.is_scalar, folds))):
         raise PtmessError(
             f"folds must be a whole number, a column name or one label per row, not {type(folds).__name__}."

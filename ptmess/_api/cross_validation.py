@@ -15,6 +15,7 @@ from ptmess._history.landmarks import Landmark
 from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
 from ptmess._members.comparators import Predictors
+from ptmess._members.row_order import in_canonical_order
 from ptmess._model import Settings, learn, start_training, train
 from ptmess._workers import Workers, start_workers
 
@@ -68,7 +69,8 @@ def _fit(problem: Problem, settings: Settings, workers: Workers) -> Predictors:
             partial(model.risk, workers=workers),
             lambda new, at, landmark: model.curves(new, "incidence", at, workers, landmark),
         )
-    training = start_training(problem.covariates, problem.cohort, settings, workers, needs_held_out=False)
+    _, covariates, cohort = in_canonical_order(problem.covariates, problem.cohort)
+    training = start_training(covariates, cohort, settings, workers, needs_held_out=False)
     if comparator is not None:
         return comparator(training, problem.space, times)
     learner = learn(training, settings).learner

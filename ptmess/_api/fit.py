@@ -51,7 +51,7 @@ def fit(
     n_trees : int
         The trees in the hybrid's forest or the paper's.
     random_state : int
-        The seed. With one seed, every run on the same rows gives the same result, whatever `n_jobs` is.
+        The seed. With one seed, the same rows give the same result, whatever their order and `n_jobs`.
     n_jobs : int
         The number of threads; -1 is one per core.
     progress : bool

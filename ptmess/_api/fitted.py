@@ -239,7 +239,9 @@ class Fit(Result):
         if not self._record.design.columns:
             raise PtmessError("The model has no covariates, so none has an importance.")
         study, source = self._cohort(new, weights, "importance(new)")
-        held_out = source.sampling if isinstance(source, HeldOut) else None
+        held_out = None
+        if isinstance(source, HeldOut):
+            study, held_out = study.in_order(source.order), source.sampling
         with start_workers(self._n_jobs, progress) as workers:
             return permutation_importance(
                 self._record.design,

@@ -21,7 +21,8 @@ class Covariates:
         return self.values.shape[1]
 
     def take(self, rows: Array | slice) -> "Covariates":
-        return Covariates(np.ascontiguousarray(self.values[:, rows]), self.n_levels)
+        # take() writes in C order at once, which indexing does not.
+        return Covariates(self.values.take(np.arange(self.n_rows)[rows], axis=1), self.n_levels)
 
 
 def content_order(columns: Iterable[Array]) -> Array:

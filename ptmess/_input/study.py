@@ -81,6 +81,10 @@ class Study:
         n_repeats = len(cluster) - int(cluster.max()) - 1
         return replace(self, cohort=replace(self.cohort, cluster=cluster), n_repeats=n_repeats)
 
+    def in_order(self, order: Array) -> "Study":
+        """With its frame and cohort in another order."""
+        return replace(self, frame=Frame(self.frame.data.iloc[order]), cohort=self.cohort.take(order))
+
     def aligned(self, given: Any, argument: str) -> Any:
         """A table or array with a row per subject, reduced to the rows in use."""
         return _align(given, self.index, self.kept, argument)
@@ -107,7 +111,8 @@ def read_study(formula: str, data: Any, weights: Any = None, codings: tuple[Codi
     if not kept.any():
         raise PtmessError("The data have no rows to use: there are none, or all are empty or of weight 0.")
     frame = whole.take(kept)
-    weight = None if weight is None else weight / weight.mean()
+    # Sorted, the weights sum to the same last digit in any order of the rows.
+    weight = None if weight is None else weight / np.sort(weight).mean()
     cluster = _clusters(parsed, frame)
     follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings)
     reserved = (weights,) if isinstance(weights, str) else ()
