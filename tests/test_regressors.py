@@ -9,8 +9,16 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import ptmess
 from ptmess import PtmessError
+from ptmess._input.study import read_study
+from ptmess._members.row_order import canonical_order
 
 LEFT = "Surv(t1, d1) + Surv(t2, d2)"
+
+
+def as_fitted(formula, data):
+    """The rows in the order from which a fit draws its bags."""
+    study = read_study(formula, data)
+    return data.iloc[canonical_order(study.for_learning()[1], study.cohort)]
 
 
 def test_a_regressor_learns_the_scores(cohort):
@@ -22,6 +30,7 @@ def test_a_regressor_learns_the_scores(cohort):
 
 
 def test_the_paper_method_is_one_forest_on_the_papers_scores(cohort):
+    cohort = as_fitted(f"{LEFT} ~ age", cohort)
     scores = ptmess.encode(f"{LEFT} ~ 1", cohort, encoding="paper").astype("float32")
     forest = RandomForestRegressor(40, random_state=0, oob_score=True).fit(cohort[["age"]], scores)
     fit = ptmess.fit(f"{LEFT} ~ age", cohort, method="paper", n_trees=40)
@@ -30,9 +39,11 @@ def test_the_paper_method_is_one_forest_on_the_papers_scores(cohort):
 
 
 def test_paper_independent_fits_each_event_alone(cohort):
-    both = ptmess.fit(f"{LEFT} ~ age + nodes", cohort, method="paper-independent", n_trees=10)
-    alone = ptmess.fit("Surv(t1, d1) ~ age + nodes", cohort, method="paper", n_trees=10)
-    assert_allclose(both.predict(cohort)["d1"], alone.predict(cohort)["d1"])
+    cohort = as_fitted(f"{LEFT} ~ age", cohort)
+    scores = ptmess.encode("Surv(t1, d1) ~ 1", cohort, encoding="paper").astype("float32").squeeze()
+    alone = RandomForestRegressor(10, random_state=0).fit(cohort[["age"]], scores)
+    both = ptmess.fit(f"{LEFT} ~ age", cohort, method="paper-independent", n_trees=10)
+    assert_allclose(both.predict(cohort)["d1"], alone.predict(cohort[["age"]]))
 
 
 def test_single_target_regressors_are_fitted_per_event_and_seeded(cohort):
