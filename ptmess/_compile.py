@@ -14,10 +14,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(function: Function) -> Function:
+    return _compile(function)
+
+
+def compiled_in_place(function: Function) -> Function:
+    """For a function that makes no array, and so can go without Numba's counting of references."""
+    return _compile(function, _nrt=False)
+
+
+def _compile(function: Function, **options: bool) -> Function:
     if numba.config.DISABLE_JIT:
         # As in compiled code, integers wrap around and floats overflow without a warning.
         return np.errstate(all="ignore")(function)
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     dispatcher._cache = _ForgivingCache(function)  # where cache=True puts Numba's own
     return dispatcher
 

@@ -78,6 +78,7 @@ def fit(
     space = state_space(terminal, study.events)
     with start_workers(n_jobs, progress) as workers:
         trained = train(covariates, study.cohort, space, settings, workers)
+        findings = summarise(study, design, covariates, space, trained, workers)
     record = Record(
         formula=formula,
         weights_column=weights if isinstance(weights, str) else None,
@@ -86,7 +87,7 @@ def fit(
         design=design,
         terminal={event: tuple(others) for event, others in space.terminal.items()},
         model=trained.model,
-        findings=summarise(study, design, covariates, space, trained),
+        findings=findings,
     )
     return Fit(record, Training(replace(study, frame=study.frame.only(design.columns)), trained.held_out), n_jobs)
 

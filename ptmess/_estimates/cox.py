@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ptmess._arrays import Array, divide, dot
-from ptmess._compile import compiled
+from ptmess._compile import compiled_in_place
 from ptmess._history.risk_sets import RiskSets
 
 _MOST_STEPS = 40
 # For prediction, a step that promises less log-likelihood than this is the last: it lands within a tenth of an error.
 _ROUGH = 0.05
+# With this many cases a pass is worth saving, if the step that it would check moves no log risk by more than this.
+_MANY_CASES, _SHORT_MOVE = 1000, 0.3
 # exp(30) is beyond any real hazard ratio, and sums of such risks still keep three digits of the smallest.
 _LARGEST_LOG_RISK = 30
 
@@ -133,7 +135,7 @@ class PartialLikelihood:
         return residuals
 
 
-@compiled
+@compiled_in_place
 def _sum_risk_sets(
     x: Array, risk: Array, enter: Array, leave: Array, cases: Array, at_risk: Array, of_cases: Array
 ) -> None:
@@ -187,8 +189,9 @@ def fit_cox(data: CoxData, prior_mean: Array, prior_precision: Array, tolerance:
         if has_moved:
             score = likelihood.score - prior_precision * (beta - prior_mean)
             step = np.linalg.solve(likelihood.information + np.diag(prior_precision), score)
-            if step @ score / 2 < tolerance:
-                return CoxFit(beta + step, likelihood, prior_precision, best - start, converged=True)
+            promise = step @ score / 2
+            if promise < tolerance or (tolerance >= _ROUGH and _lands_close(data, step, promise)):
+                return CoxFit(beta + step, likelihood, prior_precision, best + promise - start, converged=True)
         trial = PartialLikelihood(data, beta + step)
         posterior = trial.value - dot(prior_precision, (beta + step - prior_mean) ** 2) / 2
         has_moved = posterior >= best
@@ -196,6 +199,17 @@ def fit_cox(data: CoxData, prior_mean: Array, prior_precision: Array, tolerance:
             beta, likelihood, best = beta + step, trial, posterior
         step = step / 2
     return CoxFit(beta, likelihood, prior_precision, best - start, converged=False)
+
+
+def _lands_close(data: CoxData, step: Array, promise: float) -> bool:
+    """Whether a step is so short that the likelihood is all but quadratic along it, which spares large data a pass.
+
+    If log risks move by about d, the curvature changes by a share of about d, and promise * (d / 2)^2 is left to gain.
+    """
+    if len(data.cases) < _MANY_CASES:
+        return False
+    move = np.abs(data.x @ step).max()
+    return bool(move < _SHORT_MOVE and promise * (move / 2) ** 2 < _ROUGH)
 
 
 def calibrated(sets: RiskSets, happened: Array, log_risk: Array) -> Array:

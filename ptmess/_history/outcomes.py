@@ -33,6 +33,14 @@ class Outcomes:
         return self.known * (1.0 if self.weight is None else self.weight)
 
     @property
+    def duration(self) -> Array:
+        return self.time if self.entry is None else self.time - self.entry
+
+    @cached_property
+    def median_duration(self) -> float:
+        return float(np.nanmedian(self.duration))
+
+    @property
     def needs_robust_variance(self) -> bool:
         return self.weight is not None or self.cluster is not None
 

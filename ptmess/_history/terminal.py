@@ -117,7 +117,10 @@ def _weigh(ending: Outcomes, other: Outcomes) -> _Evidence:
     margin, sets = rounding_margin(ending, other), other.risk_sets
     happened = (ending.status == 1) & other.known
     runs_on = other.time > ending.time + margin
-    rows = np.flatnonzero(happened & ((other.status == 0) | runs_on))
+    # In the order of their times, the searches below are several times faster.
+    cases = np.flatnonzero(happened)
+    cases = cases[np.argsort(ending.time[cases])]
+    rows = cases[((other.status == 0) | runs_on)[cases]]
     at, last_seen, margin = ending.time[rows], other.time[rows], margin[rows]
     day_end = sets.position(at + margin)
 
@@ -127,14 +130,15 @@ def _weigh(ending: Outcomes, other: Outcomes) -> _Evidence:
     # Stopping on the very day is telling in itself, unless others stop on that day anyway.
     on_the_day = np.abs(last_seen - at) <= margin
     is_exact = ~is_later(last_seen, at) & ~is_later(at, last_seen)
-    day_start = sets.position(at - margin)
-    within_margin = -np.expm1(-np.diff(np.cumsum(lost.hazard)[[np.maximum(day_start - 1, 0), day_end]], axis=0)[0])
+    day_start, lost_by = sets.position(at - margin), np.cumsum(lost.hazard)
+    within_margin = -np.expm1(lost_by[np.maximum(day_start - 1, 0)] - lost_by[day_end])
     stops_anyway = np.where(is_exact, lost.hazard[sets.exit[rows]], np.maximum(within_margin, 1 - _SURE_TO_GO_ON))
     ends_there = ~is_exact & (lost.survival[day_end] == 0)
     chance[on_the_day] = np.minimum(1 - np.maximum(stops_anyway, ends_there), _SURE_TO_OUTLAST)[on_the_day]
 
     # The hazard of `other` before `ending` says how many events the follow-up that ran on should hold.
-    before = np.where(happened, np.clip(sets.position(np.nan_to_num(ending.time)), sets.enter, sets.exit), sets.exit)
+    before = sets.exit.copy()
+    before[cases] = np.clip(sets.position(ending.time[cases]), sets.enter[cases], sets.exit[cases])
     cumulative = np.cumsum(replace(sets, exit=before, status=sets.status * (before == sets.exit)).hazard)
     expected = np.sum((cumulative[sets.exit[rows]] - cumulative[day_end])[runs_on[rows]])
     return _Evidence(rows, on_the_day, runs_on[rows], chance, int(other.status[rows].sum()), float(expected))

@@ -40,17 +40,13 @@ def resolution(outcomes: Outcomes) -> float:
     return float(steps.min()) if len(steps) > 1 else 0.0
 
 
-def duration(outcomes: Outcomes) -> Array:
-    return outcomes.time if outcomes.entry is None else outcomes.time - outcomes.entry
-
-
 def rounding_margin(first: Outcomes, second: Outcomes) -> Array:
     """Per subject, how far apart two records of one day can lie, once each is converted and rounded in its own way."""
     fine, coarse = sorted([resolution(first), resolution(second)])
     shares_grid = coarse < 1.5 * fine
-    is_short = coarse * _STEPS_IN_FOLLOW_UP > max(np.nanmedian(duration(x)) for x in (first, second))
+    is_short = coarse * _STEPS_IN_FOLLOW_UP > max(first.median_duration, second.median_duration)
     step = 0.0 if shares_grid and is_short else coarse
-    return step + _CONVERSION_ERROR * duration(first) + TIE_TOLERANCE * np.maximum(first.time, 1)
+    return step + _CONVERSION_ERROR * first.duration + TIE_TOLERANCE * np.maximum(first.time, 1)
 
 
 def require_one_unit(events: Events) -> None:

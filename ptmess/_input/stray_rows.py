@@ -155,8 +155,9 @@ def _count_summaries(cells: Array, others: pd.DataFrame, *, with_centres: bool) 
             continue
         n_numbers += 1
         series = others.iloc[:, j]
-        nearby = np.nansum([_number(cell) for cell in series.iloc[-_EDGE_ROWS:].tolist()])
-        if not with_centres and number < nearby * (1 - _ROUNDING):
+        nearby = np.array([_number(cell) for cell in series.iloc[-_EDGE_ROWS:].tolist()])
+        is_passed = (number <= nearby[np.isfinite(nearby)]).any()
+        if not with_centres and (is_passed or number < np.nansum(nearby) * (1 - _ROUNDING)):
             continue  # too small for a sum, so a long column need not be read
         values = columns.interpret(columns.read(series, str(series.name)), str(series.name))
         terms = values.values[np.isfinite(values.values)]

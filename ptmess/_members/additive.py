@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array, divide
-from ptmess._compile import compiled
+from ptmess._compile import compiled_in_place
 from ptmess._members.binning import Binned
 from ptmess._stored import Stored, are_offsets, is_array, require
 from ptmess._trees.matrix import TOP_CODE
@@ -204,9 +204,10 @@ def _fit(basis: Basis, codes: Array, observed: Array, expected: Array) -> Array:
     if observed.sum() <= 0:
         return effects
     fitted = expected * (observed.sum() / expected.sum())
-    observed_per_bin, expected_per_bin = (_per_bin(basis, codes, count) for count in (observed, expected))
+    observed_per_bin, expected_per_bin = np.zeros((2, len(effects)))
+    _sum_per_bin(basis, codes, observed, expected, observed_per_bin, expected_per_bin)
     mixing, likelihoods = basis.priors.copy(), np.ones((len(coefficients), len(_WIDTHS)))
-    work = np.empty((3, np.diff(basis.bin_start).max()))
+    work = np.empty((4, np.diff(basis.bin_start).max()))
     for _ in range(_MOST_SWEEPS):
         gain = _sweep(
             basis, codes, observed_per_bin, fitted, _WIDTHS**2, mixing, likelihoods, coefficients, effects, work
@@ -218,21 +219,19 @@ def _fit(basis: Basis, codes: Array, observed: Array, expected: Array) -> Array:
     return effects - np.repeat(means, np.diff(basis.bin_start))
 
 
-def _per_bin(basis: Basis, codes: Array, count: Array) -> Array:
-    sums = np.zeros(basis.bin_start[-1])
-    _sum_per_bin(basis, codes, count, sums)
-    return sums
-
-
-@compiled
-def _sum_per_bin(basis: Basis, codes: Array, count: Array, sums: Array) -> None:
+@compiled_in_place
+def _sum_per_bin(
+    basis: Basis, codes: Array, observed: Array, expected: Array, observed_sums: Array, expected_sums: Array
+) -> None:
     for j, column in enumerate(basis.columns):
         start = np.uint64(basis.bin_start[j])
-        for i in range(len(count)):
-            sums[start + codes[column, i]] += count[i]
+        for i in range(len(observed)):
+            at = start + codes[column, i]
+            observed_sums[at] += observed[i]
+            expected_sums[at] += expected[i]
 
 
-@compiled
+@compiled_in_place
 def _sweep(
     basis: Basis,
     codes: Array,
@@ -247,13 +246,20 @@ def _sweep(
 ) -> float:
     """Move every coefficient to its posterior mean given the others, and return about how much that gained."""
     weight, residual, change = work[0], work[1], work[2]
+    # A column's factors on the fitted counts wait for the next column's pass over the rows.
+    factor, previous = work[3], codes[basis.columns[0]]
+    for b in range(len(factor)):
+        factor[b] = 1
     gain = 0.0
     for j, column in enumerate(basis.columns):
         start, size = basis.bin_start[j], basis.bin_start[j + 1] - basis.bin_start[j]
         for b in range(size):
             weight[b] = change[b] = 0
+        own = codes[column]
         for i in range(len(fitted)):
-            weight[codes[column, i]] += fitted[i]
+            count = fitted[i] * factor[previous[i]]
+            fitted[i] = count
+            weight[own[i]] += count
         total = 0.0
         for b in range(size):
             residual[b] = observed[start + b] - weight[b]
@@ -296,14 +302,17 @@ def _sweep(
         new_total = 0.0
         for b in range(size):
             effects[start + b] += change[b]
-            change[b] = math.exp(change[b])
-            new_total += weight[b] * change[b]
-        for i in range(len(fitted)):
-            fitted[i] *= change[codes[column, i]] * (total / new_total)
+            factor[b] = math.exp(change[b])
+            new_total += weight[b] * factor[b]
+        for b in range(size):
+            factor[b] *= total / new_total
+        previous = own
+    for i in range(len(fitted)):
+        fitted[i] *= factor[previous[i]]
     return gain
 
 
-@compiled
+@compiled_in_place
 def _update_mixing(basis: Basis, likelihoods: Array, mixing: Array, counts: Array) -> None:
     """A few EM steps for the mixing weights."""
     n_groups, n_widths = mixing.shape
@@ -325,7 +334,7 @@ def _update_mixing(basis: Basis, likelihoods: Array, mixing: Array, counts: Arra
                 mixing[g, m] = counts[g, m] / total
 
 
-@compiled
+@compiled_in_place
 def _add_effects(columns: Array, bin_start: Array, effects: Array, codes: Array, rows: Array, totals: Array) -> None:
     for j, column in enumerate(columns):
         start = np.uint64(bin_start[j])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._compile import compiled
+from ptmess._compile import compiled_in_place
 from ptmess._input.covariates import Covariates, content_order, levels_by_appearance
 from ptmess._stored import Stored, are_offsets, is_array, require
 from ptmess._trees.matrix import TOP_CODE
@@ -114,7 +114,7 @@ def _bins(values: Array, n_bins: int) -> tuple[Array, Array, bool]:
     return edges, centres, own_bins
 
 
-@compiled
+@compiled_in_place
 def _encode(values: Array, entries: Array, starts: Array, has_levels: Array, codes: Array) -> None:
     for j in range(len(values)):
         first, count = starts[j], starts[j + 1] - starts[j]

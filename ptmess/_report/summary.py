@@ -21,6 +21,7 @@ from ptmess._model import Settings, Trained
 from ptmess._plots.estimates import dots
 from ptmess._report.history import EFFECTS_TITLE, HistoryFindings, effects_frame, summarise_history
 from ptmess._report.render import Block, Result, estimate_columns, format_numbers, missing_limits, paragraph
+from ptmess._workers import Workers
 
 _FORMULA_SHOWN = 300
 # All pairs of four events.
@@ -139,9 +140,11 @@ def _data_line(findings: Findings) -> str:
     return ", ".join(parts)
 
 
-def summarise(study: Study, design: Design, covariates: Covariates, space: StateSpace, trained: Trained) -> Findings:
+def summarise(
+    study: Study, design: Design, covariates: Covariates, space: StateSpace, trained: Trained, workers: Workers
+) -> Findings:
     learner, held_out = trained.model.learner, trained.held_out.risk
-    rows = [_event_row(outcomes, risk) for outcomes, risk in zip(study.events.values(), held_out, strict=True)]
+    rows = workers.map(lambda pair: _event_row(*pair), list(zip(study.events.values(), held_out, strict=True)))
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     columns |= {f"weight_{member}": share for member, share in learner.shares.items()}
     cohort = study.cohort

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptmess._arrays import Array, divide
-from ptmess._compile import compiled
+from ptmess._compile import compiled_in_place
 from ptmess._trees.grow import Rules, Workspace, grow, make_workspace
 from ptmess._trees.matrix import CodeMatrix
-from ptmess._trees.nodes import NODE, Trees, find_leaves, join
+from ptmess._trees.nodes import NODE, Trees, join
 from ptmess._trees.random_numbers import draw_seeds, select_rows
 from ptmess._workers import Workers
 
@@ -25,7 +25,7 @@ _BAG_SHARE = 0.9
 _ROUNDS_PER_STEP = 25
 # These two bound the time on large data.
 _MOST_ROUNDS = 150
-_MOST_BAG_ROWS = 30_000
+_MOST_BAG_ROWS = 20_000
 
 
 @dataclass
@@ -58,11 +58,12 @@ def boost(
     share = min(_BAG_SHARE, _MOST_BAG_ROWS / max(len(all_rows), 1))
     runs = []
     for held_out in (fold == k for k in range(fold.max() + 1)):
+        tested = all_rows[held_out[all_rows]]
         observed = counts["observed"].sum(dtype=float, where=~held_out)
         expected = counts["expected"].sum(dtype=float, where=~held_out)
         start = counts.copy()
         start["expected"] *= np.float32(divide(observed, expected))
-        runs.append(_Run(start[None], all_rows[~held_out[all_rows]], held_out, [], [0.0]))
+        runs.append(_Run(start[None], all_rows[~held_out[all_rows]], tested, [], [0.0]))
 
     def advance(job: tuple[_Run, Array]) -> None:
         run, seeds = job
@@ -72,7 +73,6 @@ def boost(
         _add_trees(
             matrix.private(),
             run.counts,
-            all_rows,
             run.candidates,
             run.held_out,
             unit,
@@ -80,6 +80,8 @@ def boost(
             rules,
             seeds,
             work,
+            np.empty(len(counts), np.uint8),
+            np.zeros((2, max_nodes), np.float32),
             nodes,
             values,
             ranks,
@@ -100,11 +102,10 @@ def boost(
     return [join(run.parts).first(count) for run, count in zip(runs, best, strict=True)]
 
 
-@compiled
+@compiled_in_place
 def _add_trees(
     matrix: CodeMatrix,
     counts: Array,
-    all_rows: Array,
     candidates: Array,
     held_out: Array,
     unit: Array,
@@ -112,40 +113,48 @@ def _add_trees(
     rules: Rules,
     seeds: Array,
     work: Workspace,
+    leaf: Array,
+    per_node: Array,
     nodes: Array,
     values: Array,
     ranks: Array,
     losses: Array,
 ) -> None:
     """Add a tree per seed. Each multiplies the expected counts, in place, by its leaves' ratios."""
-    rows, spans = work.rows, work.spans
+    ratio, log_ratio = per_node[0], per_node[1]
     for tree, seed in enumerate(seeds):
-        n_rows = select_rows(candidates, unit, seed, share, np.bool_(True), rows)
-        for at in range(grow(matrix, counts, n_rows, rules, seed, ranks[tree], work)):
+        n_rows = select_rows(candidates, unit, seed, share, np.bool_(True), work.rows)
+        n_nodes = grow(matrix, counts, n_rows, rules, seed, ranks[tree], work)
+        for at in range(n_nodes):
             nodes[tree, at] = work.nodes[at]
             observed, expected = work.sums[at, 0]["observed"], work.sums[at, 0]["expected"]
             overall = (work.sums[0, 0]["observed"] + _RIDGE) / (work.sums[0, 0]["expected"] + _RIDGE)
-            values[tree, at] = _RATE * math.log((observed + _RIDGE) / (expected * overall + _RIDGE))
-        for i in range(len(all_rows)):
-            rows[i] = all_rows[i]
-        n_leaves = find_leaves(
-            work.nodes,
-            np.int64(0),
-            matrix.codes,
-            ranks[tree],
-            matrix.rank_start,
-            rows,
-            len(all_rows),
-            work.spare,
-            spans,
-        )
-        for leaf in range(n_leaves):
-            value = values[tree, spans[leaf]["node"]]
-            ratio = math.exp(value)
-            observed = expected = 0.0
-            for i in range(np.uint64(spans[leaf]["start"]), np.uint64(spans[leaf]["stop"])):
-                row = rows[i]
-                observed += held_out[row] * counts[0, row]["observed"]
-                expected += held_out[row] * counts[0, row]["expected"]
-                counts[0, row]["expected"] *= ratio
-            losses[tree] += expected * (ratio - 1) - observed * value
+            values[tree, at] = log_ratio[at] = _RATE * math.log((observed + _RIDGE) / (expected * overall + _RIDGE))
+            ratio[at] = math.exp(log_ratio[at])
+        _mark_leaves(work.nodes, n_nodes, matrix.codes, ranks[tree], matrix.rank_start, leaf)
+        loss = 0.0
+        for row in held_out:
+            count = counts[0, row]
+            loss += count["expected"] * (ratio[leaf[row]] - 1.0) - count["observed"] * log_ratio[leaf[row]]
+        losses[tree] = loss
+        for row in range(len(leaf)):
+            counts[0, row]["expected"] *= ratio[leaf[row]]
+
+
+@compiled_in_place
+def _mark_leaves(nodes: Array, n_nodes: int, codes: Array, ranks: Array, rank_start: Array, leaf: Array) -> None:
+    """Write every row's leaf. With so few nodes, a vectorised pass over all rows for each beats sorting the rows."""
+    for row in range(len(leaf)):
+        leaf[row] = 0
+    for at in range(n_nodes):
+        node, child = nodes[at], np.uint8(nodes[at]["child"])
+        column, first_rank = codes[node["column"]], rank_start[node["column"]]
+        low, width, here = node["low"], node["width"], np.uint8(at)
+        if child and first_rank < 0:
+            for row in range(len(leaf)):
+                below = np.uint8(child + (np.uint8(column[row] - low) > width))
+                leaf[row] = below if leaf[row] == here else leaf[row]
+        elif child:
+            for row in range(len(leaf)):
+                below = np.uint8(child + (np.uint8(ranks[np.uint64(first_rank) + column[row]] - low) > width))
+                leaf[row] = below if leaf[row] == here else leaf[row]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ptmess._arrays import Array, divide
-from ptmess._compile import compiled
+from ptmess._compile import compiled_in_place
 from ptmess._stored import Stored, require
 from ptmess._trees.counts import TINY
 from ptmess._trees.grow import Rules, Workspace, grow, make_workspace
@@ -20,8 +20,8 @@ STRENGTHS = np.array([3.0, 24.0, 192.0])
 # 1 - 1/e, the share of distinct rows in a bootstrap sample.
 _BAG_SHARE = 0.632
 # Large data get smaller bags and larger leaves, which bounds a tree's time and size.
-_MOST_BAG_ROWS = 50_000
-_MOST_LEAVES = 1500
+_MOST_BAG_ROWS = 25_000
+_MOST_LEAVES = 1000
 # A node looks at a third of the columns, as is usual in regression forests, but at no more blocks than this.
 _MOST_DRAWS = 32
 # A guard only: trees run out of rows long before.
@@ -90,7 +90,7 @@ def grow_forest(matrix: CodeMatrix, counts: Array, unit: Array, seeds: Array, wo
     return Forest(join(workers.map(grow_some, blocks(len(seeds), per_task), "Growing trees")), share)
 
 
-@compiled
+@compiled_in_place
 def _grow_trees(
     matrix: CodeMatrix,
     counts: Array,

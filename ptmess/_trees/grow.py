@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array, Index
-from ptmess._compile import compiled
+from ptmess._compile import compiled_in_place
 from ptmess._trees.counts import PRECISE_COUNTS, TINY
 from ptmess._trees.matrix import TOP_CODE, CodeMatrix
 from ptmess._trees.nodes import NODE, SPAN, partition
@@ -68,7 +68,7 @@ def make_workspace(matrix: CodeMatrix, n_rows: int, n_targets: int, max_nodes: i
     )
 
 
-@compiled
+@compiled_in_place
 def grow(matrix: CodeMatrix, counts: Array, n_rows: int, rules: Rules, seed: int, ranks: Array, work: Workspace) -> int:
     """Grow a tree on work.rows[:n_rows], breadth first, and return its number of nodes.
 
@@ -78,17 +78,13 @@ def grow(matrix: CodeMatrix, counts: Array, n_rows: int, rules: Rules, seed: int
     rank_levels(matrix, counts, n_rows, seed, ranks, work)
     spans[0]["depth"], spans[0]["start"], spans[0]["stop"] = 0, 0, n_rows
     n_nodes, at = np.int64(1), np.int64(0)
+    sum_node(counts, rows, at, n_rows, sums, at)
     while at < n_nodes:
         depth, start, stop = spans[at]["depth"], spans[at]["start"], spans[at]["stop"]
         all_observed = all_expected = 0.0
         for target in range(len(counts)):
-            observed = expected = 0.0
-            for i in range(np.uint64(start), np.uint64(stop)):
-                observed += counts[target, rows[i]]["observed"]
-                expected += counts[target, rows[i]]["expected"]
-            sums[at, target]["observed"], sums[at, target]["expected"] = observed, expected
-            all_observed += observed
-            all_expected += expected
+            all_observed += sums[at, target]["observed"]
+            all_expected += sums[at, target]["expected"]
         nodes[at]["child"] = nodes[at]["column"] = nodes[at]["low"] = nodes[at]["width"] = 0
         has_room = depth < rules.max_depth and n_nodes + 2 <= len(nodes)
         has_data = all_observed > 0 and stop - start >= 2 * rules.min_rows and all_expected >= 2 * rules.min_expected
@@ -99,12 +95,30 @@ def grow(matrix: CodeMatrix, counts: Array, n_rows: int, rules: Rules, seed: int
             left["depth"], left["start"], left["stop"] = depth + 1, start, middle
             right = spans[n_nodes + 1]
             right["depth"], right["start"], right["stop"] = depth + 1, middle, stop
+            # Only the smaller child is summed. The other has the rest.
+            small = n_nodes + (2 * middle > start + stop)
+            large = 2 * n_nodes + 1 - small
+            sum_node(counts, rows, np.int64(spans[small]["start"]), np.int64(spans[small]["stop"]), sums, small)
+            for target in range(len(counts)):
+                whole, part, rest = sums[at, target], sums[small, target], sums[large, target]
+                rest["observed"] = max(whole["observed"] - part["observed"], 0.0)
+                rest["expected"] = max(whole["expected"] - part["expected"], 0.0)
             n_nodes += 2
         at += 1
     return int(n_nodes)
 
 
-@compiled
+@compiled_in_place
+def sum_node(counts: Array, rows: Array, start: Index, stop: Index, sums: Array, at: Index) -> None:
+    for target in range(len(counts)):
+        observed = expected = 0.0
+        for i in range(np.uint64(start), np.uint64(stop)):
+            observed += counts[target, rows[i]]["observed"]
+            expected += counts[target, rows[i]]["expected"]
+        sums[at, target]["observed"], sums[at, target]["expected"] = observed, expected
+
+
+@compiled_in_place
 def choose_split(
     matrix: CodeMatrix, counts: Array, at: Index, all_expected: float, rules: Rules, seed: int, work: Workspace
 ) -> bool:
@@ -153,7 +167,7 @@ def choose_split(
     return best > 0
 
 
-@compiled
+@compiled_in_place
 def rank_levels(matrix: CodeMatrix, counts: Array, n_rows: int, seed: int, ranks: Array, work: Workspace) -> None:
     """Put each factor's levels in an order for this tree, from its bag alone, and write the ranks to its slots.
 

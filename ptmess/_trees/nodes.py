@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array, Index
-from ptmess._compile import compiled
+from ptmess._compile import compiled_in_place
 from ptmess._stored import Stored, are_offsets, is_array, require
 from ptmess._trees.random_numbers import select_rows
 
@@ -17,7 +17,7 @@ NODE = np.dtype([("child", "<u4"), ("column", "<u2"), ("low", "u1"), ("width", "
 SPAN = np.dtype([("node", np.intp), ("depth", np.intp), ("start", np.intp), ("stop", np.intp)], align=True)
 
 
-@compiled
+@compiled_in_place
 def partition(
     rows: Array, spare: Array, start: Index, stop: Index, node: np.void, codes: Array, ranks: Array, rank_start: Array
 ) -> int:
@@ -41,7 +41,7 @@ def partition(
     return int(np.int64(left))
 
 
-@compiled
+@compiled_in_place
 def find_leaves(
     nodes: Array,
     root: Index,
@@ -78,7 +78,7 @@ def find_leaves(
 
 
 class Totals(NamedTuple):
-    """The sum of the leaf values (rows, outputs) and, out of bag, how many trees gave one (rows, 1)."""
+    """The sum of the leaf values (rows, outputs) and how many trees gave one (rows, 1)."""
 
     values: Array
     n_trees: Array
@@ -165,7 +165,7 @@ def join(parts: list[Trees]) -> Trees:
     return Trees(nodes, values, np.cumsum(sizes), ranks, seeds, parts[0].rank_start)
 
 
-@compiled
+@compiled_in_place
 def _add_leaf_values(
     nodes: Array,
     values: Array,
@@ -192,10 +192,9 @@ def _add_leaf_values(
                 rows[i] = candidates[i]
         for leaf in range(find_leaves(nodes, roots[tree], codes, ranks[tree], rank_start, rows, n_rows, spare, spans)):
             start, stop = np.uint64(spans[leaf]["start"]), np.uint64(spans[leaf]["stop"])
-            for output in range(values.shape[1]):
-                value = values[spans[leaf]["node"], output]
-                for i in range(start, stop):
-                    totals[rows[i] - first, output + 1] += value
-            if len(unit):
-                for i in range(start, stop):
-                    totals[rows[i] - first, 0] += 1
+            value = values[spans[leaf]["node"]]
+            for i in range(start, stop):
+                total = totals[rows[i] - first]
+                total[0] += 1
+                for output in range(len(value)):
+                    total[output + 1] += value[output]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ptmess._arrays import Array, Index
-from ptmess._compile import compiled
+from ptmess._compile import compiled_in_place
 
 
 def draw_seeds(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Array:
@@ -11,7 +11,7 @@ def draw_seeds(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Array:
     return rng.integers(2**62, size=shape)
 
 
-@compiled
+@compiled_in_place
 def uniform(seed: int, counter: Index) -> float:
     """The seed's counter-th number in [0, 1), by the SplitMix64 generator."""
     z = np.uint64(seed) + np.uint64(np.int64(counter + 1)) * np.uint64(0x9E3779B97F4A7C15)
@@ -20,14 +20,18 @@ def uniform(seed: int, counter: Index) -> float:
     return float(np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
 
 
-@compiled
+@compiled_in_place
 def select_rows(candidates: Array, unit: Array, seed: int, share: float, in_bag: np.bool_, rows: Array) -> int:
     """Write to `rows` the candidates in the seed's bag, or those outside it, and count them.
 
     Each unit is in the bag with probability `share`, so a bag can be recomputed and need not be stored.
     """
+    # In a loop of its own, the drawing is vectorised.
+    for i in range(len(candidates)):
+        rows[i] = (uniform(~seed, unit[candidates[i]]) < share) == in_bag
     count = np.uint64(0)
-    for row in candidates:
-        rows[count] = row
-        count += np.uint64((uniform(~seed, unit[row]) < share) == in_bag)
+    for i in range(len(candidates)):
+        is_chosen = np.uint64(rows[i])
+        rows[count] = candidates[i]
+        count += is_chosen
     return int(np.int64(count))

@@ -48,18 +48,33 @@ def sum_left_sides(
             return builder.shuffle_vector(builder.insert_element(zeros, value, ir.IntType(32)(0)), zeros, first_slot)
 
         low, width = (builder.load(address("cuts", i, 0, of=codes_type), align=1) for i in (LOW, WIDTH))
-        totals = [cgutils.alloca_once_value(builder, zeros) for _ in range(3)]
-        with cgutils.for_range(builder, index("stop"), start=index("start")) as loop:
-            row = builder.zext(builder.load(address("rows", loop.index)), cgutils.intp_t)
-            codes = builder.load(address("blocks", index("block"), row, 0, of=codes_type), align=1)
-            goes_left = builder.icmp_unsigned("<=", builder.sub(codes, low), width)
-            pair = address("counts", index("target"), row, of=ir.FloatType())
-            fields = [builder.gep(pair, [cgutils.intp_t(i)]) for i in (OBSERVED, EXPECTED)]
-            addends = [in_every_slot(builder.load(field)) for field in fields]
-            for total, addend in zip(totals, [*addends, ones], strict=True):
-                builder.store(builder.fadd(builder.load(total), builder.select(goes_left, addend, zeros)), total)
-        for i, total in enumerate(totals):
-            builder.store(builder.load(total), address("sums", i, 0, of=sums_type), align=4)
+        all_codes = address("blocks", index("block"), 0, 0, of=codes_type)
+        all_counts = address("counts", index("target"), 0, of=ir.ArrayType(ir.FloatType(), 2))
+        multiply_add = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(sums_type, [sums_type] * 3), f"llvm.fmuladd.v{BLOCK_WIDTH}f32"
+        )
+
+        def add_row(position: Any, totals: list[Any]) -> None:
+            row = builder.zext(builder.load(address("rows", position)), cgutils.intp_t)
+            codes = builder.load(builder.gep(all_codes, [row]), align=1)
+            is_left = builder.select(builder.icmp_unsigned("<=", builder.sub(codes, low), width), ones, zeros)
+            # Products with 0 and 1 are exact, so the sums are the same whether or not a processor fuses the steps.
+            for field in (OBSERVED, EXPECTED):
+                count = in_every_slot(builder.load(builder.gep(all_counts, [row, ir.IntType(32)(field)])))
+                builder.store(builder.call(multiply_add, [is_left, count, builder.load(totals[field])]), totals[field])
+            builder.store(builder.fadd(builder.load(totals[N_ROWS]), is_left), totals[N_ROWS])
+
+        # Odd and even rows have sums of their own, so that an addition need not wait for the last.
+        even, odd = ([cgutils.alloca_once_value(builder, zeros) for _ in range(3)] for _ in range(2))
+        one, last = cgutils.intp_t(1), builder.sub(index("stop"), cgutils.intp_t(1))
+        with cgutils.for_range_slice(builder, index("start"), last, cgutils.intp_t(2)) as (position, _):
+            add_row(position, even)
+            add_row(builder.add(position, one), odd)
+        with builder.if_then(builder.trunc(builder.sub(index("stop"), index("start")), ir.IntType(1))):
+            add_row(last, even)
+        for i in range(3):
+            total = builder.fadd(builder.load(even[i]), builder.load(odd[i]))
+            builder.store(total, address("sums", i, 0, of=sums_type), align=4)
         return context.get_dummy_value()
 
     return types.void(blocks, block, counts, target, rows, start, stop, cuts, sums), generate

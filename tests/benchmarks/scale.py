@@ -1,4 +1,8 @@
-"""Large fits, start-up, importance and compare's overhead: python -m tests.benchmarks.scale"""
+"""Large fits, start-up, importance and compare's overhead: python -m tests.benchmarks.scale
+
+Given a folder that holds another release's `ptmess`, it times only 200 covariates and 10 events, with both:
+python -m tests.benchmarks.scale FOLDER [ROWS]
+"""
 
 import os
 import resource
@@ -50,6 +54,31 @@ def large_fit(n, method):
     return {"data": n or "13,801 x 3,822", "method": method, "seconds": took, "peak GB": peak}
 
 
+def many_events(n):
+    """200 covariates and 10 events. Each event has five linear effects, and all share one interaction."""
+    rng = np.random.default_rng(0)
+    x, end, outcomes = pd.DataFrame(rng.normal(size=(n, 200))).add_prefix("x"), rng.exponential(2, n), {}
+    for k in range(10):
+        event = rng.exponential(3 * np.exp(-0.3 * x.iloc[:, k : k + 5].sum(axis=1) - 0.5 * x["x20"] * x["x21"]))
+        outcomes |= {f"t{k}": np.minimum(event, end), f"d{k}": event < end}
+    return " + ".join(f"Surv(t{k}, d{k})" for k in range(10)) + " ~ .", pd.concat([x, pd.DataFrame(outcomes)], axis=1)
+
+
+def against_release(folder, n=100_000):
+    """Each in a process of its own, which imports ptmess from its working folder and first compiles on a few rows."""
+    code = """import sys, time, pandas, ptmess
+formula, data = pandas.read_pickle(sys.argv[1])
+ptmess.fit(formula, data[:500], progress=False)
+start = time.perf_counter()
+fit = ptmess.fit(formula, data, progress=False)
+print(time.perf_counter() - start, fit.tidy()["concordance"].mean())"""
+    with tempfile.TemporaryDirectory() as scratch:
+        pd.to_pickle(many_events(int(n)), case := Path(scratch, "case"))
+        for name, tree in (("release", folder), ("this", Path(ptmess.__file__).parents[1])):
+            took, c = map(float, subprocess.check_output([sys.executable, "-c", code, case], cwd=tree).split())
+            yield {"200 covariates, 10 events": name, "rows": int(n), "seconds": took, "mean C": c}
+
+
 def start_up():
     with tempfile.TemporaryDirectory() as folder:
         data, model = Path(folder, "data.csv"), Path(folder, "model")
@@ -91,7 +120,7 @@ def overhead(method):
     return {"method": method, "compare / five fit calls": whole / fits, "compare / its own fit_time": whole / own}
 
 
-if __name__ == "__main__":
+def main():
     cases = [(n, method) for n in (100_000, 1_000_000, None) for method in ("forest", "hybrid")] + [
         (None, "paper, at least")
     ]
@@ -104,3 +133,10 @@ if __name__ == "__main__":
         for method in ("forest", "hybrid")
     )
     show(overhead(method) for method in ("forest", "hybrid", "paper"))
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        show(against_release(*sys.argv[1:]))
+    else:
+        main()

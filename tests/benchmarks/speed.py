@@ -1,71 +1,60 @@
-"""fit and predict against the peers, on every core: python -m tests.benchmarks.speed [ROWS ...]
+"""fit against XGBoost and predict against the paper's forest: python -m tests.benchmarks.speed [ROWS ...]
 
-The R peers are r-ranger and r-randomforestsrc from conda-forge.
+All use every core; `taskset` limits them. XGBoost comes from `pip install xgboost`.
 """
 
 import sys
 
 import joblib
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
-from sksurv.ensemble import RandomSurvivalForest
-from sksurv.util import Surv
+import pandas as pd
+import xgboost
+from sklearn.ensemble import RandomForestRegressor
 
 import ptmess
-import r_bridge
-from tests.benchmarks.timing import r_function, seconds, show
+from tests.benchmarks.probabilities import illness_death
+from tests.benchmarks.timing import seconds, show
 
 FORMULA = "Surv(t1, d1) + Surv(t2, d2) ~ ."
 THREADS = joblib.cpu_count()
-PATIENCE = 300
-R_PEERS = {
-    "ranger": f"""ranger::ranger(Surv(t, d) ~ ., x, num.trees = 200, splitrule = "extratrees", time.interest = 50,
-        num.threads = {THREADS}, verbose = FALSE)""",
-    "randomForestSRC": f"options(rf.cores = {THREADS}); randomForestSRC::rfsrc(Surv(t, d) ~ ., x, ntree = 200)",
-}
+XGBOOST = {"objective": "survival:cox", "max_depth": 3, "learning_rate": 0.1, "nthread": THREADS}
+ROUNDS = 200
 
 
-def peers(data):
-    """Each peer's job, and which of our methods it is set against."""
-    x, scores = data.filter(regex="^x"), ptmess.encode(FORMULA, data)
-    events = [x.assign(t=data[f"t{k}"], d=data[f"d{k}"]) for k in (1, 2)]
-    in_r = [r_bridge.to_r(event) for event in events]
-    extra = ExtraTreesRegressor(
-        200, min_samples_leaf=3, bootstrap=True, max_samples=0.632, oob_score=True, n_jobs=THREADS
-    )
-    survival = RandomSurvivalForest(200, n_jobs=THREADS, low_memory=True)
-    yield "extra trees", "forest", lambda: extra.fit(x, scores)
-    yield "paper", "hybrid", lambda: ptmess.fit(FORMULA, data, method="paper", progress=False)
-    for name, call in R_PEERS.items():
-        function = r_function(f"library(survival); function(x) {{ {call}; NULL }}")
-        yield name, "hybrid", lambda function=function: [function(event) for event in in_r]
-    yield "scikit-survival", "hybrid", lambda: [survival.fit(x, Surv.from_arrays(e["d"], e["t"])) for e in events]
+def simple_illness_death(n):
+    """20 covariates, of which three have linear effects. XGBoost stops early here."""
+    rng = np.random.default_rng(0)
+    data = illness_death(n, "independent censoring", rng)
+    return pd.concat([data, pd.DataFrame(rng.normal(size=(n, 16))).add_prefix("x")], axis=1)
 
 
-def fitting(sizes):
-    last = {}
-    for n in sizes:
-        data, rows = ptmess.datasets.simulate_synthetic(n), []
-        ours = {
-            m: seconds(lambda m=m, d=data: ptmess.fit(FORMULA, d, method=m, progress=False), 8)
-            for m in ("forest", "hybrid")
-        }
-        for peer, method, job in peers(data):
-            # Skip a peer that would pass five minutes. scikit-survival's time grows with the square of the rows.
-            size = n**2 if peer == "scikit-survival" else n
-            theirs = np.nan if last.get(peer, 0) * size > PATIENCE else seconds(job, 4)
-            last[peer] = np.inf if np.isnan(theirs) else theirs / size
-            rows.append(
-                {
-                    "rows": n,
-                    "ours": method,
-                    "seconds": ours[method],
-                    "peer": peer,
-                    "its seconds": theirs,
-                    "ratio": theirs / ours[method],
-                }
-            )
-        show(rows)
+def matrices(data):
+    """One per event. XGBoost takes a negative time as censored."""
+    x = data.drop(columns=["t1", "d1", "t2", "d2"])
+    labels = (np.where(data[f"d{k}"], data[f"t{k}"], -data[f"t{k}"]) for k in (1, 2))
+    return [xgboost.DMatrix(x, label, nthread=THREADS) for label in labels]
+
+
+def cross_validated(data):
+    """The rounds that each event keeps."""
+    return [len(xgboost.cv(XGBOOST, x, ROUNDS, nfold=5, early_stopping_rounds=20)) for x in matrices(data)]
+
+
+def fitting(name, data):
+    rounds = []
+    ours = seconds(lambda: ptmess.fit(FORMULA, data, progress=False), 8)
+    tuned = seconds(lambda: rounds.append(cross_validated(data)), 8)
+    single = seconds(lambda: [xgboost.train(XGBOOST, x, ROUNDS) for x in matrices(data)], 4)
+    return {
+        "data": name,
+        "rows": len(data),
+        "seconds": ours,
+        "xgb.cv": tuned,
+        "its rounds": rounds[0],
+        "xgb.cv / ours": tuned / ours,
+        "one fit per event": single,
+        "one fit / ours": single / ours,
+    }
 
 
 def predicting():
@@ -79,7 +68,10 @@ def predicting():
             # One row is faster without threads, so the peer gets whichever suits it.
             forest.set_params(n_jobs=1 if len(part) == 1 else THREADS)
             ours, theirs = (seconds(lambda m=model, part=part: m.predict(part)) for model in (fit, forest))
-            incidence = seconds(lambda f=fit, p=part: f.predict(p, type="incidence", times=np.linspace(50, 500, 10)))
+            incidence, rmst = (
+                seconds(lambda f=fit, p=part, kind=kind: f.predict(p, type=kind, times=np.linspace(50, 500, 10)))
+                for kind in ("incidence", "rmst")
+            )
             rows.append(
                 {
                     "predict rows": len(part),
@@ -88,6 +80,7 @@ def predicting():
                     "paper's forest": theirs,
                     "ratio": theirs / ours,
                     "incidence / risk": incidence / ours,
+                    "rmst / risk": rmst / ours,
                 }
             )
     show(rows)
@@ -96,4 +89,6 @@ def predicting():
 if __name__ == "__main__":
     ptmess.fit(FORMULA, ptmess.datasets.simulate_synthetic(500))
     predicting()
-    fitting([int(n) for n in sys.argv[1:]] or [2000, 10_000, 100_000])
+    sizes = [int(n) for n in sys.argv[1:]] or [2000, 10_000, 100_000]
+    for name, simulate in (("synthetic", ptmess.datasets.simulate_synthetic), ("illness-death", simple_illness_death)):
+        show(fitting(name, simulate(n)) for n in sizes)

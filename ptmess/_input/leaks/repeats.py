@@ -26,11 +26,13 @@ def repeated_rows(covariates: Array, events: Events) -> Array | None:
     wide = whole[np.ptp(covariates[whole], axis=1) >= n - 1]
     pattern = _patterns(np.delete(covariates, [i for i in wide if counts_rows(covariates[i])], axis=0))
     cluster, distinct = pd.factorize(pattern * n + outcome)
+    if n - len(distinct) < fewest:
+        return None
     # Units installed on one day are censored together without being copies, so events must repeat too.
     has_event = np.any([outcomes.status > 0 for outcomes in events.values()], axis=0)
     repeats = all(_beyond_chance(pattern[rows], outcome[rows]) for rows in (np.arange(n), has_event))
     is_table = len(distinct) > _OUTCOMES_PER_PATTERN * (pattern.max() + 1)
-    return cluster if repeats and n - len(distinct) >= fewest and not is_table else None
+    return cluster if repeats and not is_table else None
 
 
 def _beyond_chance(pattern: Array, outcome: Array) -> bool:
@@ -42,6 +44,11 @@ def _beyond_chance(pattern: Array, outcome: Array) -> bool:
 
 def _patterns(values: Array) -> Array:
     """Number the distinct subjects of a matrix of shape (columns, rows)."""
-    # Adding 0 gives -0.0 the bytes of 0.0.
-    rows = np.ascontiguousarray(np.where(np.isnan(values), np.inf, values + 0.0).T)
-    return pd.factorize(np.array([row.tobytes() for row in rows], object))[0]
+    n = values.shape[1]
+    pattern = np.zeros(n, np.intp)
+    for column in values:
+        # Adding 0 makes -0.0 into 0.0.
+        pattern, distinct = pd.factorize(pattern * n + pd.factorize(column + 0.0, use_na_sentinel=False)[0])
+        if len(distinct) == n:
+            break
+    return pattern
