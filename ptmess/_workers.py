@@ -79,6 +79,9 @@ class Workers:
                 self.bar.update()
 
 
+ONE_THREAD = Workers()
+
+
 @contextmanager
 def start_workers(n_jobs: Any, progress: bool = False) -> Iterator[Workers]:
     n_threads = thread_count(n_jobs)

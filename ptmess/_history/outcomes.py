@@ -32,6 +32,11 @@ class Outcomes:
         """The weight, or 1; and 0 for a missing outcome."""
         return self.known * (1.0 if self.weight is None else self.weight)
 
+    @cached_property
+    def by_time(self) -> Array:
+        """The rows in order of time."""
+        return np.argsort(self.time, kind="stable")
+
     @property
     def duration(self) -> Array:
         return self.time if self.entry is None else self.time - self.entry

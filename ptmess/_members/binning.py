@@ -1,6 +1,7 @@
 """Covariates as small whole numbers, for the built-in learners."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ptmess._compile import compiled_in_place
 from ptmess._input.covariates import Covariates, content_order, levels_by_appearance
 from ptmess._stored import Stored, are_offsets, is_array, require
 from ptmess._trees.matrix import TOP_CODE
+from ptmess._workers import ONE_THREAD, Workers, blocks
 
 # Bins finer than a few rows add time and no accuracy, but even small data should keep a number's shape.
 _FEWEST_BINS = 64
@@ -29,9 +31,14 @@ class Binning:
     has_levels: Array
     n_codes: Array
 
-    def apply(self, covariates: Covariates) -> Array:
+    def apply(self, covariates: Covariates, workers: Workers = ONE_THREAD) -> Array:
         codes = np.empty(covariates.values.shape, np.uint16)
-        _encode(covariates.values, self.entries, self.starts, self.has_levels, codes)
+
+        def encode(part: slice) -> None:
+            starts, has_levels = self.starts[part.start :], self.has_levels[part]
+            _encode(covariates.values[part], self.entries, starts, has_levels, codes[part])
+
+        workers.map(encode, _shares(len(codes), workers))
         return codes
 
     def overwrite(self, inputs: Array, covariate: int, values: Array) -> None:
@@ -75,25 +82,35 @@ class Binned:
         return self.binning.has_levels & (self.binning.n_codes > 3)
 
 
-def learn_bins(covariates: Covariates) -> Binned:
+def _shares(n_covariates: int, workers: Workers) -> list[slice]:
+    return blocks(n_covariates, max(-(-n_covariates // workers.n_threads), 1))
+
+
+def learn_bins(covariates: Covariates, workers: Workers = ONE_THREAD) -> Binned:
     n_bins = int(np.clip(covariates.n_rows // _ROWS_PER_BIN, _FEWEST_BINS, TOP_CODE))
+
+    def learn(part: slice) -> list[tuple[Array, Array, bool]]:
+        pairs = zip(covariates.values[part], covariates.n_levels[part], strict=True)
+        return [_levels(values, n_levels) if n_levels else _bins(values, n_bins) for values, n_levels in pairs]
+
     entries, centres, is_discrete = [np.empty(0)], [], []
-    for values, n_levels in zip(covariates.values, covariates.n_levels, strict=True):
-        if n_levels:
-            seen = levels_by_appearance(values)
-            own, centre, discrete = np.zeros(n_levels), np.arange(len(seen), dtype=float), False
-            own[seen] = centre + 1
-        else:
-            own, centre, discrete = _bins(values, n_bins)
+    for own, centre, discrete in chain.from_iterable(workers.map(learn, _shares(len(covariates.values), workers))):
         entries.append(own)
         centres.append(centre)
         is_discrete.append(discrete)
     n_codes = np.array([max(len(centre), 1) + 1 for centre in centres], np.intp)
     binning = Binning(np.concatenate(entries), np.cumsum([len(x) for x in entries]), covariates.n_levels > 0, n_codes)
-    codes = binning.apply(covariates)
+    codes = binning.apply(covariates, workers)
     order = content_order(codes)
     varies = codes.min(axis=1) < codes.max(axis=1)
     return Binned(binning, codes, order[varies[order]], centres, np.array(is_discrete, bool))
+
+
+def _levels(values: Array, n_levels: int) -> tuple[Array, Array, bool]:
+    seen, codes = levels_by_appearance(values), np.zeros(n_levels)
+    centres = np.arange(len(seen), dtype=float)
+    codes[seen] = centres + 1
+    return codes, centres, False
 
 
 def _bins(values: Array, n_bins: int) -> tuple[Array, Array, bool]:
@@ -117,19 +134,15 @@ def _bins(values: Array, n_bins: int) -> tuple[Array, Array, bool]:
 @compiled_in_place
 def _encode(values: Array, entries: Array, starts: Array, has_levels: Array, codes: Array) -> None:
     for j in range(len(values)):
-        first, count = starts[j], starts[j + 1] - starts[j]
+        own = entries[starts[j] : starts[j + 1]]
         for i in range(values.shape[1]):
-            codes[j, i] = 0
-        # A binary search that takes each step for all rows, and so has no branch to mispredict.
-        size = 1 if has_levels[j] else count + 1
-        while size > 1:
-            half = size >> 1
-            middle = np.uint64(first + half - 1)
-            for i in range(values.shape[1]):
-                codes[j, i] += half & -np.int64(entries[middle + codes[j, i]] <= values[j, i])
-            size -= half
-        for i in range(values.shape[1]):
-            if np.isnan(values[j, i]):
-                codes[j, i] = 0
+            value, code = values[j, i], 1
+            if np.isnan(value):
+                code = 0
+            elif has_levels[j]:
+                code = int(own[int(value)])
             else:
-                codes[j, i] = entries[first + int(values[j, i])] if has_levels[j] else codes[j, i] + 1
+                # Edges are few, so a vectorised count is faster than a binary search.
+                for edge in range(np.uint64(len(own))):
+                    code += own[edge] <= value
+            codes[j, i] = code

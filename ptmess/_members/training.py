@@ -63,7 +63,7 @@ class Training:
 
     @cached_property
     def binned(self) -> Binned:
-        return learn_bins(self.covariates)
+        return learn_bins(self.covariates, self.workers)
 
     @cached_property
     def basis(self) -> Basis:

@@ -21,7 +21,7 @@ STRENGTHS = np.array([3.0, 24.0, 192.0])
 _BAG_SHARE = 0.632
 # Large data get smaller bags and larger leaves, which bounds a tree's time and size.
 _MOST_BAG_ROWS = 25_000
-_MOST_LEAVES = 1000
+_MOST_LEAVES = 500
 # A node looks at a third of the columns, as is usual in regression forests, but at no more blocks than this.
 _MOST_DRAWS = 32
 # A guard only: trees run out of rows long before.

@@ -27,7 +27,7 @@ def spread_out(rows: Array, at_most: int) -> Array:
 
 def sides(outcomes: Outcomes, time: Array, at_most: int) -> Sides:
     """Samples of the censored rows and of the events, each in order of time."""
-    order = np.argsort(time, kind="stable")
+    order = outcomes.by_time if time is outcomes.time else np.argsort(time, kind="stable")
     order = order[outcomes.known[order]]
     return Sides(*(spread_out(order[outcomes.status[order] == status], at_most) for status in (0, 1)))
 
