@@ -111,9 +111,12 @@ def train(covariates: Covariates, cohort: Cohort, space: StateSpace, settings: S
         else (None, risk[:0])
     )
     priors = made_from.priors(space.events) if made_from else dict.fromkeys(space.events, Prior.vague(0, 1))
+    sampling = training.sampling
+    # The hazards are the peak of memory, and need none of these.
+    del training, covariates, cohort
     systems, effects = fit_systems(courses, features, priors, workers)
     model = Model(learner, Hazards(space, systems, made_from))
-    out_of_sample = HeldOut(order, training.sampling, restored(risk, order), restored(features, order))
+    out_of_sample = HeldOut(order, sampling, restored(risk, order), restored(features, order))
     return Trained(model, out_of_sample, effects if space.is_within_limit else [])
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -19,6 +19,8 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _QUIET_SECONDS = 2.0
+# A task that copies this many rows several times takes hundreds of megabytes.
+_MOST_ROWS_SIDE_BY_SIDE = 600_000
 
 
 @cache
@@ -66,6 +68,10 @@ class Workers:
         """The answers, in order. Tasks should be short, as Ctrl-C waits for the running ones."""
         answers = self.pool.map(task, items) if self.pool and len(items) > 1 else map(task, items)
         return list(self.shown(answers, len(items), stage))
+
+    def within_memory(self, n_rows: int) -> "Workers":
+        """For tasks that each copy `n_rows` rows: if those are very many, one task runs at a time."""
+        return replace(self, pool=None) if n_rows > _MOST_ROWS_SIDE_BY_SIDE else self
 
     def shown(self, steps: Iterator[Item], total: int, stage: str) -> Iterator[Item]:
         """Pass the steps on, and count them on the bar."""

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 
 import ptmess
 from ptmess import PtmessError
-from tests.benchmarks.probabilities import crossing_hazards, known_curves
+from tests.benchmarks.probabilities import crossing_hazards, illness_death, known_curves
 from tests.reference.cases import tied_data
 
 LEFT = "Surv(t1, d1) + Surv(t2, d2)"
@@ -129,3 +129,17 @@ def test_missing_deaths_do_not_bias_the_incidence_of_relapse(among):
     holed = data.assign(event2=data["event2"].mask(data.eval(among) & (data.index % 2 == 0)))
     fits = (ptmess.fit("Surv(time1, recur) + Surv(time2, event2) ~ 1", x, terminal=["event2"]) for x in (data, holed))
     assert_allclose(*(fit.predict(type="incidence", times=9).iloc[0, 0] for fit in fits), atol=0.005)
+
+
+def test_hazards_from_a_sample_of_the_stays_agree_with_those_from_all(monkeypatch):
+    data = illness_death(6000, "independent censoring", np.random.default_rng(0))
+
+    def incidence():
+        fit = ptmess.fit("Surv(t1, d1) + Surv(t2, d2) ~ .", data, n_trees=10)
+        return fit.predict(data[:500], type="incidence", times=[12, 36]).to_numpy()
+
+    from_all = incidence()
+    monkeypatch.setattr("ptmess._hazards.event_model._ENOUGH_STAYS", 1500)
+    difference = incidence() - from_all
+    assert 0 < np.abs(difference).mean() < 0.01
+    assert np.abs(difference.mean(axis=0)).max() < 0.003

@@ -1,5 +1,6 @@
 """Additive scores for what an event's one risk score misses: late in follow-up, before other events, or after them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,11 +44,17 @@ def fit_corrections(training: Training, courses: list[Course], log_risk: Array) 
     exposures = dict(zip(events, courses[0].exposures, strict=False))
     if len(courses) > 1:
         exposures = {course.timeline.space.events[0]: course.exposures[0] for course in courses}
-    parts = {Target(event, part): x for event in exposures for part, x in _parts(exposures[event]).items()}
+
+    def counts_of(event: str) -> dict[Target, Array]:
+        own = events.index(event)
+        return {Target(event, part): _counts(stays, log_risk, own) for part, stays in _parts(exposures[event])}
+
+    per_event = workers.within_memory(log_risk.shape[1]).map(counts_of, list(exposures))
+    parts = {target: x for each in per_event for target, x in each.items()}
     nothing = None, log_risk[:0]
     if not parts:
         return nothing
-    counts = np.stack(workers.map(lambda x: _counts(parts[x], log_risk, events.index(x.event)), list(parts)))
+    counts = np.stack(list(parts.values()))
     # A number with few values is not taken for a factor here: a few rows at one age would make a spike there.
     basis, codes = make_basis(training.binned, codes_too=False), training.binned.codes
     trial = fit_additive(basis, codes, counts, True, workers)
@@ -65,19 +72,23 @@ def fit_corrections(training: Training, courses: list[Course], log_risk: Array) 
     ]
 
 
-def _parts(exposure: Exposure) -> dict[str, Exposure]:
+def _parts(exposure: Exposure) -> Iterator[tuple[str, Exposure]]:
     """The parts of an event's time at risk that have enough cases, and leave enough outside them."""
+    n_cases = np.count_nonzero(exposure.is_case)
+    for part, stays in _all_parts(exposure) if n_cases else ():
+        if _FEWEST_CASES <= np.count_nonzero(stays.is_case) <= n_cases - _FEWEST_CASES:
+            yield part, stays
+
+
+def _all_parts(exposure: Exposure) -> Iterator[tuple[str, Exposure]]:
+    """One at a time, as each is a copy."""
     n_event = np.cumsum(exposure.events(np.ones(len(exposure))))
-    if not exposure.is_case.any():
-        return {}
     halfway = int(np.searchsorted(n_event, n_event[-1] / 2)) + 1
-    parts = {"late": exposure.between(halfway, len(n_event))[0]}
+    yield "late", exposure.between(halfway, len(n_event))[0]
     if exposure.state.any():
         is_known = exposure.unknown & bits_seen(exposure.state) == 0
-        parts["first"] = exposure.take(np.flatnonzero((exposure.state == 0) & is_known))
-        parts["after"] = exposure.take(np.flatnonzero(exposure.state))
-    sizes = {part: np.count_nonzero(stays.is_case) for part, stays in parts.items()}
-    return {part: parts[part] for part, n in sizes.items() if _FEWEST_CASES <= n <= n_event[-1] - _FEWEST_CASES}
+        yield "first", exposure.take(np.flatnonzero((exposure.state == 0) & is_known))
+        yield "after", exposure.take(np.flatnonzero(exposure.state))
 
 
 def _counts(stays: Exposure, log_risk: Array, own: int) -> Array:

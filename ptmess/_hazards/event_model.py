@@ -1,8 +1,9 @@
 """One event's hazard in every state: a Cox model whose coefficients vary by period."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from ptmess._arrays import Array, divide
 from ptmess._estimates.cox import CoxData, fit_cox, relative_risk
@@ -14,6 +15,8 @@ from ptmess._hazards.terms import Terms
 MOST_PERIODS = 6
 # About what it takes to tell one period's coefficient from the overall one.
 _CASES_PER_PERIOD = 50
+# So many stays of one kind fix a coefficient to about 0.005. The baseline hazard still comes from all.
+_ENOUGH_STAYS = 50_000
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,25 @@ def _coefficients(exposure: Exposure, parents: int, x: Array, offset: Array, mea
         exposure, x, offset = exposure.take(known), x[known], offset[known]
     if not len(mean) or not exposure.is_case.any():
         return mean
+    # Unequal weights could rest on a few rows, which a sample might miss.
+    if len(exposure) > _ENOUGH_STAYS and np.ptp(exposure.weight) == 0:
+        exposure, rows = _thinned(exposure)
+        x, offset = x[rows], offset[rows]
     return fit_cox(CoxData(exposure.risk_sets, exposure.is_case, x, offset), mean, spread**-2.0).coefficients
+
+
+def _thinned(exposure: Exposure) -> tuple[Exposure, Array]:
+    """A weighted sample of the stays, and its rows. The cases and the others of each state are sampled apart, so that
+    a rare kind is kept whole.
+    """
+    kind = 2 * exposure.state + exposure.is_case
+    weight = np.zeros(len(exposure))
+    for each in pd.unique(kind):
+        rows = np.flatnonzero(kind == each)
+        kept = rows[:: -(-len(rows) // _ENOUGH_STAYS)]
+        weight[kept] = exposure.weight[kept] * (len(rows) / len(kept))
+    rows = np.flatnonzero(weight)
+    return replace(exposure.take(rows), weight=weight[rows]), rows
 
 
 def _with_duration_offset(exposure: Exposure, parents: int, cuts: Array, effects: Array) -> tuple[Exposure, Array]:

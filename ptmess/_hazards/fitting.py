@@ -53,7 +53,7 @@ def _fit_system(
         stays = course.exposures[k] if has_anchor[k] else known[k]
         return fit_event_model(stays, features, terms, cuts, durations, states), durations
 
-    fitted = workers.map(model_of, events, "Probabilities")
+    fitted = workers.within_memory(max(map(len, known))).map(model_of, events, "Probabilities")
     models, durations = [model for model, _ in fitted], np.array([effect for _, effect in fitted])
     if not durations.any():
         cuts, durations = cuts[:0], durations[:, :1]
@@ -85,4 +85,5 @@ def _per_transition(hazards: list[Array], space: StateSpace) -> Array:
 
 
 def _where_known(exposure: Exposure, parents: int) -> Exposure:
-    return exposure.take(np.flatnonzero(exposure.unknown & parents == 0))
+    is_known = exposure.unknown & parents == 0
+    return exposure if is_known.all() else exposure.take(np.flatnonzero(is_known))
