@@ -21,7 +21,7 @@ from ptmess._input.covariates import Covariates
 from ptmess._members.methods import Method, find_method, require_method
 from ptmess._members.protocol import Learned, Learner
 from ptmess._members.row_order import in_canonical_order, restored
-from ptmess._members.sampling import N_FOLDS, Sampling, draw_folds
+from ptmess._members.sampling import N_FOLDS, Sampling, draw_folds, repeats_for
 from ptmess._members.training import Training
 from ptmess._workers import Workers
 
@@ -124,7 +124,7 @@ def start_training(
     covariates: Covariates, cohort: Cohort, settings: Settings, workers: Workers, *, needs_held_out: bool
 ) -> Training:
     rng = np.random.default_rng(settings.seed)
-    sampling = draw_folds(cohort, N_FOLDS, rng)
+    sampling = draw_folds(cohort, N_FOLDS, rng, repeats_for(covariates.n_rows, len(covariates.values)))
     return Training(
         covariates, cohort, settings.encoding, settings.n_trees, settings.seed, sampling, needs_held_out, rng, workers
     )

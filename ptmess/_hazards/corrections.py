@@ -11,7 +11,7 @@ from ptmess._estimates.cox import CoxData, PartialLikelihood, fit_cox, relative_
 from ptmess._hazards.course import Course
 from ptmess._hazards.exposure import Exposure
 from ptmess._hazards.terms import bits_seen, single_bits
-from ptmess._members.additive import Additive, cross_fit_additive, fit_additive, make_basis
+from ptmess._members.additive import Additive, fit_additive, make_basis
 from ptmess._members.binning import Binning
 from ptmess._members.training import Training
 from ptmess._trees.counts import PRECISE_COUNTS, make_counts
@@ -61,7 +61,7 @@ def fit_corrections(training: Training, courses: list[Course], log_risk: Array) 
     tried = np.flatnonzero(_gains(counts, trial.predict(codes).T) > _GAIN_TO_TRY)
     if not len(tried):
         return nothing
-    models, scores = cross_fit_additive(basis, codes, counts[tried], training.sampling.fold, workers)
+    models, scores = training.cross_fit_additive(basis, counts[tried])
     kept = np.flatnonzero(_gains(counts[tried], scores) > _GAIN_TO_KEEP)
     if not len(kept):
         return nothing

@@ -15,7 +15,7 @@ from ptmess._stored import Stored
 
 @dataclass(frozen=True)
 class OwnEffects:
-    """models[fold] never saw that fold. New rows get `overall`."""
+    """There is a model for each fold left out. New rows get `overall`."""
 
     models: tuple[Additive, ...]
     overall: Additive
@@ -44,11 +44,8 @@ class OwnEffects:
     def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
         if held_out is None:
             return self.overall.predict(inputs.codes, rows)
-        scores = np.empty((len(rows), self.models[0].effects.shape[1]))
-        for fold, model in enumerate(self.models):
-            inside = held_out.fold[rows] == fold
-            scores[inside] = model.predict(inputs.codes, rows[inside])
-        return scores
+        n_events = self.overall.effects.shape[1]
+        return held_out.cross_fitted(rows, n_events, lambda model, own: self.models[model].predict(inputs.codes, own))
 
     def store(self) -> Stored:
         return self.overall.store()

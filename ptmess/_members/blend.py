@@ -9,12 +9,20 @@ from ptmess._estimates.cox import PartialLikelihood
 from ptmess._history.risk_sets import RiskSets
 from ptmess._members.ridge import fold_likelihoods
 
-# The prior's precision: a weight is expected within about 0.1 of its prior value.
-_PRIOR_PRECISION = 100.0
+# A member's weight is mostly within 0.1 of its prior value. But in one study in twenty some members are far better than
+# the others, and it is then free to move by 0.45.
+_PRIOR_PRECISIONS, _PRIOR_CHANCES = np.array([100.0, 5.0]), np.array([0.95, 0.05])
 # Newton's method converges quadratically, so after a step this small the error is of the order of its square.
 _SMALL_STEP = 0.05
 # Guards only: the problem is concave, and the prior is near.
 _MOST_STEPS, _MOST_HALVINGS = 20, 8
+
+
+class Prior(NamedTuple):
+    """Per score: the weight that it is pulled toward, and its share of its member's prior variance."""
+
+    mean: Array
+    share: Array
 
 
 class Blend(NamedTuple):
@@ -24,28 +32,27 @@ class Blend(NamedTuple):
     scores: Array
 
 
-def blend(members: Array, prior: Array, sets: RiskSets, fold: Array) -> Blend:
+def blend(members: Array, prior: Prior, sets: RiskSets, fold: Array) -> Blend:
     """The weights that maximise Cox's partial likelihood, pulled toward `prior`; and the blend, cross-fitted.
 
     `members` is (rows, members). Each fold is a stratum, as its scores come from models of its own. Weights judged on
     the rows that chose them flatter the model, so each fold is blended with those that the other folds choose: one
     Newton step from the overall ones.
     """
-    n_folds = fold.max() + 1
-
-    def log_posterior(likelihoods: list[PartialLikelihood], at: Array) -> float:
-        return sum(x.value for x in likelihoods) - _PRIOR_PRECISION * np.sum((at - prior) ** 2) / 2
-
-    weights, folds = prior, fold_likelihoods(sets, members, fold, n_folds, prior)
+    weights = prior.mean
+    folds = fold_likelihoods(sets, members, fold, fold.max() + 1, weights)
     for _ in range(_MOST_STEPS):
-        start, before = weights, log_posterior(folds, weights)
+        start = weights
         scores, informations = np.array([x.score for x in folds]), np.array([x.information for x in folds])
-        weights = _newton_step(start, prior, scores.sum(axis=0), informations.sum(axis=0))
+        score = scores.sum(axis=0)
+        weights = _newton_step(start, prior, score, informations.sum(axis=0))
         if np.abs(weights - start).sum() < _SMALL_STEP:
             break
+        before = sum(x.value for x in folds)
         for _ in range(_MOST_HALVINGS):
             folds = [PartialLikelihood(x.data, weights) for x in folds]
-            if log_posterior(folds, weights) >= before:
+            # A step that goes with the likelihood's slope and still loses has overshot.
+            if sum(x.value for x in folds) >= before or score @ (weights - start) <= 0:
                 break
             weights = (start + weights) / 2
 
@@ -54,11 +61,17 @@ def blend(members: Array, prior: Array, sets: RiskSets, fold: Array) -> Blend:
     return Blend(weights, np.einsum("im,im->i", members, without[fold]))
 
 
-def _newton_step(weights: Array, prior: Array, score: Array, information: Array) -> Array:
-    """The non-negative maximum of the quadratic approximation."""
+def _newton_step(weights: Array, prior: Prior, score: Array, information: Array) -> Array:
+    """The non-negative maxima of the quadratic approximation under each precision, averaged by their evidence."""
     from scipy.optimize import nnls
 
-    precision = information + _PRIOR_PRECISION * np.eye(len(prior))
-    target = precision @ weights + score + _PRIOR_PRECISION * (prior - weights)
-    root = np.linalg.cholesky(precision)
-    return nnls(root.T, np.linalg.solve(root, target))[0]
+    maxima, log_evidence = [], np.log(_PRIOR_CHANCES)
+    for k, precision in enumerate(_PRIOR_PRECISIONS[:, None] / prior.share):
+        curvature = information + np.diag(precision)
+        root = np.linalg.cholesky(curvature)
+        target = curvature @ weights + score + precision * (prior.mean - weights)
+        maxima.append(nnls(root.T, np.linalg.solve(root, target))[0])
+        step = maxima[k] - weights
+        gain = score @ step - step @ information @ step / 2 - precision @ (maxima[k] - prior.mean) ** 2 / 2
+        log_evidence[k] += gain + np.log(np.sqrt(precision) / np.diag(root)).sum()
+    return np.average(maxima, axis=0, weights=np.exp(log_evidence - log_evidence.max()))

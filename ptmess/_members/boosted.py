@@ -24,30 +24,26 @@ class Boosted:
     @classmethod
     def fit(cls, training: Training) -> Candidate:
         sampling, workers = training.sampling, training.workers
-        trees = [
-            boost(training.matrix, counts, sampling.unit, sampling.fold, training.rng, workers)
-            for counts in training.counts
-        ]
-        unweighted = cls(tuple(map(tuple, trees)))
+
+        def for_event(counts: Array) -> tuple[Trees, ...]:
+            runs = (boost(training.matrix, counts, sampling.unit, x, training.rng, workers) for x in sampling.repeats)
+            return tuple(trees for run in runs for trees in run)
+
+        unweighted = cls(tuple(map(for_event, training.counts)))
         return Candidate(training.held_out_scores(unweighted), unweighted._scaled)
 
     def _scaled(self, weights: Array) -> "Boosted":
         per_event = zip(self.trees, weights[:, 0], strict=True)
         return Boosted(tuple(tuple(trees.scaled(weight) for trees in per_fold) for per_fold, weight in per_event))
 
-    def _cross_fitted(self, codes: Array, rows: Array, sampling: Sampling) -> Array:
-        scores = np.empty((len(rows), len(self.trees)))
-        for fold in range(len(self.trees[0])):
-            inside = sampling.fold[rows] == fold
-            scores[inside] = self._without(fold, codes, rows[inside])
-        return scores
-
     def _without(self, fold: int, codes: Array, rows: Array) -> Array:
         return np.hstack([per_fold[fold].total(codes, rows).values for per_fold in self.trees])
 
     def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
         if held_out:
-            return self._cross_fitted(inputs.codes, rows, held_out)
+            return held_out.cross_fitted(
+                rows, len(self.trees), lambda fold, own: self._without(fold, inputs.codes, own)
+            )
         return np.mean([self._without(fold, inputs.codes, rows) for fold in range(len(self.trees[0]))], axis=0)
 
     def store(self) -> Stored:

@@ -23,7 +23,7 @@ class JointForest:
 
     @classmethod
     def fit(cls, training: Training) -> Candidate:
-        forest, scores = _grow(training, training.counts, training.n_trees)
+        forest, scores = _grow(training, training.counts, training.n_trees * len(training.sampling.repeats))
         return Candidate(scores, lambda weights: cls(forest.mixed(weights)))
 
     def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:

@@ -34,7 +34,7 @@ _ROWS_PER_BLOCK = 1024
 class Surface:
     """One event's log hazard ratio: the kernel between a row, times `scale`, and the `knots`, less its `mean`.
 
-    coefficients[0] weighs that for new rows, and coefficients[1 + fold] never saw that fold.
+    coefficients[0] weighs that for new rows, and the other rows are for each fold left out.
     """
 
     scale: Array
@@ -42,8 +42,14 @@ class Surface:
     mean: Array
     coefficients: Array
 
-    def predict(self, x: Array, which: Array) -> Array:
-        return np.einsum("ik,ik->i", _kernel(x * self.scale, self.knots) - self.mean, self.coefficients[which])
+    def predict(self, x: Array, rows: Array, held_out: Sampling | None) -> Array:
+        kernel = _kernel(x * self.scale, self.knots) - self.mean
+        if held_out is None:
+            return np.einsum("ik,k->i", kernel, self.coefficients[0])
+        per_model = kernel @ self.coefficients[1:].T
+        return held_out.cross_fitted(rows, 1, lambda model, own: per_model[np.searchsorted(rows, own), model, None])[
+            :, 0
+        ]
 
 
 @dataclass(frozen=True)
@@ -71,10 +77,9 @@ class GaussianProcess:
         scores = np.zeros((len(rows), len(self.surfaces)))
         for block in blocks(len(rows), _ROWS_PER_BLOCK):
             x = self.columns.apply(inputs.codes, rows[block])
-            which = np.zeros(len(x), np.intp) if held_out is None else 1 + held_out.fold[rows[block]]
             for k, surface in enumerate(self.surfaces):
                 if surface.coefficients.any():
-                    scores[block, k] = surface.predict(x, which)
+                    scores[block, k] = surface.predict(x, rows[block], held_out)
         return scores
 
     def store(self) -> Stored:
@@ -126,14 +131,13 @@ def _fit_surface(training: Training, k: int, x: Array) -> Surface:
     whitening = axes[:, is_kept] / np.sqrt(size[is_kept])
     kernel = _kernel(points, knots)
     mean = kernel.mean(axis=0)
-    sampling, rows = training.sampling, training.sample
-    ridge = fit_ridge(
-        training.risk_sets[k].take(rows), (kernel - mean) @ whitening, sampling.fold[rows], sampling.n_folds
-    )
+    ridge = fit_ridge(training.risk_sets[k], (kernel - mean) @ whitening, training.sample, training.sampling)
     return Surface(scale, knots, mean, np.vstack(ridge) @ whitening.T)
 
 
 def _spread_out(points: Array) -> Array:
-    """Distinct rows, evenly spaced in the order of their sums: chosen without the outcomes, and without chance."""
-    distinct = np.unique(points.sum(axis=1).astype(np.float32), return_index=True)[1]
+    """Distinct rows, evenly spaced along one direction: chosen without the outcomes, and without chance."""
+    # With irrational steps, no two combinations of levels fall on one place.
+    direction = np.sin(np.arange(1, points.shape[1] + 1) ** 2)
+    distinct = np.unique(np.einsum("im,m->i", points, direction), return_index=True)[1]
     return points[distinct[np.linspace(0, len(distinct) - 1, min(_N_KNOTS, len(distinct))).astype(np.intp)]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ptmess._arrays import Array, divide
 from ptmess._members.binning import Binning
-from ptmess._members.blend import blend
+from ptmess._members.blend import Prior, blend
 from ptmess._members.inputs import InputEncoder, Inputs, row_blocks
 from ptmess._members.members import MEMBERS
 from ptmess._members.protocol import Candidate, Dimensions, Learned, Member
@@ -88,9 +88,10 @@ def fit_hybrid(training: Training, priors: dict[str, float] | None = None) -> Le
 def _blend_events(training: Training, candidates: dict[str, Candidate], priors: dict[str, float]) -> _Blends:
     n_variants = {name: candidate.scores.shape[1] for name, candidate in candidates.items()}
     member_of = np.repeat(list(n_variants), list(n_variants.values()))
-    prior = np.array([priors[name] / n_variants[name] for name in member_of])
-    # A member that has nothing to offer on these data leaves its share to the others.
-    prior *= sum(priors.values()) / prior.sum()
+    share = np.array([1 / n_variants[name] for name in member_of])
+    mean = share * [priors[name] for name in member_of]
+    # A member that has nothing to offer on these data leaves its weight to the others.
+    prior = Prior(mean * sum(priors.values()) / mean.sum(), share)
     row_weights = [outcomes.mass for outcomes in training.outcomes]
     risk_sets = training.risk_sets
 

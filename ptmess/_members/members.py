@@ -22,11 +22,11 @@ class Entry(NamedTuple):
 # judgements, and decide the blend only where events are few.
 MEMBERS = {
     # Finds interactions, and lends the common events' splits to the rare ones.
-    "joint_forest": Entry(JointForest, 0.2),
+    "joint_forest": Entry(JointForest, 0.1),
     # Picks out the few covariates that matter, and their shapes.
     "additive": Entry(OwnEffects, 0.15),
     # Sharp on shallow interactions, but needs many events.
-    "boosting": Entry(Boosted, 0.15),
+    "boosting": Entry(Boosted, 0.25),
     # Another event's risk factors may not carry over, so the data must earn them their weight.
     "other_events": Entry(OtherEventsEffects, 0.05),
     # The least variable member, so the safest where there is little evidence, or effects are many and small.

@@ -7,6 +7,7 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._estimates.cox import CoxData, PartialLikelihood
 from ptmess._history.risk_sets import RiskSets
+from ptmess._members.sampling import Sampling
 
 # The standard deviation of the true log hazard ratios is log-normal: 0.5, give or take a factor of 2.
 _TYPICAL_SPREAD, _LOG_UNCERTAINTY = 0.5, 0.7
@@ -24,12 +25,13 @@ class Ridge(NamedTuple):
     without: Array
 
 
-def fit_ridge(sets: RiskSets, x: Array, fold: Array, n_folds: int) -> Ridge:
-    """`x` is (rows, columns), centred. Every coefficient has the same normal prior."""
+def fit_ridge(sets: RiskSets, x: Array, rows: Array, sampling: Sampling) -> Ridge:
+    """From these `rows` alone, whose centred values are `x` (rows, columns). All coefficients have one normal prior."""
+    sets, n_folds = sets.take(rows), sampling.n_folds
     data, beta = CoxData(sets, sets.status, x), np.zeros(x.shape[1])
     total_variance = np.einsum("im,im", x, x) / max(len(x), 1)
     if not len(data.cases) or not total_variance:
-        return Ridge(beta, np.tile(beta, (n_folds, 1)))
+        return Ridge(beta, np.tile(beta, (n_folds * len(sampling.repeats), 1)))
     likelihood = PartialLikelihood(data, beta)
     for _ in range(_MOST_STEPS):
         precision, target = _best_penalty(likelihood, beta, total_variance)
@@ -44,7 +46,8 @@ def fit_ridge(sets: RiskSets, x: Array, fold: Array, n_folds: int) -> Ridge:
                 break
             target = (beta + target) / 2
         beta = target
-    return Ridge(beta, _without_each_fold(sets, x, fold, n_folds, beta, precision))
+    without = [_without_each_fold(sets, x, fold[rows], n_folds, beta, precision) for fold in sampling.repeats]
+    return Ridge(beta, np.vstack(without))
 
 
 def _best_penalty(likelihood: PartialLikelihood, beta: Array, total_variance: float) -> tuple[float, Array]:

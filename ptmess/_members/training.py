@@ -96,7 +96,12 @@ class Training:
 
     @cached_property
     def additive(self) -> CrossFit:
-        return cross_fit_additive(self.basis, self.binned.codes, self.counts, self.sampling.fold, self.workers)
+        return self.cross_fit_additive(self.basis, self.counts)
+
+    def cross_fit_additive(self, basis: Basis, counts: Array) -> CrossFit:
+        """Over all repeats of the folds."""
+        fits = [cross_fit_additive(basis, self.binned.codes, counts, x, self.workers) for x in self.sampling.repeats]
+        return CrossFit([model for fit in fits for model in fit.models], np.mean([fit.scores for fit in fits], axis=0))
 
     @cached_property
     def risk_sets(self) -> list[RiskSets]:
@@ -124,11 +129,10 @@ class Training:
     @cached_property
     def ridges(self) -> list[Ridge]:
         """Per event, a linear Cox model on `columns`."""
-        rows, fold = self.sample, self.sampling.fold[self.sample]
-        x, axes = leading_components(self.columns, self.binned.codes, rows)
+        x, axes = leading_components(self.columns, self.binned.codes, self.sample)
 
         def for_event(sets: RiskSets) -> Ridge:
-            ridge = fit_ridge(sets.take(rows), x, fold, self.sampling.n_folds)
+            ridge = fit_ridge(sets, x, self.sample, self.sampling)
             return ridge if axes is None else Ridge(ridge.overall @ axes, ridge.without @ axes)
 
         return self.workers.map(for_event, self.risk_sets, "Linear model")
