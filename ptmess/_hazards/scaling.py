@@ -1,11 +1,14 @@
 """From any learner's scores to rough log hazard ratios."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ptmess._arrays import Array, divide, dot
 from ptmess._history.outcomes import Events, Outcomes
+
+# A log hazard ratio counts in full from this z statistic of its out-of-sample trend, and not at all below the second.
+_TRUSTED, _USELESS = 0.0, -1.0
 
 
 @dataclass(frozen=True)
@@ -31,13 +34,11 @@ class Scaling:
 
 
 def learn_scaling(events: Events, scores: Array, *, are_log_ratios: bool) -> Scaling:
-    """Scores that are log hazard ratios have been shrunk by their learner already, and keep their scale."""
-    per_event = [_of_event(outcomes, score) for outcomes, score in zip(events.values(), scores, strict=True)]
-    scaling = Scaling(*np.array(per_event).T.copy())
-    return replace(scaling, slope=scaling.spread) if are_log_ratios else scaling
+    per_event = [_of_event(x, score, are_log_ratios) for x, score in zip(events.values(), scores, strict=True)]
+    return Scaling(*np.array(per_event).T.copy())
 
 
-def _of_event(outcomes: Outcomes, score: Array) -> tuple[float, ...]:
+def _of_event(outcomes: Outcomes, score: Array, is_log_ratio: bool) -> tuple[float, ...]:
     sets = outcomes.risk_sets
     share = divide(sets.weight, sets.weight.sum())
     mean = dot(share, score)
@@ -46,6 +47,10 @@ def _of_event(outcomes: Outcomes, score: Array) -> tuple[float, ...]:
     weight = sets.weight * (1 if outcomes.weight is None else sets.information_scale())
     observed, expected = weight * sets.status, weight * sets.over_follow_up(sets.hazard)
     evidence, information = dot(z, observed - expected), dot(z**2, observed + expected) / 2
-    # The positive-part James-Stein estimate of the log hazard ratio per standard deviation.
-    slope = np.sqrt(max(max(evidence, 0) ** 2 - information, 0)) / (information + 1e-12)
+    if is_log_ratio:
+        # Its learner has shrunk it already. It keeps its scale, unless it does worse out of sample than no score.
+        slope = spread * np.clip(1 + (evidence / np.sqrt(information + 1e-12) - _TRUSTED) / (_TRUSTED - _USELESS), 0, 1)
+    else:
+        # The positive-part James-Stein estimate of the log hazard ratio per standard deviation.
+        slope = np.sqrt(max(max(evidence, 0) ** 2 - information, 0)) / (information + 1e-12)
     return mean, spread, z.min(), z.max(), slope

@@ -1,4 +1,4 @@
-"""The members that come from the additive model: an event's own effects, and those of the other events."""
+"""The member that is an additive model of each event."""
 
 from dataclasses import dataclass, replace
 
@@ -14,32 +14,23 @@ from ptmess._stored import Stored
 
 
 @dataclass(frozen=True)
-class OwnEffects:
+class AdditiveEffects:
     """There is a model for each fold left out. New rows get `overall`."""
 
     models: tuple[Additive, ...]
     overall: Additive
     held_out_by = "cross-fitted"
 
-    @staticmethod
-    def sources(n_events: int) -> Array:
-        """For each event and variant, the event whose effects it uses."""
-        return np.arange(n_events)[:, None]
-
     @classmethod
     def fit(cls, training: Training) -> Candidate:
         models, scores = training.additive
-        n_events = len(scores)
-        sources = cls.sources(n_events)
 
-        def weighted(weights: Array) -> OwnEffects:
-            mixing = np.zeros((n_events, n_events))
-            mixing[sources, np.arange(n_events)[:, None]] = weights
-            mixed = tuple(replace(model, effects=model.effects @ mixing) for model in models)
+        def weighted(weights: Array) -> AdditiveEffects:
+            mixed = tuple(replace(model, effects=model.effects * weights[:, 0]) for model in models)
             # Effects add up, so the mean of the folds' predictions is the prediction of their mean effects.
             return cls(mixed, replace(mixed[0], effects=np.mean([model.effects for model in mixed], axis=0)))
 
-        return Candidate(scores[sources], weighted)
+        return Candidate(scores[:, None], weighted)
 
     def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
         if held_out is None:
@@ -51,13 +42,5 @@ class OwnEffects:
         return self.overall.store()
 
     @classmethod
-    def restore(cls, stored: Stored, dimensions: Dimensions) -> "OwnEffects":
+    def restore(cls, stored: Stored, dimensions: Dimensions) -> "AdditiveEffects":
         return cls((), Additive.restore(stored, dimensions.n_codes, dimensions.n_events))
-
-
-class OtherEventsEffects(OwnEffects):
-    """Each other event's additive score is a variant."""
-
-    @staticmethod
-    def sources(n_events: int) -> Array:
-        return np.array([np.delete(np.arange(n_events), event) for event in range(n_events)])

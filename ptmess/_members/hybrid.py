@@ -7,7 +7,7 @@ import numpy as np
 
 from ptmess._arrays import Array, divide
 from ptmess._members.binning import Binning
-from ptmess._members.blend import Prior, blend
+from ptmess._members.blend import Blend, Prior, blend
 from ptmess._members.inputs import InputEncoder, Inputs, row_blocks
 from ptmess._members.members import MEMBERS
 from ptmess._members.protocol import Candidate, Dimensions, Learned, Member
@@ -16,18 +16,23 @@ from ptmess._members.training import Training
 from ptmess._stored import Stored, is_array, require
 from ptmess._workers import Workers, one_blas_thread
 
+# Another event's risk factors may not carry over, so the data must earn them more weight than this.
+_BORROWED = 0.03
+
 
 @dataclass(frozen=True)
 class Hybrid:
     """A sum of members whose blend weights are already in their values.
 
-    `shares` is for display only. `offset` brings each event's mean training score to 0.
+    `offset` brings each event's mean training score to 0. Event k then takes borrowing[k, j] of event j's score.
+    `shares` is for display only.
     """
 
     encoder: InputEncoder
     members: dict[str, Member]
     shares: dict[str, Array]
     offset: Array
+    borrowing: Array
 
     @property
     def held_out_by(self) -> str:
@@ -39,7 +44,7 @@ class Hybrid:
             scores = np.tile(self.offset, (len(rows), 1))
             for member in self.members.values():
                 scores += member.predict(inputs, rows, held_out)
-            return scores
+            return np.einsum("ij,kj->ik", scores, self.borrowing)
 
         return np.concatenate(workers.map(total, row_blocks(inputs.codes.shape[1], workers))).T
 
@@ -49,6 +54,7 @@ class Hybrid:
             "members": {name: member.store() for name, member in self.members.items()},
             "shares": dict(self.shares),
             "offset": self.offset,
+            "borrowing": self.borrowing,
         }
 
     @classmethod
@@ -59,7 +65,8 @@ class Hybrid:
         members = {name: MEMBERS[name].kind.restore(member, dimensions) for name, member in stored["members"].items()}
         for per_event in (stored["offset"], *stored["shares"].values()):
             require(is_array(per_event, float, n_events) and np.isfinite(per_event).all(), "weights")
-        return cls(InputEncoder(binning), members, dict(stored["shares"]), stored["offset"])
+        require(is_array(stored["borrowing"], float, n_events, n_events), "weights")
+        return cls(InputEncoder(binning), members, dict(stored["shares"]), stored["offset"], stored["borrowing"])
 
 
 class _Blends(NamedTuple):
@@ -77,12 +84,13 @@ def fit_hybrid(training: Training, priors: dict[str, float] | None = None) -> Le
     encoder = InputEncoder(training.binned.binning)
     if not len(training.binned.columns):
         scores = np.zeros((len(training.outcomes), len(training.cohort)))
-        return Learned(Hybrid(encoder, {}, {}, np.zeros(len(scores))), scores)
+        return Learned(Hybrid(encoder, {}, {}, np.zeros(len(scores)), np.eye(len(scores))), scores)
     with one_blas_thread():
         candidates = {name: MEMBERS[name].kind.fit(training) for name in priors}
         weights, offset, scores = _blend_events(training, candidates, priors)
+        borrowing, scores = _borrow(training, scores)
     members = {name: candidates[name].weighted(weights[name]) for name in candidates if weights[name].size}
-    return Learned(Hybrid(encoder, members, _shares(weights), offset), scores)
+    return Learned(Hybrid(encoder, members, _shares(weights, borrowing), offset, borrowing), scores)
 
 
 def _blend_events(training: Training, candidates: dict[str, Candidate], priors: dict[str, float]) -> _Blends:
@@ -107,9 +115,27 @@ def _blend_events(training: Training, candidates: dict[str, Candidate], priors: 
     return _Blends({name: weights[:, member_of == name] for name in candidates}, offset, scores)
 
 
-def _shares(weights: dict[str, Array]) -> dict[str, Array]:
+def _borrow(training: Training, scores: Array) -> tuple[Array, Array]:
+    """A second blend, of all events' scores, for each event: the weights (events, events) and the new scores."""
+    n_events, risk_sets = len(scores), training.risk_sets
+    if n_events == 1:
+        return np.eye(1), scores
+
+    def for_event(event: int) -> Blend:
+        is_own = np.arange(n_events) == event
+        prior = Prior(
+            np.where(is_own, 1 - _BORROWED, _BORROWED / (n_events - 1)), np.where(is_own, 1, 1 / (n_events - 1))
+        )
+        return blend(scores.T, prior, risk_sets[event], training.sampling.fold)
+
+    weights, borrowed = zip(*training.workers.map(for_event, range(n_events), "Blending"), strict=True)
+    return np.array(weights), np.array(borrowed)
+
+
+def _shares(weights: dict[str, Array], borrowing: Array) -> dict[str, Array]:
     if len(weights) == 1:
         return {}
+    kept = divide(np.diag(borrowing), borrowing.sum(axis=1), otherwise=1)
     totals = {name: own.sum(axis=1) for name, own in weights.items()}
     overall = np.sum(list(totals.values()), axis=0)
-    return {name: divide(total, overall) for name, total in totals.items()}
+    return {name: kept * divide(total, overall) for name, total in totals.items()} | {"other_events": 1 - kept}

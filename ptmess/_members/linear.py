@@ -3,12 +3,12 @@
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._members.additive_effects import OwnEffects
+from ptmess._members.additive_effects import AdditiveEffects
 from ptmess._members.protocol import Candidate
 from ptmess._members.training import Training
 
 
-class Linear(OwnEffects):
+class Linear(AdditiveEffects):
     """A straight line is one kind of additive effect, and is stored and predicted as such."""
 
     @classmethod

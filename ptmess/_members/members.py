@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ptmess._members.additive_effects import OtherEventsEffects, OwnEffects
+from ptmess._members.additive_effects import AdditiveEffects
 from ptmess._members.boosted import Boosted
 from ptmess._members.forests import JointForest
 from ptmess._members.gaussian_process import GaussianProcess
@@ -24,11 +24,9 @@ MEMBERS = {
     # Finds interactions, and lends the common events' splits to the rare ones.
     "joint_forest": Entry(JointForest, 0.1),
     # Picks out the few covariates that matter, and their shapes.
-    "additive": Entry(OwnEffects, 0.15),
+    "additive": Entry(AdditiveEffects, 0.17),
     # Sharp on shallow interactions, but needs many events.
     "boosting": Entry(Boosted, 0.25),
-    # Another event's risk factors may not carry over, so the data must earn them their weight.
-    "other_events": Entry(OtherEventsEffects, 0.05),
     # The least variable member, so the safest where there is little evidence, or effects are many and small.
     "linear": Entry(Linear, 0.3),
     # Smooth where trees are rough, which counts most when the signal is strong.

@@ -21,7 +21,13 @@ def migrate_learner(old: Section) -> Section:
     if old["boosted"]:
         members["boosting"] = {"trees": [[_one_sum(*pair)] for pair in zip(old["own"], old["boosted"], strict=True)]}
     shares = {name: share.copy() for name, share in zip(_MEMBERS, old["shares"].T, strict=False)}
-    return {"binning": old["encoder"], "members": members, "shares": shares, "offset": old["offset"]}
+    return {
+        "binning": old["encoder"],
+        "members": members,
+        "shares": shares,
+        "offset": old["offset"],
+        "borrowing": np.eye(len(old["offset"])),
+    }
 
 
 def _one_sum(forest: Section, folds: list[Section]) -> Section:
