@@ -14,7 +14,7 @@ from ptmess._input.covariates import Covariates
 from ptmess._input.study import read_study
 from ptmess._members.additive import cross_fit_additive, fit_additive, make_basis
 from ptmess._members.binning import learn_bins
-from ptmess._members.blend import _PRIOR_PRECISION, blend
+from ptmess._members.blend import Prior, blend
 from ptmess._members.inputs import InputEncoder
 from ptmess._members.members import MEMBERS, Entry
 from ptmess._members.methods import METHODS, Method
@@ -84,7 +84,8 @@ def test_a_folds_outcomes_do_not_reach_its_additive_scores():
     assert_array_equal(before == after, fold == 0)
 
 
-def test_the_blend_maximises_the_penalised_likelihood_and_is_cross_fitted():
+def test_the_blend_maximises_the_penalised_likelihood_and_is_cross_fitted(monkeypatch):
+    monkeypatch.setattr("ptmess._members.blend._PRIOR_PRECISIONS", np.array([100.0, 100.0]))
     rng = np.random.default_rng(2)
     members, prior, fold = rng.normal(size=(3, 2000)) / 2, np.array([0.3, 0.3, 0.3]), np.arange(2000) % 5
     time = rng.exponential(np.exp(-np.array([0.8, 0.2, -0.5]) @ members))
@@ -93,18 +94,23 @@ def test_the_blend_maximises_the_penalised_likelihood_and_is_cross_fitted():
         def loss(weights):
             latest_first = [(weights @ members)[fold == k][np.argsort(-time[fold == k])] for k in folds]
             likelihood = sum(np.sum(score - np.log(np.cumsum(np.exp(score)))) for score in latest_first)
-            return _PRIOR_PRECISION / 2 * np.sum((weights - prior) ** 2) - likelihood
+            return 100 / 2 * np.sum((weights - prior) ** 2) - likelihood
 
         return minimize(loss, prior, bounds=[(0, None)] * 3).x
 
-    weights, scores = blend(members.T, prior, Outcomes(time, np.ones(2000, int)).risk_sets, fold)
+    weights, scores = blend(members.T, Prior(prior, np.ones(3)), Outcomes(time, np.ones(2000, int)).risk_sets, fold)
     assert_allclose(weights, optimum(range(5)), atol=1e-3)
     assert weights[2] == 0
     assert_allclose(scores[fold == 0], optimum(range(1, 5)) @ members[:, fold == 0], atol=3e-3)
 
 
 def test_without_events_the_blend_keeps_its_prior():
-    blended = blend(np.eye(2), np.array([0.7, 0.3]), Outcomes(np.ones(2), np.zeros(2, int)).risk_sets, np.arange(2))
+    blended = blend(
+        np.eye(2),
+        Prior(np.array([0.7, 0.3]), np.ones(2)),
+        Outcomes(np.ones(2), np.zeros(2, int)).risk_sets,
+        np.arange(2),
+    )
     assert_allclose(blended.weights, [0.7, 0.3])
 
 

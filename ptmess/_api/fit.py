@@ -49,7 +49,7 @@ def fit(
     weights : str or array of shape (rows,), optional
         Sampling weights. Their scale changes nothing, and weight 0 leaves a row out.
     n_trees : int
-        The trees in the paper's forest or the built-in one. Under 2,000 rows the latter is grown up to four times.
+        The trees in the paper's forest or the built-in one. Under 2,000 rows the latter is grown up to six times.
     random_state : int
         The seed. With one seed, the same rows give the same result, whatever their order and `n_jobs`.
     n_jobs : int

@@ -26,7 +26,7 @@ class _Belief(NamedTuple):
 
 
 # An event's hazard follows its own score, though less so late in follow-up, or once another event has come first.
-_OWN_SCORE = _Belief(1, 0.3, 0.3, 0.5)
+_OWN_SCORE = _Belief(1, 0.2, 0.3, 0.4)
 # Other events' scores add little overall. But they tell apart the ways to an event: death by relapse, or by age.
 _OTHER_SCORE = _Belief(0, 0.2, 0.05, 0.3)
 # The built-in scores need no bend. A regressor's may.

@@ -1,6 +1,7 @@
 """The member that is an additive model of each event."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -23,14 +24,13 @@ class AdditiveEffects:
 
     @classmethod
     def fit(cls, training: Training) -> Candidate:
-        models, scores = training.additive
+        return Candidate(training.additive.scores[:, None], partial(cls.weighted, training))
 
-        def weighted(weights: Array) -> AdditiveEffects:
-            mixed = tuple(replace(model, effects=model.effects * weights[:, 0]) for model in models)
-            # Effects add up, so the mean of the folds' predictions is the prediction of their mean effects.
-            return cls(mixed, replace(mixed[0], effects=np.mean([model.effects for model in mixed], axis=0)))
-
-        return Candidate(scores[:, None], weighted)
+    @classmethod
+    def weighted(cls, training: Training, weights: Array) -> "AdditiveEffects":
+        models = tuple(replace(model, effects=model.effects * weights[:, 0]) for model in training.additive.models)
+        # Effects add up, so the mean of the folds' predictions is the prediction of their mean effects.
+        return cls(models, replace(models[0], effects=np.mean([model.effects for model in models], axis=0)))
 
     def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
         if held_out is None:

@@ -22,13 +22,13 @@ class Entry(NamedTuple):
 # judgements, and decide the blend only where events are few.
 MEMBERS = {
     # Finds interactions, and lends the common events' splits to the rare ones.
-    "joint_forest": Entry(JointForest, 0.1),
+    "joint_forest": Entry(JointForest, 0.22),
     # Picks out the few covariates that matter, and their shapes.
-    "additive": Entry(AdditiveEffects, 0.17),
+    "additive": Entry(AdditiveEffects, 0.03),
     # Sharp on shallow interactions, but needs many events.
-    "boosting": Entry(Boosted, 0.25),
+    "boosting": Entry(Boosted, 0.45),
     # The least variable member, so the safest where there is little evidence, or effects are many and small.
     "linear": Entry(Linear, 0.3),
     # Smooth where trees are rough, which counts most when the signal is strong.
-    "gaussian_process": Entry(GaussianProcess, 0.25),
+    "gaussian_process": Entry(GaussianProcess, 0.22),
 }

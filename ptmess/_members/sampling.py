@@ -11,8 +11,8 @@ from ptmess._history.cohort import Cohort
 
 # Each cross-fitted model sees 80% of the rows; more folds would cost time in proportion and add few.
 N_FOLDS = 5
-# Four repeats halve the effect of the seed. They taper off toward this many rows, or cells in a wide table.
-_MOST_REPEATS, _SMALL, _SMALL_CELLS = 4, 2000, 200_000
+# Six repeats more than halve the effect of the seed. They taper off toward this many rows, or cells in a wide table.
+_MOST_REPEATS, _SMALL, _SMALL_CELLS = 6, 2000, 200_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Sampling:
 
 def repeats_for(n_rows: int, n_covariates: int) -> int:
     """Small data vary most with the folds, and have time to spare."""
-    return int(np.clip(min((_SMALL / n_rows) ** 2, _SMALL_CELLS / (n_rows * n_covariates + 1)), 1, _MOST_REPEATS))
+    return int(np.clip(min((_SMALL / n_rows) ** 3, _SMALL_CELLS / (n_rows * n_covariates + 1)), 1, _MOST_REPEATS))
 
 
 def draw_folds(cohort: Cohort, n_folds: int, rng: np.random.Generator, n_repeats: int = 1) -> Sampling:

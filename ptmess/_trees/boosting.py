@@ -1,6 +1,7 @@
 """Shallow trees boosted on the Poisson loss of one target, once for each fold left out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,8 +22,8 @@ _DEPTH = 3
 _RIDGE = 10.0
 # The cuts are random already, so a bag leaves out little.
 _BAG_SHARE = 0.9
-# Boosting stops once about this many rounds have brought no fold a gain.
-_ROUNDS_PER_STEP = 25
+# Boosting stops once this many rounds have gained less log-likelihood per case than would move C by 0.0005.
+_ROUNDS_PER_STEP, _LEAST_GAIN = 25, 0.001
 # These two bound the time on large data.
 _MOST_ROUNDS = 150
 _MOST_BAG_ROWS = 20_000
@@ -40,11 +41,18 @@ class _Run:
 
 
 def boost(
-    matrix: CodeMatrix, counts: Array, unit: Array, fold: Array, rng: np.random.Generator, workers: Workers
+    matrix: CodeMatrix,
+    counts: Sequence[Array],
+    unit: Array,
+    fold: Array,
+    rng: np.random.Generator,
+    workers: Workers,
+    patience: int = 1,
 ) -> list[Trees]:
-    """For each fold, trees that never saw it. `counts` is COUNTS (rows,).
+    """For each fold, trees that never saw it. `counts` has each fold's start, as COUNTS (rows,).
 
     A fold's number of trees is the best one for the other folds, so that its own rows choose nothing.
+    With more `patience`, the trees are that many times more and their steps that many times smaller.
     """
     # Every column gets a cut at every node, and the columns of a narrow matrix get several.
     rules = Rules(
@@ -54,14 +62,15 @@ def boost(
         max_depth=_DEPTH,
     )
     max_nodes = 2 ** (_DEPTH + 1) - 1
-    all_rows = np.flatnonzero(counts["expected"]).astype(np.uint32)
+    all_rows = np.flatnonzero(counts[0]["expected"]).astype(np.uint32)
     share = min(_BAG_SHARE, _MOST_BAG_ROWS / max(len(all_rows), 1))
     runs = []
-    for held_out in (fold == k for k in range(fold.max() + 1)):
+    for k, own in enumerate(counts):
+        held_out = fold == k
         tested = all_rows[held_out[all_rows]]
-        observed = counts["observed"].sum(dtype=float, where=~held_out)
-        expected = counts["expected"].sum(dtype=float, where=~held_out)
-        start = counts.copy()
+        observed = own["observed"].sum(dtype=float, where=~held_out)
+        expected = own["expected"].sum(dtype=float, where=~held_out)
+        start = own.copy()
         start["expected"] *= np.float32(divide(observed, expected))
         runs.append(_Run(start[None], all_rows[~held_out[all_rows]], tested, [], [0.0]))
 
@@ -77,10 +86,11 @@ def boost(
             run.held_out,
             unit,
             share,
+            _RATE / patience,
             rules,
             seeds,
             work,
-            np.empty(len(counts), np.uint8),
+            np.empty(len(fold), np.uint8),
             np.zeros((2, max_nodes), np.float32),
             nodes,
             values,
@@ -91,13 +101,15 @@ def boost(
         run.parts.append(Trees(nodes.ravel(), values.reshape(-1, 1), roots, ranks, seeds, matrix.rank_start))
         run.losses += (run.losses[-1] + np.cumsum(losses)).tolist()
 
-    n_steps = _MOST_ROUNDS // _ROUNDS_PER_STEP
+    least_gain = _LEAST_GAIN / patience * counts[0]["observed"].sum(dtype=float)
+    n_steps = patience * _MOST_ROUNDS // _ROUNDS_PER_STEP
     for _ in workers.shown(iter(range(n_steps)), n_steps, "Boosting"):
         seeds = draw_seeds(rng, (len(runs), _ROUNDS_PER_STEP))
         workers.map(advance, list(zip(runs, seeds, strict=True)))
         losses = np.array([run.losses for run in runs])
         best = (losses.sum(axis=0) - losses).argmin(axis=1)
-        if best.max() <= losses.shape[1] - _ROUNDS_PER_STEP:
+        total = losses.sum(axis=0)
+        if total[:-_ROUNDS_PER_STEP].min() - total.min() < least_gain:
             break
     return [join(run.parts).first(count) for run, count in zip(runs, best, strict=True)]
 
@@ -110,6 +122,7 @@ def _add_trees(
     held_out: Array,
     unit: Array,
     share: float,
+    rate: float,
     rules: Rules,
     seeds: Array,
     work: Workspace,
@@ -129,7 +142,7 @@ def _add_trees(
             nodes[tree, at] = work.nodes[at]
             observed, expected = work.sums[at, 0]["observed"], work.sums[at, 0]["expected"]
             overall = (work.sums[0, 0]["observed"] + _RIDGE) / (work.sums[0, 0]["expected"] + _RIDGE)
-            values[tree, at] = log_ratio[at] = _RATE * math.log((observed + _RIDGE) / (expected * overall + _RIDGE))
+            values[tree, at] = log_ratio[at] = rate * math.log((observed + _RIDGE) / (expected * overall + _RIDGE))
             ratio[at] = math.exp(log_ratio[at])
         _mark_leaves(work.nodes, n_nodes, matrix.codes, ranks[tree], matrix.rank_start, leaf)
         loss = 0.0

@@ -19,7 +19,10 @@ def migrate_learner(old: Section) -> Section:
         # These effects include those of the member "other_events".
         members["additive"] = folds[0] | {"effects": np.mean([fold["effects"] for fold in folds], axis=0)}
     if old["boosted"]:
-        members["boosting"] = {"trees": [[_one_sum(*pair)] for pair in zip(old["own"], old["boosted"], strict=True)]}
+        members["boosting"] = {
+            "start": None,
+            "trees": [[_one_sum(*pair)] for pair in zip(old["own"], old["boosted"], strict=True)],
+        }
     shares = {name: share.copy() for name, share in zip(_MEMBERS, old["shares"].T, strict=False)}
     return {
         "binning": old["encoder"],
