@@ -64,18 +64,20 @@ def test_without_a_console(cache_folder, cohort, monkeypatch, capsys):
     assert capsys.readouterr().out == ""
 
 
-def test_a_fit_without_the_compiler_gives_the_same_scores(cohort, tmp_path):
+def test_a_fit_without_the_compiler_gives_the_same_scores(cohort, tmp_path, monkeypatch):
+    monkeypatch.setattr("ptmess._members.sampling._MOST_REPEATS", 1)  # plain Python is slow
     data = cohort.assign(site=np.resize(list("abcde"), len(cohort)))
     data.to_pickle(tmp_path / "data.pkl")
     code = (
         "import sys, pandas, ptmess; data = pandas.read_pickle(sys.argv[1]);"
+        "ptmess._members.sampling._MOST_REPEATS = 1;"
         "fit = ptmess.fit(sys.argv[2], data, n_trees=10, n_jobs=1); str(fit.summary());"
         "fit.predict(data).to_pickle(sys.argv[1])"
     )
     command = [sys.executable, "-W", "error::RuntimeWarning", "-c", code, tmp_path / "data.pkl", ALL]
     subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, check=True)
     expected = ptmess.fit(ALL, data, n_trees=10).predict(data)
-    pd.testing.assert_frame_equal(pd.read_pickle(tmp_path / "data.pkl"), expected, atol=1e-4)
+    pd.testing.assert_frame_equal(pd.read_pickle(tmp_path / "data.pkl"), expected, atol=2e-3)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

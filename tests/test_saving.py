@@ -227,7 +227,7 @@ def test_a_shape_is_checked_before_it_is_allocated(path):
 
 @pytest.mark.parametrize(
     ("member", "filler", "count"),
-    [("ranges.npy", b"0", 2**24), ("model.json", b" ", 2**24), ("model.json", b"[],", 2**17)],
+    [("ranges.npy", b"0", 2**26), ("model.json", b" ", 2**26), ("model.json", b"[],", 2**19)],
 )
 def test_a_small_file_cannot_unpack_to_a_huge_one(path, monkeypatch, member, filler, count):
     monkeypatch.setattr(container, "_FREE_BYTES", 0)  # so that megabytes can stand in for gigabytes

@@ -100,7 +100,8 @@ def test_a_folds_outcomes_do_not_reach_its_boosted_trees():
     changed, fold = counts.copy(), np.arange(N) % 4
     changed["observed"][fold == 0] *= 2
     before, after = (
-        boost(matrix, x, np.arange(N), fold, np.random.default_rng(0), Workers())[0].first(2) for x in (counts, changed)
+        boost(matrix, [x] * 4, np.arange(N), fold, np.random.default_rng(0), Workers())[0].first(2)
+        for x in (counts, changed)
     )
     assert before.values.any() and (before.values == after.values).all()
 

@@ -18,17 +18,17 @@ class Entry(NamedTuple):
 
 
 # The names are those of the summary's shares and of the model file. Add new members last: those before then keep
-# their random numbers. Every score is a log hazard ratio, so priors that sum to about 1 keep that scale. They are
-# judgements, and decide the blend only where events are few.
+# their random numbers. Every score is a log hazard ratio that its member has shrunk, so their blend can bear priors
+# that sum to a little over 1. They were chosen on the benchmarks, and decide the blend only where events are few.
 MEMBERS = {
-    # Finds interactions, and lends the common events' splits to the rare ones.
-    "joint_forest": Entry(JointForest, 0.22),
-    # Picks out the few covariates that matter, and their shapes.
+    # Finds deep interactions, and lends the common events' splits to the rare ones.
+    "joint_forest": Entry(JointForest, 0.28),
+    # Picks out the few covariates that matter, and their shapes. Where it does, the data raise its weight.
     "additive": Entry(AdditiveEffects, 0.03),
-    # Sharp on shallow interactions, but needs many events.
-    "boosting": Entry(Boosted, 0.45),
+    # Sharp on thresholds and shallow interactions. It stops early where it finds none, so much weight does no harm.
+    "boosting": Entry(Boosted, 0.47),
     # The least variable member, so the safest where there is little evidence, or effects are many and small.
-    "linear": Entry(Linear, 0.3),
+    "linear": Entry(Linear, 0.32),
     # Smooth where trees are rough, which counts most when the signal is strong.
-    "gaussian_process": Entry(GaussianProcess, 0.22),
+    "gaussian_process": Entry(GaussianProcess, 0.14),
 }
