@@ -4,7 +4,8 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from ptmess._api.fitted import Fit, Training
+from ptmess._api.fitted import Fit
+from ptmess._api.predictor import Training
 from ptmess._history.terminal import state_space
 from ptmess._input.study import read_study
 from ptmess._model import read_settings, train

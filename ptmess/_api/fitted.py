@@ -1,7 +1,6 @@
 """The fitted model that users hold. Its methods only coordinate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from typing import Any
@@ -10,24 +9,18 @@ import numpy as np
 import pandas as pd
 
 from ptmess._api.evaluation import evaluate_model
-from ptmess._arrays import Array
+from ptmess._api.predictor import Predictor, Training, read_request
 from ptmess._errors import PtmessError, require_choice, require_count
-from ptmess._hazards.multi_state import CURVE_TYPES, STATE_TYPES
-from ptmess._history.landmarks import Landmark, state_at
-from ptmess._history.time_scales import require_one_unit
-from ptmess._input.arguments import read_times
+from ptmess._hazards.multi_state import CURVE_TYPES
 from ptmess._input.covariates import Covariates
 from ptmess._input.frame import Frame
-from ptmess._input.history import read_history, read_landmark
-from ptmess._input.recorded import recorded_part
-from ptmess._input.response import require_events
-from ptmess._input.study import Study, read_study
+from ptmess._input.history import read_landmark
 from ptmess._model import HeldOut
 from ptmess._report.curves import Curves
 from ptmess._report.dependence import partial_dependence
 from ptmess._report.history import effects_table, transitions_table
 from ptmess._report.importance import permutation_importance
-from ptmess._report.predictions import curves_table, output_labels
+from ptmess._report.predictions import curves_table
 from ptmess._report.render import Block, Result, Table
 from ptmess._report.risk_groups import risk_group_curves
 from ptmess._report.scores import Scores
@@ -40,12 +33,6 @@ from ptmess._workers import start_workers
 _N_CURVE_TIMES = 200
 
 
-@dataclass(frozen=True)
-class Training:
-    study: Study
-    held_out: HeldOut
-
-
 class Fit(Result):
     """A fitted model. Made by :func:`fit` and :func:`load`.
 
@@ -54,6 +41,7 @@ class Fit(Result):
 
     def __init__(self, record: Record, training: Training | None, n_jobs: int | None) -> None:
         self._record, self._training, self._n_jobs = record, training, n_jobs
+        self._predictor = Predictor(record, training, n_jobs)
 
     @property
     def terminal(self) -> dict[str, list[str]]:
@@ -63,8 +51,7 @@ class Fit(Result):
     @property
     def states(self) -> list[str]:
         """The states that a subject can be in, each named by the events that have happened."""
-        space = self._record.model.hazards.whole("fit.states").space
-        return [space.name(state) for state in space.states]
+        return self._predictor.states
 
     def summary(self) -> Summary:
         """The call, the rows used, and per event the follow-up, the out-of-sample C and the blend."""
@@ -167,17 +154,17 @@ class Fit(Result):
         >>> bool(free.iloc[0, 0] < 0.5 < relapsed.iloc[0, 0])
         True
         """
-        at = _read_request(type, times)
+        at = read_request(type, times)
         source: Covariates | HeldOut
         if new is None:
-            training = self._needs_training("predict(new)")
+            training = self._predictor.needs_training("predict(new)")
             frame, source = training.study.frame, training.held_out
         else:
             frame = Frame(new)
             source = self._record.design.apply(frame)
-        start = self._landmark(landmark, history, frame, at, is_training=new is None)
-        values = self._outputs(source, type, at, start)
-        return pd.DataFrame(values, index=frame.data.index, columns=self._labels(type, at), copy=False)
+        start = self._predictor.landmark(landmark, history, frame, at, is_training=new is None)
+        values = self._predictor.outputs(source, type, at, start)
+        return pd.DataFrame(values, index=frame.data.index, columns=self._predictor.labels(type, at), copy=False)
 
     def curves(
         self, new: Any, *, type: str = "incidence", times: Any = None, landmark: Any = None, history: Any = None
@@ -218,7 +205,7 @@ class Fit(Result):
         weights : str or array of shape (rows,), optional
             Sampling weights for `new`. The default is the column that weighted the fit, if `new` has it.
         """
-        study, source = self._cohort(new, weights, "evaluate(new)")
+        study, source = self._predictor.cohort(new, weights, "evaluate(new)")
         return evaluate_model(self._record, study, source, times, landmark, history, self._n_jobs)
 
     def importance(
@@ -238,7 +225,7 @@ class Fit(Result):
         require_count("random_state", random_state, 0)
         if not self._record.design.columns:
             raise PtmessError("The model has no covariates, so none has an importance.")
-        study, source = self._cohort(new, weights, "importance(new)")
+        study, source = self._predictor.cohort(new, weights, "importance(new)")
         held_out = None
         if isinstance(source, HeldOut):
             study, held_out = study.in_order(source.order), source.sampling
@@ -247,7 +234,7 @@ class Fit(Result):
                 self._record.design,
                 self._record.model.learner,
                 study,
-                self._positions(study),
+                self._predictor.positions(study),
                 held_out,
                 repeats,
                 random_state,
@@ -267,16 +254,16 @@ class Fit(Result):
         Table
             ``tidy()`` has event or state, time (for probabilities), value and estimate.
         """
-        at = _read_request(type, times)
+        at = read_request(type, times)
         if new is None:
-            study = self._needs_training("partial_dependence(name, new)").study
+            study = self._predictor.needs_training("partial_dependence(name, new)").study
             frame, weight = study.frame, study.cohort.weight
         else:
             frame, weight = Frame(new), None
             frame = frame.take(~frame.empty_rows())
-        labels = self._labels(type, at)
+        labels = self._predictor.labels(type, at)
         labels = labels.set_names("event") if at is None else labels
-        predict = partial(self._outputs, kind=type, times=at)
+        predict = partial(self._predictor.outputs, kind=type, times=at)
         return partial_dependence(self._record.design, predict, labels, frame, weight, name, values, type)
 
     def risk_groups(self, new: Any = None, *, groups: int = 3, weights: Any = None) -> Curves:
@@ -286,8 +273,8 @@ class Fit(Result):
         ``logrank`` and ``plot``.
         """
         require_count("groups", groups, 2)
-        study, source = self._cohort(new, weights, "risk_groups(new)")
-        risk = self._outputs(source, "risk", None).T[self._positions(study)]
+        study, source = self._predictor.cohort(new, weights, "risk_groups(new)")
+        risk = self._predictor.outputs(source, "risk", None).T[self._predictor.positions(study)]
         return risk_group_curves(study, self._record.space.only(study.events), risk, groups)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -299,76 +286,3 @@ class Fit(Result):
 
     def _blocks(self) -> Sequence[Block]:
         return self._record.summary._brief()
-
-    def _needs_training(self, call: str) -> Training:
-        if self._training is None:
-            raise PtmessError(f"A loaded model has no training rows. Give it data: fit.{call}.")
-        return self._training
-
-    def _cohort(self, new: Any, weights: Any, call: str) -> tuple[Study, Covariates | HeldOut]:
-        """The outcomes of `new` or of the training rows, and what to predict them from."""
-        record = self._record
-        if new is None:
-            if weights is not None:
-                raise PtmessError("weights= goes with new data. The training rows keep the weights of the fit.")
-            training = self._needs_training(call)
-            return training.study, training.held_out
-        frame = Frame(new)
-        if weights is None and record.weights_column in frame.position:
-            weights = record.weights_column
-        formula, codings = recorded_part(record.formula, record.codings, record.space, frame)
-        study = read_study(formula, frame.data, weights, codings)
-        require_one_unit(study.events)
-        if not any(outcomes.status.any() for outcomes in study.events.values()):
-            require_events(study.formula.survs, study.codings, study.events, study.frame)
-        return study, record.design.apply(study.frame)
-
-    def _positions(self, study: Study) -> list[int]:
-        """Where the events of a cohort, which may record only some, stand among the model's."""
-        return [self._record.events.index(event) for event in study.events]
-
-    def _labels(self, kind: str, times: Array | None) -> pd.Index:
-        if kind in STATE_TYPES:
-            return output_labels(self.states, times, "state")
-        return output_labels(self._record.events, times)
-
-    def _landmark(
-        self, landmark: Any, history: Any, frame: Frame, times: Array | None, *, is_training: bool
-    ) -> Landmark | None:
-        if landmark is None:
-            if history is not None:
-                raise PtmessError("A history needs the time up to which it is known. Add landmark=.")
-            return None
-        if times is None:
-            raise PtmessError(
-                "A risk score has no landmark. For probabilities from it, add type='incidence' and times=."
-            )
-        record = self._record
-        system = record.model.hazards.whole("A landmark")
-        at = read_landmark(landmark, frame, times)
-        if is_training and history is None:
-            follow_up = self._needs_training("predict(new)").study.cohort.follow_up
-        else:
-            follow_up = read_history(history, at, frame, record.formula, record.codings, system.space)
-        return state_at(at, follow_up, system.space, system.windows)
-
-    def _outputs(
-        self, source: Covariates | HeldOut, kind: str, times: Array | None, landmark: Landmark | None = None
-    ) -> Array:
-        """Shape (rows, events), or (rows, events or states * times)."""
-        model = self._record.model
-        with start_workers(self._n_jobs) as workers:
-            if times is None:
-                return (source.risk if isinstance(source, HeldOut) else model.risk(source, workers)).T.copy()
-            if isinstance(source, HeldOut):
-                values = model.hazards.predict(source.features, kind, times, workers, landmark)
-            else:
-                values = model.curves(source, kind, times, workers, landmark)
-        return values.reshape(len(values), values.shape[1] * len(times))
-
-
-def _read_request(kind: str, times: Any) -> Array | None:
-    require_choice("type", kind, ("risk", *CURVE_TYPES))
-    if kind == "risk" and times is not None:
-        raise PtmessError("A risk score has no time. For probabilities at these times, add type='incidence'.")
-    return None if kind == "risk" else read_times(times)
