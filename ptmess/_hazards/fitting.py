@@ -41,7 +41,7 @@ def _fit_system(
 
     effects = workers.map(history_of, events, "History")
     parents = [choose_parents(timeline, k, course.exposures[k], effects[k]) for k in events]
-    known = [_where_known(course.exposures[k], parents[k]) for k in events]
+    known = [where_known(course.exposures[k], parents[k]) for k in events]
     has_anchor = [needs_anchor(course.exposures[k], parents[k]) for k in events]
     cuts = choose_cuts(timeline, known, parents) if len(features) else np.empty(0)
 
@@ -61,14 +61,14 @@ def _fit_system(
     system = System(
         space=space,
         clock=course.clock,
-        baseline=_per_transition([model.baseline for model in models], space),
+        baseline=per_transition([model.baseline for model in models], space),
         period=period,
         coefficients=np.array([model.coefficients[:, : period.max(initial=0) + 1] for model in models]),
         parents=np.array(parents, np.int64),
         phase_cuts=cuts,
         phase_effects=durations,
         same_day=same_day_shares(timeline, course.clock),
-        day_of_arrival=_per_transition([model.day_of_arrival for model in models], space),
+        day_of_arrival=per_transition([model.day_of_arrival for model in models], space),
         last_times=course.last_times,
         windows=timeline.window,
     )
@@ -77,13 +77,13 @@ def _fit_system(
     return system, effects
 
 
-def _per_transition(hazards: list[Array], space: StateSpace) -> Array:
+def per_transition(hazards: list[Array], space: StateSpace) -> Array:
     """Shape (intervals, transitions), from each event's hazards (intervals, states)."""
     return np.column_stack(
         [hazards[x.event][:, space.states.index(x.origin)] * (not x.same_day_only) for x in space.transitions]
     )
 
 
-def _where_known(exposure: Exposure, parents: int) -> Exposure:
+def where_known(exposure: Exposure, parents: int) -> Exposure:
     is_known = exposure.unknown & parents == 0
     return exposure if is_known.all() else exposure.take(np.flatnonzero(is_known))

@@ -19,6 +19,14 @@ class Probabilities(Protocol):
     def last_step(self) -> float:
         """The time after which no curve moves."""
 
+    @property
+    def knots(self) -> Array:
+        """The times between which all curves are linear."""
+
+    @property
+    def jumps(self) -> Array:
+        """The knots at which a curve may jump."""
+
     def features(self, covariates: Covariates, risk: Array) -> Array:
         """Shape (features, rows), from the learner's scores (events, rows)."""
 

@@ -32,6 +32,14 @@ class MultiState:
     def last_step(self) -> float:
         return float(max(system.clock.edges[-1] for system in self.systems))
 
+    @property
+    def knots(self) -> Array:
+        return np.unique(np.concatenate([system.clock.edges for system in self.systems]))
+
+    @property
+    def jumps(self) -> Array:
+        return np.unique(np.concatenate([x.clock.edges[1:][x.clock.is_instant] for x in self.systems]))
+
     def predict(
         self, features: Array, kind: str, times: Array, workers: Workers, landmark: Landmark | None = None
     ) -> Array:

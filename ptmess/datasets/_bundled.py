@@ -44,6 +44,25 @@ def load_rotterdam() -> pd.DataFrame:
     return _load("rotterdam", size=["<=20", "20-50", ">50"])
 
 
+def load_gbsg() -> pd.DataFrame:
+    """A trial in node-positive breast cancer: ``gbsg`` of R's survival package (Therneau).
+
+    It is the usual cohort in which to validate a model of :func:`load_rotterdam`.
+
+    Returns
+    -------
+    DataFrame of shape (686, 10)
+        Days to relapse or death (rfstime, status), and 8 covariates. Unlike in rotterdam, size is in millimetres.
+
+    Examples
+    --------
+    >>> import ptmess
+    >>> ptmess.datasets.load_gbsg().shape
+    (686, 10)
+    """
+    return _load("gbsg")
+
+
 def load_mgus2() -> pd.DataFrame:
     """Patients with monoclonal gammopathy: ``mgus2`` of R's survival package (Therneau).
 

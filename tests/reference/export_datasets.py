@@ -20,6 +20,7 @@ def from_survival():
     return {
         "colon": outcomes_first(colon, relapse_and_death, ["id", "study", "etype"]),
         "rotterdam": outcomes_first(r_bridge.load_dataset("rotterdam"), relapse_and_death, ["pid"]),
+        "gbsg": outcomes_first(r_bridge.load_dataset("gbsg"), ["rfstime", "status"], ["pid"]),
         "mgus2": outcomes_first(r_bridge.load_dataset("mgus2"), ["ptime", "pstat", "futime", "death"], ["id"]),
     }
 

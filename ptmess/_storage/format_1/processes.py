@@ -39,6 +39,12 @@ class CompetingProcesses:
     def last_step(self) -> float:
         return max(0.0, *(process["times"][-1] for process in self._processes))
 
+    @property
+    def knots(self) -> Array:
+        return np.unique(np.concatenate([process["times"][1:] for process in self._processes]))
+
+    jumps = knots
+
     def whole(self, request: str) -> NoReturn:
         raise PtmessError(f"{request} needs a multi-state model, and ptmess 0.1 fitted none. Fit this model again.")
 
