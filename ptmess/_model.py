@@ -66,12 +66,15 @@ class Model:
         """Shape (events, rows)."""
         return self.learner.predict(self.learner.encoder.apply(covariates), workers)
 
+    def features(self, covariates: Covariates, workers: Workers) -> Array:
+        """What the hazards depend on, (features, rows)."""
+        return self.hazards.features(covariates, self.risk(covariates, workers))
+
     def curves(
         self, covariates: Covariates, kind: str, times: Array, workers: Workers, landmark: Landmark | None = None
     ) -> Array:
         """Shape (rows, events or states, times)."""
-        features = self.hazards.features(covariates, self.risk(covariates, workers))
-        return self.hazards.predict(features, kind, times, workers, landmark)
+        return self.hazards.predict(self.features(covariates, workers), kind, times, workers, landmark)
 
 
 @dataclass(frozen=True)

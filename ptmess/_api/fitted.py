@@ -10,6 +10,7 @@ import pandas as pd
 
 from ptmess._api.evaluation import evaluate_model
 from ptmess._api.predictor import Predictor, Training, read_request
+from ptmess._api.recalibrate import recalibrate_record
 from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._hazards.multi_state import CURVE_TYPES
 from ptmess._input.covariates import Covariates
@@ -120,14 +121,15 @@ class Fit(Result):
         ----------
         new : DataFrame, optional
             The covariates. Every row gets a prediction, even with missing values.
-        type : {"risk", "incidence", "survival", "rmst", "state", "state-time"}
+        type : {"risk", "incidence", "survival", "rmst", "state", "state-time", "median"}
             ``"risk"`` ranks the cause-specific hazard; for the built-in methods it is a log hazard ratio against
             the average subject. ``"state"`` is the probability of each of :attr:`states`, and ``"state-time"`` the
             time expected in it. The others are sums over states. ``"incidence"`` is the probability that the event
             has happened. ``"survival"`` is the probability that neither it nor any that rules it out has, and
-            ``"rmst"`` is the area under that curve.
+            ``"rmst"`` is the area under that curve. ``"median"`` is the time at which it falls to one half, and is
+            missing if it does not get there.
         times : array of shape (times,)
-            For all types but risk. They count from the origin, also with a landmark. Past the last follow-up the
+            Not for risk or the median. They count from the origin, also with a landmark. Past the last follow-up the
             result is missing.
         landmark : float or str, optional
             Predict from this time, or from each row's time in this column, given what has happened by then. That
@@ -162,7 +164,8 @@ class Fit(Result):
         else:
             frame = Frame(new)
             source = self._record.design.apply(frame)
-        start = self._predictor.landmark(landmark, history, frame, at, is_training=new is None)
+        latest = np.array([np.inf]) if type == "median" else at
+        start = self._predictor.landmark(landmark, history, frame, latest, is_training=new is None)
         values = self._predictor.outputs(source, type, at, start)
         return pd.DataFrame(values, index=frame.data.index, columns=self._predictor.labels(type, at), copy=False)
 
@@ -276,6 +279,42 @@ class Fit(Result):
         study, source = self._predictor.cohort(new, weights, "risk_groups(new)")
         risk = self._predictor.outputs(source, "risk", None).T[self._predictor.positions(study)]
         return risk_group_curves(study, self._record.space.only(study.events), risk, groups)
+
+    def recalibrate(self, new: Any, *, slopes: bool = False, weights: Any = None) -> "Fit":
+        """The same model with the baseline hazards of another cohort, for use in its setting.
+
+        Risk scores stay as they are. Probabilities are known for as long as `new` was followed.
+
+        Parameters
+        ----------
+        new : DataFrame
+            All outcomes and covariates, coded as in training.
+        slopes : bool
+            Whether also to scale the covariates' effects, by one calibration slope per event.
+        weights : str or array of shape (rows,), optional
+            As for :meth:`evaluate`.
+
+        Returns
+        -------
+        Fit
+            Its summary still describes the development data. Like a loaded model, it has no training rows.
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> data = ptmess.datasets.load_rotterdam()
+        >>> early, late = data[data["year"] < 1990], data[data["year"] >= 1990]
+        >>> fit = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ age + size + nodes", early)
+        >>> fit.recalibrate(late).predict(late).equals(fit.predict(late))
+        True
+        """
+        if new is None:
+            raise PtmessError("Give the cohort to recalibrate to: fit.recalibrate(new).")
+        study, covariates = self._predictor.cohort(new, weights, "recalibrate(new)")
+        assert isinstance(covariates, Covariates)
+        with start_workers(self._n_jobs) as workers:
+            record = recalibrate_record(self._record, study, covariates, workers, slopes=bool(slopes))
+        return Fit(record, None, self._n_jobs)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a ``"hybrid"`` or ``"forest"`` model to one file, for :func:`load`.

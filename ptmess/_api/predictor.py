@@ -7,6 +7,7 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, require_choice
+from ptmess._hazards.median import median_times
 from ptmess._hazards.multi_state import CURVE_TYPES, STATE_TYPES
 from ptmess._history.landmarks import Landmark, state_at
 from ptmess._history.time_scales import require_one_unit
@@ -31,7 +32,7 @@ class Training:
 
 @dataclass(frozen=True)
 class Predictor:
-    """A loaded model has no `training`."""
+    """A loaded or recalibrated model has no `training`."""
 
     record: Record
     training: Training | None
@@ -44,7 +45,7 @@ class Predictor:
 
     def needs_training(self, call: str) -> Training:
         if self.training is None:
-            raise PtmessError(f"A loaded model has no training rows. Give it data: fit.{call}.")
+            raise PtmessError(f"A loaded or recalibrated model has no training rows. Give it data: fit.{call}.")
         return self.training
 
     def cohort(self, new: Any, weights: Any, call: str) -> tuple[Study, Covariates | HeldOut]:
@@ -100,6 +101,9 @@ class Predictor:
         """Shape (rows, events), or (rows, events or states * times)."""
         model = self.record.model
         with start_workers(self.n_jobs) as workers:
+            if kind == "median":
+                features = source.features if isinstance(source, HeldOut) else model.features(source, workers)
+                return median_times(model.hazards, features, workers, landmark)
             if times is None:
                 return (source.risk if isinstance(source, HeldOut) else model.risk(source, workers)).T.copy()
             if isinstance(source, HeldOut):
@@ -110,7 +114,11 @@ class Predictor:
 
 
 def read_request(kind: str, times: Any) -> Array | None:
-    require_choice("type", kind, ("risk", *CURVE_TYPES))
+    require_choice("type", kind, ("risk", *CURVE_TYPES, "median"))
+    if kind == "median":
+        if times is not None:
+            raise PtmessError("A median is a time itself. Leave out times=.")
+        return None
     if kind == "risk" and times is not None:
         raise PtmessError("A risk score has no time. For probabilities at these times, add type='incidence'.")
     return None if kind == "risk" else read_times(times)

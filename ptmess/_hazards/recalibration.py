@@ -36,7 +36,9 @@ def recalibrated(system: System, course: Course, features: Array, workers: Worke
         stays = course.exposures[k] if has_anchor[k] else where_known(course.exposures[k], parents[k])
         pieces, log_risk = _with_log_risk(stays, system.coefficients[k], period[k], parents[k], features)
         terms = full_terms(log_risk, prior, parents[k], pieces)
-        return fit_event_model(pieces, log_risk, terms, system.phase_cuts, system.phase_effects[k], np.array(space.states))
+        return fit_event_model(
+            pieces, log_risk, terms, system.phase_cuts, system.phase_effects[k], np.array(space.states)
+        )
 
     models = workers.map(model_of, events)
     slope = np.array([model.coefficients[0, model.period[0], 0] if slopes else 1.0 for model in models])

@@ -31,6 +31,15 @@ _NOTES = ROW_NOTES | {
     "stopped_early": "Rows last seen for {event} before a terminal event, which still competes",
     "lost": "Rows last seen for {event} long before a terminal event, and so censored for it",
     "incomplete": "Rows with a missing covariate, all kept",
+    "recalibrated": "The figures are those of development. Rows of the cohort that gave the baseline hazards",
+    "recalibrated_slopes": "The figures are those of development. Rows of the cohort that gave baselines and slopes",
+}
+# By whether the slopes were recalibrated too.
+RECALIBRATED = {False: "recalibrated", True: "recalibrated_slopes"}
+_VERDICTS = {
+    "no_signal": "No signal was found, so everyone gets the same probabilities.",
+    "no_own_signal": "No signal was found for {event}, so its risk score moves no probability.",
+    "unclear_signal": "No clear signal was found for {event}: the limits of its C include 0.5.",
 }
 
 
@@ -42,6 +51,8 @@ class RowCount(NamedTuple):
     event: str | None = None
 
     def sentence(self) -> str:
+        if self.kind in _VERDICTS:
+            return _VERDICTS[self.kind].format(event=self.event)
         return f"{_NOTES[self.kind].format(event=self.event)}: {self.n_rows:,}."
 
 
@@ -108,7 +119,7 @@ class Summary(Result):
     def _brief(self) -> Sequence[Block]:
         shown = format_numbers(self._findings.figures["concordance"].round(3))
         figures = ", ".join(f"{event} {c}" for event, c in zip(self._space.events, shown, strict=True))
-        missing = [note.sentence() for note in self._findings.notes if note.kind == "no_outcome"]
+        missing = [note.sentence() for note in self._findings.notes if note.kind in ("no_outcome", "no_signal")]
         return ["\n".join([*self._heading(), f"Out-of-sample C: {figures}", *missing])]
 
     def _heading(self) -> list[str]:
@@ -156,10 +167,27 @@ def summarise(
         has_weights=cohort.weight is not None,
         has_delayed_entry=cohort.has_delayed_entry,
         held_out_by=learner.held_out_by,
-        notes=_row_counts(study, covariates, space),
+        notes=(
+            *_row_counts(study, covariates, space),
+            *_verdicts(list(study.events), trained.held_out.features, columns["conf_low"]),
+        ),
         figures=columns,
         history=summarise_history(cohort, space, trained.history_effects),
     )
+
+
+def _verdicts(events: list[str], features: Array, conf_low: Array) -> list[RowCount]:
+    """The first features are the events' own scores, which are 0 where they have shown nothing out of sample."""
+    n_features, n_rows = features.shape
+    if not n_features:
+        return []
+    if not features.any():
+        return [RowCount("no_signal", n_rows)]
+    return [
+        RowCount("unclear_signal" if features[k].any() else "no_own_signal", n_rows, event)
+        for k, event in enumerate(events)
+        if not features[k].any() or conf_low[k] <= 0.5
+    ]
 
 
 def _row_counts(study: Study, covariates: Covariates, space: StateSpace) -> tuple[RowCount, ...]:
