@@ -1,7 +1,6 @@
 """Binned covariates as centred numeric columns, for the members that are Cox regressions."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -79,7 +78,9 @@ def _of_number(centres: Array, share: Array, normal_scores: bool) -> Array:
         values = np.array([0, _TWO_VALUES])
     else:
         if normal_scores:
-            centres = np.array([NormalDist().inv_cdf(rank) for rank in np.cumsum(share) - share / 2])
+            from scipy.special import ndtri
+
+            centres = ndtri(np.cumsum(share) - share / 2)
         deviation = centres - share @ centres
         # Scaled first, or the squares of very large or very small numbers would leave the range of floats.
         deviation /= np.abs(deviation).max()

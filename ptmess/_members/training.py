@@ -33,7 +33,8 @@ _PILOT_SPREAD = 1.5
 _PILOT_LIMIT = 3 * _PILOT_SPREAD
 # With Efron's ties, so many times lose nothing. Those who enter within a group of times miss it, so they need more.
 _N_TIMES, _N_TIMES_UNDER_ENTRY = 200, 2000
-_MOST_ROWS = 10_000
+# About 60 rows for each coefficient of a smooth member.
+_MOST_ROWS = 5000
 
 
 @dataclass(frozen=True)
