@@ -57,10 +57,11 @@ def read_settings(
 
 @dataclass(frozen=True)
 class Model:
-    """A learner, and what turns its scores into probabilities."""
+    """A learner, and what turns its scores into probabilities. `refits` give limits for these two, and no others."""
 
     learner: Learner
     hazards: Probabilities
+    refits: "Refits | None" = None
 
     def risk(self, covariates: Covariates, workers: Workers) -> Array:
         """Shape (events, rows)."""
@@ -75,6 +76,14 @@ class Model:
     ) -> Array:
         """Shape (rows, events or states, times)."""
         return self.hazards.predict(self.features(covariates, workers), kind, times, workers, landmark)
+
+
+@dataclass(frozen=True)
+class Refits:
+    """Models of halves of the training data, which had `n_units` rows or clusters in all."""
+
+    models: tuple[Model, ...]
+    n_units: int
 
 
 @dataclass(frozen=True)
@@ -98,9 +107,17 @@ class Trained(NamedTuple):
     history_effects: list[HistoryEffects]
 
 
-def train(covariates: Covariates, cohort: Cohort, space: StateSpace, settings: Settings, workers: Workers) -> Trained:
+def train(
+    covariates: Covariates,
+    cohort: Cohort,
+    space: StateSpace,
+    settings: Settings,
+    workers: Workers,
+    *,
+    repeats_folds: bool = True,
+) -> Trained:
     order, covariates, cohort = in_canonical_order(covariates, cohort)
-    training = start_training(covariates, cohort, settings, workers, needs_held_out=True)
+    training = start_training(covariates, cohort, settings, workers, needs_held_out=True, repeats_folds=repeats_folds)
     training.require_folds()
     has_covariates = len(training.binned.columns) > 0
     learner, risk = learn(training, settings)
@@ -124,10 +141,17 @@ def train(covariates: Covariates, cohort: Cohort, space: StateSpace, settings: S
 
 
 def start_training(
-    covariates: Covariates, cohort: Cohort, settings: Settings, workers: Workers, *, needs_held_out: bool
+    covariates: Covariates,
+    cohort: Cohort,
+    settings: Settings,
+    workers: Workers,
+    *,
+    needs_held_out: bool,
+    repeats_folds: bool = True,
 ) -> Training:
     rng = np.random.default_rng(settings.seed)
-    sampling = draw_folds(cohort, N_FOLDS, rng, repeats_for(covariates.n_rows, len(covariates.values)))
+    n_repeats = repeats_for(covariates.n_rows, len(covariates.values)) if repeats_folds else 1
+    sampling = draw_folds(cohort, N_FOLDS, rng, n_repeats)
     return Training(
         covariates, cohort, settings.encoding, settings.n_trees, settings.seed, sampling, needs_held_out, rng, workers
     )

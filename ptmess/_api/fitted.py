@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._api.evaluation import evaluate_model
+from ptmess._api.intervals import limits_of, refitted, with_refits
 from ptmess._api.predictor import Predictor, Training, read_request
 from ptmess._api.recalibrate import recalibrate_record
 from ptmess._errors import PtmessError, require_choice, require_count
@@ -174,7 +175,8 @@ class Fit(Result):
     ) -> Table:
         """The predicted curves of a few subjects, to plot or as a long table: subject, event or state, time, estimate.
 
-        The arguments are those of :meth:`predict`. By default the times span the follow-up.
+        The arguments are those of :meth:`predict`. By default the times span the follow-up. After
+        :meth:`with_intervals` the table has conf_low and conf_high too, and the plot has bands.
         """
         require_choice("type", type, CURVE_TYPES)
         if times is None:
@@ -182,7 +184,39 @@ class Fit(Result):
             start = [0.0] if landmark is None else read_landmark(landmark, Frame(new), np.array([np.inf]))
             first = np.fmin.reduce(start, initial=last)
             times = np.linspace(first, last, _N_CURVE_TIMES)
-        return curves_table(self.predict(new, type=type, times=times, landmark=landmark, history=history), type)
+        predicted = self.predict(new, type=type, times=times, landmark=landmark, history=history)
+        refits = refitted(self._predictor)
+        if not refits:
+            return curves_table(predicted, type)
+        frame = self._predictor.needs_training("curves(new)").study.frame if new is None else Frame(new)
+        at, covariates = read_request(type, times), self._record.design.apply(frame)
+        known = self._predictor.landmark(landmark, history, frame, at, is_training=new is None)
+        halves = (refit.outputs(covariates, type, at, known) for refit in refits)
+        return curves_table(predicted, type, limits_of(self._record, type, at, known, predicted.to_numpy(), halves))
+
+    def with_intervals(self, *, progress: bool = True) -> "Fit":
+        """A copy whose :meth:`curves` and :meth:`partial_dependence` have pointwise 95% confidence limits.
+
+        The model is refitted on ten pairs of complementary halves of the rows or clusters, which takes about as long
+        as ten fits. The limits allow for the halves' spread and for shrinkage. They cover the true risk on average
+        over patients, and less often for those at the extremes. The estimates do not change, and :meth:`save` keeps
+        the refits. These run through joblib, so ``joblib.parallel_config(backend="dask")`` sends them to a cluster,
+        with the same result. R's nearest equivalent is the limits of ``survfit(coxph(...), newdata)``.
+
+        Parameters
+        ----------
+        progress : bool
+            Whether refits that take over two seconds show a progress bar.
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> colon = ptmess.datasets.load_colon()
+        >>> fit = ptmess.fit("Surv(dtime, death) ~ age + nodes", colon).with_intervals()
+        >>> fit.curves(colon[:1], times=1826).tidy().columns.tolist()
+        ['subject', 'event', 'time', 'estimate', 'conf_low', 'conf_high']
+        """
+        return Fit(with_refits(self._predictor, progress=progress), self._training, self._n_jobs)
 
     def evaluate(
         self, new: Any = None, *, times: Any = None, landmark: Any = None, history: Any = None, weights: Any = None
@@ -255,7 +289,8 @@ class Fit(Result):
         Returns
         -------
         Table
-            ``tidy()`` has event or state, time (for probabilities), value and estimate.
+            ``tidy()`` has event or state, time (for probabilities), value and estimate; and after
+            :meth:`with_intervals`, conf_low and conf_high, which take the rows averaged over as given.
         """
         at = read_request(type, times)
         if new is None:
@@ -266,8 +301,9 @@ class Fit(Result):
             frame = frame.take(~frame.empty_rows())
         labels = self._predictor.labels(type, at)
         labels = labels.set_names("event") if at is None else labels
-        predict = partial(self._predictor.outputs, kind=type, times=at)
-        return partial_dependence(self._record.design, predict, labels, frame, weight, name, values, type)
+        predictors = [partial(x.outputs, kind=type, times=at) for x in (self._predictor, *refitted(self._predictor))]
+        limits = partial(limits_of, self._record, type, at, None)
+        return partial_dependence(self._record.design, predictors, limits, labels, frame, weight, name, values, type)
 
     def risk_groups(self, new: Any = None, *, groups: int = 3, weights: Any = None) -> Curves:
         """Cut each event's risk scores at quantiles, and give each group's observed incidence (Aalen-Johansen).

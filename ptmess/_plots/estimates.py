@@ -99,8 +99,12 @@ def dependence(table: pd.DataFrame, *, name: str, y_label: str, is_level: bool, 
     axes = panels(list(parts), ax, (4.2, 1.4 + 0.3 * min(len(levels), 30)), sharex=True)
     for each, rows in zip(axes, parts.values(), strict=True):
         for i, time in enumerate(times):
-            estimates = rows["estimate"][rows["time"] == time] if series else rows["estimate"]
-            each.plot(estimates, range(len(levels)), "o", color=style(i)["color"])
+            line, y = rows[rows["time"] == time] if series else rows, np.arange(len(levels), dtype=float)
+            if "conf_low" in line:
+                # Set apart, so that the intervals of several times do not hide each other.
+                y += 0.5 * ((i + 0.5) / len(times) - 0.5)
+                each.hlines(y, line["conf_low"], line["conf_high"], alpha=0.6, color=style(i)["color"])
+            each.plot(line["estimate"], y, "o", color=style(i)["color"])
         labelled = range(0, len(levels), -(-len(levels) // 50))
         each.set_yticks(labelled, [plain(levels[i], 20, 2) for i in labelled])
         each.set(ylim=(len(levels) - 0.4, -0.6), xlabel=y_label, ylabel=plain(name, 20, 2))

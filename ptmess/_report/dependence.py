@@ -1,6 +1,6 @@
 """Partial dependence: the mean prediction if everyone had one value of a variable."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,10 +9,12 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, nearest
+from ptmess._estimates.half_samples import Limits
 from ptmess._input.covariates import Covariates
 from ptmess._input.design import Design
 from ptmess._input.frame import Frame
 from ptmess._plots.estimates import dependence
+from ptmess._report.predictions import LIMITS_NOTE
 from ptmess._report.render import Table
 
 _MOST_ROWS = 2000
@@ -29,7 +31,8 @@ _LABELS = {
 
 def partial_dependence(
     design: Design,
-    predict: Callable[[Covariates], Array],
+    predictors: Sequence[Callable[[Covariates], Array]],
+    limits_of: Callable[[Array, Iterable[Array]], Limits | None],
     labels: pd.Index,
     frame: Frame,
     weight: Array | None,
@@ -37,7 +40,7 @@ def partial_dependence(
     values: Sequence[Any] | None,
     kind: str,
 ) -> Table:
-    """`predict` gives (rows, outputs), and `labels` names those outputs."""
+    """`predictors` are the model and then any refits. Each gives (rows, outputs), and `labels` names the outputs."""
     if not isinstance(name, str) or name not in design.columns:
         known = f"{nearest(str(name), design.columns)} It uses {listing(design.columns, 20)}."
         raise PtmessError(f"The model uses no column {name!r}.{known}")
@@ -56,13 +59,18 @@ def partial_dependence(
     design.apply(Frame(sample))  # faults in the user's own rows are still errors
     for i in range(len(grid)):
         sample[name] = grid.array[np.full(len(rows), i)]
-        predicted = predict(design.apply(Frame(sample, is_invented=True)))
-        means.append(np.average(predicted, axis=0, weights=None if weight is None else weight[rows]))
+        covariates, weights = design.apply(Frame(sample, is_invented=True)), None if weight is None else weight[rows]
+        means.append([np.average(predict(covariates), axis=0, weights=weights) for predict in predictors])
+    estimate, *halves = np.swapaxes(means, 0, 1)
+    limits = limits_of(estimate, halves)
     table = labels.repeat(len(grid)).to_frame(index=False)
     shown = grid if is_level or grid.dtype.kind in "iuM" else Frame(grid.to_frame(name)).column(name).values
-    table = table.assign(value=np.tile(np.asarray(shown), len(labels)), estimate=np.ravel(means, order="F"))
+    table = table.assign(value=np.tile(np.asarray(shown), len(labels)), estimate=estimate.ravel("F"))
+    if limits is not None:
+        table = table.assign(conf_low=limits.conf_low.ravel("F"), conf_high=limits.conf_high.ravel("F"))
     plot = partial(dependence, name=name, y_label=_LABELS[kind], is_level=is_level)
-    return Table(f"Partial dependence on {name}: {_LABELS[kind].replace('M', 'm', 1)}", table, plot=plot)
+    title = f"Partial dependence on {name}: {_LABELS[kind].replace('M', 'm', 1)}"
+    return Table(title, table, [LIMITS_NOTE] if limits else [], plot=plot)
 
 
 def _grid(frame: Frame, name: str, is_level: bool) -> pd.Series:

@@ -1,11 +1,13 @@
 """A model's section: all that it takes to get from covariates to risk scores and probabilities."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._hazards.multi_state import EVENT_TYPES
 from ptmess._input.covariates import Covariates
-from ptmess._model import Model
+from ptmess._model import Model, Refits
 from ptmess._storage.container import Section
 from ptmess._storage.hazards import restore_hazards, store_hazards
 from ptmess._storage.learner import restore_learner, store_learner
@@ -14,6 +16,11 @@ from ptmess._workers import Workers
 
 
 def store_model(model: Model) -> Section:
+    refits = model.refits and {"models": list(map(_store_one, model.refits.models)), "n_units": model.refits.n_units}
+    return _store_one(model) | {"refits": refits}
+
+
+def _store_one(model: Model) -> Section:
     return {
         "learner": store_learner(model.learner),
         "hazards": store_hazards(model.hazards),
@@ -22,6 +29,16 @@ def store_model(model: Model) -> Section:
 
 def restore_model(section: Section, n_levels: Array, n_events: int) -> Model:
     """`n_levels` has each covariate's number of levels, and 0 for a number."""
+    model, refits = _restore_one(section, n_levels, n_events), section.get("refits")
+    if refits is None:
+        return model
+    models = tuple(_restore_one(x, n_levels, n_events) for x in refits["models"])
+    require(len(models) > 1 and isinstance(refits["n_units"], int) and refits["n_units"] > 1, "refits")
+    require(all(x["hazards"]["space"] == section["hazards"]["space"] for x in refits["models"]), "refits")
+    return replace(model, refits=Refits(models, refits["n_units"]))
+
+
+def _restore_one(section: Section, n_levels: Array, n_events: int) -> Model:
     hazards = restore_hazards(section["hazards"], n_levels)
     model = Model(restore_learner(section["learner"], n_levels, n_events), hazards)
     # Each section has checked what compiled code reads. NumPy checks the rest, if it is given the chance.

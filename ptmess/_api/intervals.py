@@ -1,0 +1,95 @@
+"""Refitting a model on halves of its training rows, and the limits that those refits give its predictions."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import joblib
+import numpy as np
+
+from ptmess._api.predictor import Predictor
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError
+from ptmess._estimates.half_samples import Limits, Range, draw_halves, half_sample_limits
+from ptmess._hazards.hazards import Hazards
+from ptmess._hazards.multi_state import STATE_TYPES
+from ptmess._history.cohort import Cohort
+from ptmess._history.landmarks import Landmark
+from ptmess._history.states import EVENT_FREE, StateSpace
+from ptmess._input.covariates import Covariates
+from ptmess._members.row_order import in_canonical_order
+from ptmess._model import Model, Refits, Settings, train
+from ptmess._storage.record import Record
+from ptmess._workers import one_blas_thread, progress_bar, run_jobs, start_workers
+
+_N_PAIRS = 10
+# The forest is one member of a blend, so this few add little noise; and noise only widens the limits.
+_MOST_TREES = 50
+
+
+def with_refits(predictor: Predictor, *, progress: bool) -> Record:
+    record = predictor.record
+    if record.model.refits is not None:
+        return record
+    if predictor.training is None:
+        raise PtmessError(
+            "Intervals need the training rows, which this model does not hold. "
+            "Call with_intervals() on the result of fit(), and save that."
+        )
+    study = predictor.training.study
+    _, covariates, cohort = in_canonical_order(record.design.apply(study.frame), study.cohort)
+    rng = np.random.default_rng(record.settings.seed)
+    halves = draw_halves(cohort, _N_PAIRS, rng)
+    if not halves:
+        raise PtmessError(
+            "Intervals come from halves of the data. They need at least four rows or clusters, "
+            "and each outcome known in at least two."
+        )
+    settings = replace(record.settings, n_trees=min(record.settings.n_trees, _MOST_TREES))
+    # Refits that run side by side keep to one thread each.
+    n_jobs = 1 if joblib.effective_n_jobs(None) > 1 else predictor.n_jobs
+    jobs = [
+        joblib.delayed(_refit)(covariates, cohort, half, record.space, replace(settings, seed=seed), n_jobs)
+        for half, seed in zip(halves, rng.integers(2**32, size=len(halves)).tolist(), strict=True)
+    ]
+    models = tuple(progress_bar(iterable=run_jobs(jobs), total=len(jobs), desc="Refits", disable=not progress))
+    return replace(record, model=replace(record.model, refits=Refits(models, int(cohort.unit.max()) + 1)))
+
+
+def _refit(
+    covariates: Covariates, cohort: Cohort, half: Array, space: StateSpace, settings: Settings, n_jobs: int | None
+) -> Model:
+    with one_blas_thread(), start_workers(n_jobs) as workers:
+        model = train(covariates.take(half), cohort.take(half), space, settings, workers, repeats_folds=False).model
+    assert isinstance(model.hazards, Hazards)
+    # A half's curves stay level once its follow-up ends. Leaving it out there would narrow the limits where data thin.
+    systems = tuple(replace(x, last_times=np.full_like(x.last_times, np.inf)) for x in model.hazards.systems)
+    return replace(model, hazards=replace(model.hazards, systems=systems))
+
+
+def refitted(predictor: Predictor) -> list[Predictor]:
+    """A predictor for each half; none for a fit without intervals."""
+    record, refits = predictor.record, predictor.record.model.refits
+    return [Predictor(replace(record, model=x), None, predictor.n_jobs) for x in (refits.models if refits else ())]
+
+
+def limits_of(
+    record: Record, kind: str, times: Array | None, landmark: Landmark | None, estimate: Array, halves: Iterable[Array]
+) -> Limits | None:
+    """`estimate` and each of `halves` are laid out as by `Predictor.outputs`. None for a fit without intervals."""
+    if record.model.refits is None:
+        return None
+    within = None if times is None else _range(record, kind, times, landmark)
+    return half_sample_limits(estimate, halves, record.model.refits.n_units, within)
+
+
+def _range(record: Record, kind: str, times: Array, landmark: Landmark | None) -> Range:
+    """Of shape (rows or 1, events or states * times)."""
+    landmark = landmark or Landmark(np.zeros(1), np.full(1, EVENT_FREE), np.zeros(1))
+    if kind in STATE_TYPES:
+        falls = landmark.state[:, None] == np.array(record.space.states)
+    else:
+        falls = np.full((len(landmark.state), len(record.events)), kind != "incidence")
+    is_time = kind in ("rmst", "state-time")
+    most = times - np.maximum(landmark.time, 0)[:, None, None] if is_time else np.ones(len(times))
+    shape = (len(falls), falls.shape[1] * len(times))
+    return Range((falls[:, :, None] * most).reshape(shape), (~falls[:, :, None] * most).reshape(shape))
