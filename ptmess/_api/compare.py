@@ -9,6 +9,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from ptmess._api.censoring import Censoring, design_terms, read_censoring
 from ptmess._api.cross_validation import FoldResult, Problem, run_fold
 from ptmess._api.scoring import default_times, scored_events
 from ptmess._arrays import Array
@@ -44,6 +45,7 @@ def compare(
     history: Any = None,
     terminal: Any = "auto",
     weights: Any = None,
+    censoring: str = "auto",
     n_trees: int = 200,
     random_state: int = 0,
     n_jobs: int | None = -1,
@@ -75,6 +77,8 @@ def compare(
     landmark, history : optional
         Compare predictions from a landmark, as in :meth:`Fit.evaluate`, whose default `times` then apply. Models
         still learn from all follow-up. ``"rsf"`` and ``"ipcw"`` cannot be updated. `.` leaves out columns named here.
+    censoring : "auto", "marginal" or formula
+        The weights of the Brier score, as in :meth:`Fit.evaluate`. All methods share them.
     terminal, weights, n_trees, random_state, n_jobs, progress
         As for :func:`fit`.
 
@@ -96,7 +100,8 @@ def compare(
     study = read_study(formula, data, weights)
     named = [*([folds] if isinstance(folds, str) else []), *landmark_columns(landmark, history)]
     study = replace(study, reserved=(*study.reserved, *named))
-    _, covariates = study.for_learning()
+    design, covariates = study.for_learning()
+    weighting = read_censoring(censoring, study).offered(design_terms(design, covariates))
     study = study.with_repeats_clustered(covariates)
     for each in settings.values():
         each.entry.check(study.cohort)
@@ -144,8 +149,10 @@ def compare(
     ]
     brier = None
     if problem.times is not None:
+        pooled, weighted_by = _with_shared_censoring(pooled, weighting)
         brier = {name: np.array([_brier(event, pooled[name]) for event in study.events]) for name in settings}
         notes.append(f"brier is the mean Brier score, at times {listing(problem.times.tolist(), 10)}.")
+        notes += weighted_by
     notes += dict.fromkeys(note for each in settings.values() for note in each.entry.notes(study.cohort))
     return Comparison(pd.DataFrame(rows), reference, brier, notes)
 
@@ -213,6 +220,20 @@ def _pooled(
         pooled[repeat, test] = result.incidence
     per_repeat = [{event: (times, each[:, k]) for k, event in enumerate(events)} for each in pooled]
     return [scored_events(events, problem.space, incidence, cohort)[0] for incidence in per_repeat]
+
+
+def _with_shared_censoring(
+    pooled: dict[str, list[dict[str, ScoredEvent]]], weighting: Censoring
+) -> tuple[dict[str, list[dict[str, ScoredEvent]]], list[str]]:
+    """One model of censoring per event, which sees every method's predictions from the first repeat."""
+    predictions = {f"{name}'s predicted": repeats[0] for name, repeats in pooled.items() if repeats}
+    if not predictions:
+        return pooled, []
+    shared, notes = weighting.apply(next(iter(predictions.values())), predictions)
+    return {
+        name: [{event: replace(x, censoring=shared[event].censoring) for event, x in each.items()} for each in repeats]
+        for name, repeats in pooled.items()
+    }, notes
 
 
 def _brier(event: str, repeats: list[dict[str, ScoredEvent]]) -> float:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ptmess._api.censoring import design_terms, read_censoring
 from ptmess._api.scoring import default_times, scored_events
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
@@ -36,8 +37,11 @@ def evaluate_model(
     times: Any,
     landmark: Any,
     history: Any,
+    censoring: Any,
     n_jobs: int | None,
 ) -> Scores:
+    covariates = record.design.apply(study.frame) if isinstance(source, HeldOut) else source
+    weighting = read_censoring(censoring, study).offered(design_terms(record.design, covariates))
     hazards, space = record.model.hazards, record.space.only(study.events)
     if isinstance(source, HeldOut):
         risk, features = source.risk, source.features
@@ -63,7 +67,9 @@ def evaluate_model(
         return curves("incidence", times, start=None if cohort is None else cohort.start)
 
     scored, notes = scored_events(study.events, space, {event: (at, x) for event, x in predict(at).items()}, cohort)
-    notes = [*study.notes(), *([] if is_held_out else record.design.unusual_values(study.frame)), *notes]
+    scored, weighted_by = weighting.apply(scored)
+    unusual = [] if is_held_out else record.design.unusual_values(study.frame)
+    notes = [*map(_rows_and_events, scored.items()), *study.notes(), *unusual, *notes, *weighted_by]
     if unscored := [event for event in record.events if event not in study.events]:
         notes.append(f"Not scored, for want of the outcome or of one that rules it out: {listing(unscored, 20)}.")
     if cohort is None:
@@ -73,6 +79,13 @@ def evaluate_model(
         tables = [_updated_concordance(event, x, held_out=is_held_out) for event, x in scored.items()]
         concordance = pd.concat(tables, ignore_index=True)
     return Scores(scored, space, notes, concordance, predict)
+
+
+def _rows_and_events(named: tuple[str, ScoredEvent]) -> str:
+    event, scored = named
+    status = scored.outcomes.status
+    competing = f" and {np.sum(status > 1):,} competing" * bool((status > 1).any())
+    return f"Rows used for {event}: {len(status):,}, with {np.sum(status == 1):,} events{competing}."
 
 
 def _updated_concordance(event: str, scored: ScoredEvent, *, held_out: bool) -> pd.DataFrame:

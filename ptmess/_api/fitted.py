@@ -219,7 +219,14 @@ class Fit(Result):
         return Fit(with_refits(self._predictor, progress=progress), self._training, self._n_jobs)
 
     def evaluate(
-        self, new: Any = None, *, times: Any = None, landmark: Any = None, history: Any = None, weights: Any = None
+        self,
+        new: Any = None,
+        *,
+        times: Any = None,
+        landmark: Any = None,
+        history: Any = None,
+        weights: Any = None,
+        censoring: str = "auto",
     ) -> Scores:
         """Validate the model on another cohort: C, AUC, Brier score, IPA and calibration.
 
@@ -241,9 +248,13 @@ class Fit(Result):
             must agree with the outcomes. A history that did not happen is never scored.
         weights : str or array of shape (rows,), optional
             Sampling weights for `new`. The default is the column that weighted the fit, if `new` has it.
+        censoring : "auto", "marginal" or formula
+            ``"auto"`` weights by a Cox model of censoring if the data show that it depends on the covariates or the
+            predictions, and otherwise by Kaplan-Meier, as ``"marginal"`` always does. A formula such as
+            ``"~ age + centre"`` always models it, on those terms alone. The print says which was used.
         """
         study, source = self._predictor.cohort(new, weights, "evaluate(new)")
-        return evaluate_model(self._record, study, source, times, landmark, history, self._n_jobs)
+        return evaluate_model(self._record, study, source, times, landmark, history, censoring, self._n_jobs)
 
     def importance(
         self, new: Any = None, *, weights: Any = None, repeats: int = 1, random_state: int = 0, progress: bool = True

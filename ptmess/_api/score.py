@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ptmess._api.censoring import named_terms, read_censoring
 from ptmess._api.scoring import scored_events
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
@@ -26,15 +27,15 @@ def score(
     history: Any = None,
     terminal: Any = "auto",
     weights: Any = None,
+    censoring: str = "auto",
 ) -> Scores:
     """Time-dependent AUC, Brier score and IPA of anyone's predictions, as R's ``riskRegression::Score``.
-
-    Censoring is allowed for by Kaplan-Meier weights, and so is taken not to depend on the covariates.
 
     Parameters
     ----------
     formula : str
-        One or more ``Surv()`` on the left, with every event that competes. On the right, only ``cluster(id)`` is used.
+        One or more ``Surv()`` on the left, with every event that competes. On the right, ``cluster(id)`` and the
+        baseline covariates that censoring may depend on. ``.`` adds none, since it may hold outcomes.
     data : DataFrame
         One row per subject.
     incidence : DataFrame or array
@@ -51,6 +52,10 @@ def score(
         The events that rule out others; see :func:`fit`.
     weights : str or array of shape (rows,), optional
         Sampling weights.
+    censoring : "auto", "marginal" or formula
+        ``"auto"`` weights by a Cox model of censoring if the data show that it depends on the covariates or the
+        predictions, and otherwise by Kaplan-Meier, as ``"marginal"`` always does. A formula such as
+        ``"~ age + centre"`` always models it, on those terms alone. The print says which was used.
 
     Returns
     -------
@@ -65,7 +70,8 @@ def score(
     [['auc', 1.0], ['brier', 0.0925], ['ipa', 0.5067]]
     """
     study = read_study(formula, data, weights)
-    study.terms()  # the right side is unused, but a fault in it is still an error
+    covariates, unused = named_terms(study)
+    weighting = read_censoring(censoring, study).offered(covariates)
     space = state_space(terminal, study.events)
     given = read_incidence(incidence, times, study, allow_missing=landmark is not None)
     cohort = read_landmark_cohort(landmark, history, study, space, np.concatenate([at for at, _ in given.values()]))
@@ -82,7 +88,8 @@ def score(
                     f"{unpredicted.sum():,}. Others with the same state and outcome stand in for them."
                 )
             _require_predictions(event, scored[event], start.state, study)
-    return Scores(scored, space, [*study.notes(), *notes])
+    scored, weighted_by = weighting.apply(scored)
+    return Scores(scored, space, [*study.notes(), *notes, *weighted_by, *(unused if weighting.is_auto else [])])
 
 
 def _require_predictions(event: str, scored: ScoredEvent, state: Array, study: Study) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ptmess._arrays import Array, dense_rank, divide, dot, sum_from
 from ptmess._history.outcomes import Outcomes
+from ptmess._history.risk_sets import RiskSets
 from ptmess._history.time_scales import is_later
 
 
@@ -80,12 +81,18 @@ class Horizon:
         """`direct` is the derivative by the log of each mass. Subjects also move each other's mass, through S and Y."""
         sets = self.outcomes.risk_sets
         of_ended, of_free = sets.at_exit(direct * self.ended), dot(direct, self.free)
-        settled_later = sum_from(of_ended) - of_ended + of_free * (np.arange(len(of_ended)) <= self.at)
-        through_survival = divide(settled_later, sets.at_risk * (1 - sets.hazard))
-        while_at_risk = sets.over_follow_up(through_survival * sets.hazard - divide(of_ended, sets.at_risk))
-        own = (sets.status > 0) * through_survival[sets.exit] + self.free * divide(of_free, self.free_weight)
+        if_at_risk, if_event = through_risk_sets(sets, of_ended, of_free, self.at)
+        while_at_risk = sets.over_follow_up(if_at_risk)
+        own = (sets.status > 0) * if_event[sets.exit] + self.free * divide(of_free, self.free_weight)
         influence = self.outcomes.per_unit(direct + sets.weight * (while_at_risk - own))
         return Measure(float(estimate), influence) if self.is_followed else Measure(np.nan, np.nan * influence)
+
+
+def through_risk_sets(sets: RiskSets, of_ended: Array, of_free: float, at: int) -> tuple[Array, Array]:
+    """Per time, what a unit of weight adds to a measure by being at risk, and takes from it by having an event."""
+    settled_later = sum_from(of_ended) - of_ended + of_free * (np.arange(len(of_ended)) <= at)
+    through_survival = divide(settled_later, sets.at_risk * (1 - sets.hazard))
+    return through_survival * sets.hazard - divide(of_ended, sets.at_risk), through_survival
 
 
 class StaggeredHorizon(Horizon):
@@ -96,7 +103,8 @@ class StaggeredHorizon(Horizon):
 
     def __init__(self, outcomes: Outcomes, time: float) -> None:
         assert outcomes.entry is not None
-        self.outcomes, sets = outcomes, outcomes.risk_sets
+        self.outcomes = outcomes
+        self.hazard_sets = sets = outcomes.risk_sets
         self.at = int(sets.position(time))
         self.ended = (sets.exit <= self.at) & (sets.status > 0)
         self.happened = self.ended & (sets.status == 1)
@@ -117,10 +125,10 @@ class StaggeredHorizon(Horizon):
 
     def null_prediction(self) -> Array:
         """The Aalen-Johansen estimate from each subject's landmark, built backwards from the horizon."""
-        sets = self.outcomes.risk_sets
+        sets = self.hazard_sets
         steps = zip(sets.cause_hazard(1)[self.at : 0 : -1], sets.hazard[self.at : 0 : -1], strict=True)
         backwards = accumulate(steps, lambda later, step: step[0] + (1 - step[1]) * later, initial=0.0)
-        return np.fromiter(backwards, float)[np.maximum(self.at - sets.enter, 0)]
+        return np.fromiter(backwards, float)[np.maximum(self.at - self.outcomes.risk_sets.enter, 0)]
 
     def _measure(self, estimate: float, direct: Array) -> Measure:
         """Subjects move each other's mass through its sum, and through G."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from ptmess._arrays import Array, divide
 from ptmess._errors import PtmessError
-from ptmess._estimates.accuracy import Horizon, Measure
+from ptmess._estimates.accuracy import Measure
+from ptmess._estimates.scored import ScoredEvent
 from ptmess._history.outcomes import Outcomes
 
 # The midpoint rule on this many steps errs by far less than the standard error.
@@ -15,29 +16,29 @@ _FINE_STEPS = 100
 _FEWEST_TIMES, _LARGEST_ERROR = 8, 0.08
 
 
-def on_fine_grid(outcomes: Outcomes, times: Array, predict: Callable[[Array], Array]) -> list[Measure]:
+def on_fine_grid(scored: ScoredEvent, predict: Callable[[Array], Array]) -> list[Measure]:
     """The mean up to each of the ascending times. `predict` gives incidences (rows, times) at any times."""
-    start = last = _origin(outcomes)
+    start = last = _origin(scored.outcomes)
     area, means = Measure(0.0, np.zeros(1)), []
-    for end in np.maximum(times, start):
+    for end in np.maximum(scored.times, start):
         n_steps = int(np.ceil(_FINE_STEPS * divide(end - last, end - start)))
         width = (end - last) / max(n_steps, 1)
         midpoints = last + width * (np.arange(n_steps) + 0.5)
         for time, predicted in zip(midpoints, predict(midpoints).T if n_steps else [], strict=True):
-            area = _plus(area, Horizon(outcomes, time).brier(predicted), width)
+            area = _plus(area, scored.horizon(time).brier(predicted), width)
         means.append(_per_time(area, end - start))
         last = end
     return means
 
 
-def on_given_times(outcomes: Outcomes, times: Array, incidence: Array) -> list[Measure]:
+def on_given_times(scored: ScoredEvent) -> list[Measure]:
     """The mean up to each of the ascending times, of a step function that starts at 0; NaN where that is coarse."""
-    start = _origin(outcomes)
+    start, times, incidence = _origin(scored.outcomes), scored.times, scored.incidence
     area = held = Measure(0.0, np.zeros(1))
     error, means, is_fine = 0.0, [], []
     widths = np.diff(np.maximum(times, start), prepend=start)
     for count, (time, width, predicted) in enumerate(zip(times, widths, incidence.T, strict=True), 1):
-        brier = Horizon(outcomes, time).brier(predicted)
+        brier = scored.horizon(time).brier(predicted)
         area = _plus(area, held, width)
         error += abs(brier.estimate - held.estimate) * width / 2
         is_fine.append(count >= _FEWEST_TIMES and error <= _LARGEST_ERROR * area.estimate)

@@ -1,11 +1,14 @@
 """One event's outcomes beside the predictions for them: what every measure of accuracy starts from."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._estimates.accuracy import Horizon, StaggeredHorizon
+from ptmess._estimates.censoring import CensoringModel, Periods
+from ptmess._estimates.modelled_horizons import ModelledHorizon, ModelledStaggeredHorizon
 from ptmess._history.outcomes import Outcomes
 from ptmess._history.time_scales import is_later
 
@@ -15,6 +18,7 @@ class ScoredEvent:
     """`rows` marks the subjects scored, among the study's. `outcomes` and `incidence` (rows, times) hold only those.
 
     The `times` ascend. From a landmark, `outcomes.entry` is that landmark; `is_staggered` if it differs between rows.
+    Without a model in `censoring`, the weights are those of Kaplan-Meier.
     """
 
     rows: Array
@@ -22,9 +26,22 @@ class ScoredEvent:
     times: Array
     incidence: Array
     is_staggered: bool = False
+    censoring: CensoringModel | None = None
+
+    @property
+    def is_censoring_modelled(self) -> bool:
+        return self.censoring is not None
 
     def horizon(self, time: float) -> Horizon:
-        return (StaggeredHorizon if self.is_staggered else Horizon)(self.outcomes, time)
+        if self.censoring is None:
+            return (StaggeredHorizon if self.is_staggered else Horizon)(self.outcomes, time)
+        return (ModelledStaggeredHorizon if self.is_staggered else ModelledHorizon)(self.outcomes, time, self._periods)
+
+    @cached_property
+    def _periods(self) -> Periods:
+        assert self.censoring is not None
+        outcomes = self.outcomes if self.is_staggered else self.outcomes.without_lone_events()
+        return self.censoring.periods(outcomes, is_staggered=self.is_staggered)
 
     def has_started(self, time: float) -> Array:
         """Per subject scored, whether there is anything to predict by this time."""
@@ -39,7 +56,8 @@ class ScoredEvent:
         """Only those that are marked among the study's."""
         kept = subjects[self.rows]
         outcomes, incidence = self.outcomes.take(kept), self.incidence[kept]
-        return replace(self, rows=self.rows & subjects, outcomes=outcomes, incidence=incidence)
+        censoring = self.censoring and self.censoring.take(kept)
+        return replace(self, rows=self.rows & subjects, outcomes=outcomes, incidence=incidence, censoring=censoring)
 
     def ranking(self) -> tuple[float, Outcomes, Array]:
         """For C from a landmark: the last time with predictions, the outcomes up to it, and a risk score.

@@ -68,9 +68,9 @@ class Scores(Result):
             if x.is_staggered:
                 raise PtmessError("The integrated Brier score needs one start for all. Give landmark= as a number.")
             if self._predict is None:
-                means = integrals.on_given_times(x.outcomes, x.times, x.incidence)
+                means = integrals.on_given_times(x)
             else:
-                means = integrals.on_fine_grid(x.outcomes, x.times, partial(self._incidence, event))
+                means = integrals.on_fine_grid(x, partial(self._incidence, event))
             for time, mean in zip(x.times, means, strict=True):
                 critical = critical_value(n_units(x.outcomes, (x.outcomes.status == 1) & (x.outcomes.time <= time)))
                 rows.append(

@@ -45,7 +45,7 @@ def differences(case: Case, fit: ptmess.Fit, times: Any) -> Iterator[Difference]
 
 
 def _at_times(case: Case, outcomes: dict[str, pd.DataFrame], incidence: pd.DataFrame) -> Iterator[Difference]:
-    table = ptmess.score(**case.inputs, incidence=incidence, terminal=case.terminal).tidy()
+    table = ptmess.score(**case.inputs, incidence=incidence, terminal=case.terminal, censoring="marginal").tidy()
     for event, observed in outcomes.items():
         theirs = _in_r(event, "score", observed, incidence)
         for name in ("AUC", "Brier", "IPA"):
@@ -59,7 +59,11 @@ def _at_times(case: Case, outcomes: dict[str, pd.DataFrame], incidence: pd.DataF
 
 
 def _integrated(case: Case, outcomes: dict[str, pd.DataFrame], incidence: pd.DataFrame) -> Iterator[Difference]:
-    table = ptmess.score(**case.inputs, incidence=incidence, terminal=case.terminal).integrated_brier().tidy()
+    table = (
+        ptmess.score(**case.inputs, incidence=incidence, terminal=case.terminal, censoring="marginal")
+        .integrated_brier()
+        .tidy()
+    )
     for event, observed in outcomes.items():
         ours = table.loc[table["event"] == event, "estimate"].to_numpy()[-1:]
         theirs = _in_r(event, "integral", observed, incidence)["integrated Brier"]

@@ -1,0 +1,123 @@
+"""The censoring= argument of score(), evaluate() and compare()."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ptmess._errors import PtmessError, listing
+from ptmess._estimates.censoring_terms import Term, model_censoring
+from ptmess._estimates.scored import ScoredEvent
+from ptmess._formula.formula import parse
+from ptmess._formula.syntax import Node
+from ptmess._formula.terms import expand
+from ptmess._input.covariates import Covariates
+from ptmess._input.design import Design, learn_design
+from ptmess._input.study import Study
+
+# Predictions of exactly 0 or 1 need a finite log hazard.
+_SMALLEST_RISK = 1e-6
+
+
+@dataclass(frozen=True)
+class Censoring:
+    """With `is_auto`, the data choose among the `terms` and the predictions. Otherwise all the terms are used."""
+
+    terms: Sequence[Term]
+    is_auto: bool
+
+    def offered(self, terms: Sequence[Term]) -> "Censoring":
+        return replace(self, terms=terms) if self.is_auto else self
+
+    def apply(
+        self, scored: dict[str, ScoredEvent], predictions: Mapping[str, dict[str, ScoredEvent]] | None = None
+    ) -> tuple[dict[str, ScoredEvent], list[str]]:
+        """Each event with its model of censoring, and notes that name it. `predictions` are those of rival methods."""
+        sources = {"predicted": scored} if predictions is None else predictions
+        modelled: dict[str, ScoredEvent] = {}
+        described: dict[str, list[str]] = {}
+        for event, x in scored.items():
+            # Only this event's: another's prediction is missing where that outcome is, which follow-up decides.
+            predicted = [_prediction(f"{name} {event}", each[event]) for name, each in sources.items() if self.is_auto]
+            own = [*(term if x.rows.all() else term.take(x.rows) for term in self.terms), *predicted]
+            if self.is_auto and x.is_staggered and x.outcomes.entry is not None:
+                own.append(Term("the landmark", x.outcomes.entry))
+            model, names = model_censoring(x.outcomes, x.times[-1], own, keep_all=not self.is_auto)
+            modelled[event] = replace(x, censoring=model)
+            described.setdefault(self._describe(names), []).append(event)
+        if len(described) == 1:
+            return modelled, [f"Censoring weights: {text}." for text in described]
+        return modelled, [f"Censoring weights for {', '.join(events)}: {text}." for text, events in described.items()]
+
+    def _describe(self, names: list[str]) -> str:
+        if names:
+            return f"a Cox model on {listing(names, 12)}"
+        if not self.is_auto:
+            return "Kaplan-Meier"
+        return f"Kaplan-Meier, as no dependence on the {'covariates or the ' * bool(self.terms)}predictions shows"
+
+
+def read_censoring(censoring: Any, study: Study) -> Censoring:
+    if not isinstance(censoring, str) or not (censoring in ("auto", "marginal") or censoring.lstrip().startswith("~")):
+        raise PtmessError(
+            f"censoring must be 'auto', 'marginal' or a formula with no left side, such as '~ age + centre', "
+            f"not {censoring!r}."
+        )
+    if censoring in ("auto", "marginal"):
+        return Censoring([], is_auto=censoring == "auto")
+    formula = parse(f"{study.formula.left} {censoring}")
+    terms = replace(study, formula=formula).terms()
+    if terms.unnamed or formula.cluster:
+        raise PtmessError("The formula in censoring= takes neither `.` nor cluster(). Name each covariate.")
+    if outcomes := [str(variable) for variable in terms.variables if _is_outcome(variable, study)]:
+        raise PtmessError(f"censoring= names {listing(outcomes)}, which is part of an outcome. Leave it out.")
+    design, values = learn_design(terms, study.frame)
+    return Censoring(design_terms(design, design.combine(values)), is_auto=False)
+
+
+def design_terms(design: Design, covariates: Covariates) -> list[Term]:
+    names = []
+    for term in design.terms:
+        name, count = ":".join(str(design.variables[i]) for i in term), len(design.term_shape(term))
+        names += [name] if count == 1 else [f"{name} ({k + 1})" for k in range(count)]
+    described = zip(names, covariates.values, covariates.n_levels, strict=True)
+    return [Term(name, values, bool(n_levels)) for name, values, n_levels in described]
+
+
+def named_terms(study: Study) -> tuple[list[Term], list[str]]:
+    """The covariates that a formula names, with notes on those left out.
+
+    `.` names none: no model was fitted to these columns, so any of them may have been recorded during follow-up.
+    """
+    terms, found, unused = study.terms(), [], []
+    for variable in terms.variables:
+        if variable.kind == "name" and variable.text in terms.unnamed:
+            continue
+        try:
+            design, values = learn_design(expand(variable, study.formula.source, []), study.frame)
+        except PtmessError:
+            design = None
+        if design is None or _is_outcome(variable, study):
+            unused.append(str(variable))
+        else:
+            found += design_terms(design, design.combine(values))
+    notes = ["`.` adds no covariates of censoring, as it may hold outcomes. Name any that matter."] * bool(
+        terms.unnamed
+    )
+    if unused:
+        notes.append(f"Not used for censoring, as outcomes or unreadable as covariates: {listing(unused)}.")
+    return found, notes
+
+
+def _is_outcome(variable: Node, study: Study) -> bool:
+    """Age may serve as entry and as covariate, but nothing known only at the end may."""
+    ends = [[surv.exit_column(), *(surv.status.columns() if surv.status else [])] for surv in study.formula.survs]
+    return any(name in names for names in ends for name in variable.columns())
+
+
+def _prediction(name: str, scored: ScoredEvent) -> Term:
+    """The log cumulative hazard, at the last of the times with the most predictions."""
+    n_predicted = np.count_nonzero(~np.isnan(scored.incidence), axis=0)
+    risk = scored.incidence[:, np.flatnonzero(n_predicted == n_predicted.max())[-1]]
+    return Term(name, np.log(-np.log1p(-risk.clip(_SMALLEST_RISK, 1 - _SMALLEST_RISK))))
