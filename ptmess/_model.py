@@ -8,16 +8,18 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._estimates.encoding import ENCODINGS
-from ptmess._hazards.course import make_courses
+from ptmess._hazards.course import Course, make_courses
 from ptmess._hazards.features import learn_features
 from ptmess._hazards.fitting import fit_systems
 from ptmess._hazards.hazards import Hazards, Probabilities
 from ptmess._hazards.history_effects import HistoryEffects
 from ptmess._hazards.terms import Prior
+from ptmess._hazards.transition_cox import with_transition_cox
 from ptmess._history.cohort import Cohort
 from ptmess._history.landmarks import Landmark
 from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
+from ptmess._members.cox import Cox
 from ptmess._members.methods import Method, find_method, require_method
 from ptmess._members.protocol import Learned, Learner
 from ptmess._members.row_order import in_canonical_order, restored
@@ -125,6 +127,8 @@ def train(
         held_out = training.sampling if has_covariates else None
         risk = learner.predict(learner.encoder.apply(covariates), workers, held_out)
     courses = make_courses(cohort, space, has_covariates=has_covariates)
+    if isinstance(learner, Cox) and has_covariates:
+        return _train_cox(learner, risk, training, courses, space, order)
     made_from, features = (
         learn_features(training, courses, risk, are_log_ratios=settings.entry.gives_log_ratios)
         if has_covariates
@@ -138,6 +142,18 @@ def train(
     model = Model(learner, Hazards(space, systems, made_from))
     out_of_sample = HeldOut(order, sampling, restored(risk, order), restored(features, order))
     return Trained(model, out_of_sample, effects if space.is_within_limit else [])
+
+
+def _train_cox(
+    learner: Cox, risk: Array, training: Training, courses: list[Course], space: StateSpace, order: Array
+) -> Trained:
+    # The scores serve for the history effects, and to find which events bear on which.
+    priors = dict.fromkeys(space.events, Prior.vague(len(risk), 1))
+    systems, effects = fit_systems(courses, risk, priors, training.workers)
+    systems, made_from, features = with_transition_cox(systems, courses, learner, training)
+    held_out = HeldOut(order, training.sampling, restored(risk, order), restored(features, order))
+    model = Model(learner, Hazards(space, systems, made_from))
+    return Trained(model, held_out, effects if space.is_within_limit else [])
 
 
 def start_training(

@@ -9,10 +9,8 @@ from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_info
 
 import ptmess
-import r_bridge
 from ptmess import PtmessError
 from ptmess._input.study import read_study
-from ptmess._members.comparators import cox_risk
 from ptmess._members.sampling import draw_folds
 from tests.reference.cases import tied_data
 
@@ -68,17 +66,6 @@ def test_folds_are_stratified_and_keep_clusters_whole():
 def test_a_level_seen_in_one_fold_only_is_no_error(cohort):
     cohort.loc[0, "arm"] = "rare"
     assert ptmess.compare(ALL, cohort).tidy()["estimate"].notna().all()
-
-
-def test_cox_agrees_with_r(r):
-    data = tied_data(5, 300).assign(x=np.random.default_rng(0).normal(size=300))
-    study = read_study("Surv(entry, t1, d1) ~ x + arm + risk", data, "w")
-    _, covariates = study.for_learning()
-    theirs = r(
-        "function(d) predict(survival::coxph(survival::Surv(entry, t1, d1) ~ x + arm + risk, d, w, ties = 'breslow'))"
-    )
-    ours, in_r = cox_risk(covariates, study.events)(covariates)[0], r_bridge.from_r(theirs(r_bridge.to_r(data)))
-    assert_allclose(ours - ours.mean(), in_r - in_r.mean(), atol=0.01)
 
 
 class OneThreadOnly(RegressorMixin, BaseEstimator):

@@ -69,7 +69,7 @@ def test_missing_outcomes_are_never_filled_in(cohort):
     assert fit.tidy()["n"].tolist() == [110, 150]
 
 
-@pytest.mark.parametrize("method", ["cox", LogisticRegression(), Ridge, None])
+@pytest.mark.parametrize("method", ["rsf", LogisticRegression(), Ridge, None])
 def test_other_methods_are_refused(cohort, method):
     with pytest.raises(PtmessError, match="scikit-learn regressor"):
         ptmess.fit(f"{LEFT} ~ .", cohort, method=method)

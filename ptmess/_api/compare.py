@@ -62,7 +62,7 @@ def compare(
     formula, data
         As for :func:`fit`.
     methods : list or dict
-        Any `method` of :func:`fit`; ``"cox"``, linear with Breslow ties; ``"rsf"``, scikit-survival's random
+        Any `method` of :func:`fit`, such as ``"cox"``; ``"rsf"``, scikit-survival's random
         survival forest; and ``"ipcw"``, a forest that classifies "event by the median event time". A dict, or a
         (name, method) pair in the list, gives a method a name.
     folds : int, str or array of shape (rows,)

@@ -38,9 +38,10 @@ def fit(
     data : DataFrame
         One row per subject. polars and pyarrow tables work too. Rows with missing covariates are kept, and a row
         that lacks one outcome still serves the others.
-    method : {"hybrid", "forest", "paper", "paper-independent"} or scikit-learn regressor
+    method : {"hybrid", "forest", "cox", "paper", "paper-independent"} or scikit-learn regressor
         ``"hybrid"`` blends a forest, boosting, additive and linear models and a Gaussian process; ``"forest"`` is its
         forest alone. The paper's methods are scikit-learn random forests, one for all events or one for each.
+        ``"cox"`` is R's ``coxph`` for each event, with probabilities from a Cox model per transition.
     encoding : {"expected", "paper"}, optional
         See :func:`encode`. The default is ``"paper"`` for the paper's methods, and otherwise ``"expected"``.
     terminal : "auto", list or dict

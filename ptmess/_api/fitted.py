@@ -364,7 +364,7 @@ class Fit(Result):
         return Fit(record, None, self._n_jobs)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a ``"hybrid"`` or ``"forest"`` model to one file, for :func:`load`.
+        """Write a ``"hybrid"``, ``"forest"`` or ``"cox"`` model to one file, for :func:`load`.
 
         The file holds arrays and JSON: no pickle, and no subject's row. A failed save leaves an older file whole.
         """

@@ -7,6 +7,7 @@ from ptmess._arrays import Array
 from ptmess._hazards.features import Features
 from ptmess._hazards.multi_state import MultiState
 from ptmess._hazards.system import System
+from ptmess._hazards.transition_cox import LinearFeatures
 from ptmess._history.landmarks import Landmark
 from ptmess._input.covariates import Covariates
 from ptmess._workers import Workers
@@ -43,7 +44,7 @@ class Probabilities(Protocol):
 class Hazards(MultiState):
     """Without covariates, `made_from` is None."""
 
-    made_from: Features | None
+    made_from: Features | LinearFeatures | None
 
     def features(self, covariates: Covariates, risk: Array) -> Array:
         return risk[:0] if self.made_from is None else self.made_from.apply(covariates, risk)

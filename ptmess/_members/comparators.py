@@ -1,31 +1,21 @@
-"""What PT-MESS is compared with: Cox regression, random survival forests, and the paper's weighted classifier."""
+"""What PT-MESS is compared with: random survival forests, and the paper's weighted classifier."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ptmess._arrays import Array, divide
+from ptmess._arrays import Array
 from ptmess._errors import PtmessError
 from ptmess._estimates.accuracy import Horizon
-from ptmess._estimates.cox import CoxData, fit_cox
-from ptmess._hazards.course import make_courses
-from ptmess._hazards.fitting import fit_systems
-from ptmess._hazards.multi_state import MultiState
-from ptmess._hazards.terms import Prior
 from ptmess._history.cohort import Cohort
 from ptmess._history.landmarks import Landmark
-from ptmess._history.outcomes import Events, Outcomes
+from ptmess._history.outcomes import Outcomes
 from ptmess._history.states import StateSpace
 from ptmess._input.covariates import Covariates
-from ptmess._members.one_hot import OneHot, learn_one_hot
+from ptmess._members.one_hot import learn_one_hot
 from ptmess._members.training import Training
-from ptmess._workers import Workers
-
-# Just enough to make collinear columns, such as all of a factor's levels, solvable.
-_COX_RIDGE = 0.1
 
 Predictor = Callable[[Covariates], Array]
 Incidence = Callable[[Covariates, Array, Landmark | None], Array]
@@ -40,12 +30,6 @@ class Predictors(NamedTuple):
 
 # Its last argument is the times at which incidences are wanted, if any.
 Comparator = Callable[[Training, StateSpace, Array | None], Predictors]
-
-
-def cox(training: Training, space: StateSpace, times: Array | None) -> Predictors:
-    covariates, events = training.covariates, training.cohort.events
-    incidence = None if times is None else cox_hazards(covariates, training.cohort, space, training.workers)
-    return Predictors(cox_risk(covariates, events), incidence)
 
 
 def rsf(training: Training, space: StateSpace, times: Array | None) -> Predictors:
@@ -66,43 +50,6 @@ def check_rsf(cohort: Cohort) -> None:
 def ipcw_notes(cohort: Cohort) -> list[str]:
     horizons = ", ".join(f"{ipcw_horizon(outcomes):.4g} for {event}" for event, outcomes in cohort.events.items())
     return [f"The horizon of ipcw is each training fold's median event time: about {horizons}."]
-
-
-@dataclass(frozen=True)
-class Standardised:
-    encoder: OneHot
-    mean: Array
-    spread: Array
-
-    def apply(self, covariates: Covariates) -> Array:
-        return np.ascontiguousarray(divide(self.encoder.apply(covariates) - self.mean, self.spread))
-
-
-def _standardise(covariates: Covariates) -> tuple[Standardised, Array]:
-    encoder = learn_one_hot(covariates)
-    x = encoder.apply(covariates)
-    scaled = Standardised(encoder, x.mean(axis=1, keepdims=True), x.std(axis=1, keepdims=True))
-    return scaled, scaled.apply(covariates)
-
-
-def cox_risk(covariates: Covariates, events: Events) -> Predictor:
-    """A linear Cox model per event. The predictor gives (events, rows)."""
-    scaled, x = _standardise(covariates)
-    prior = np.zeros(len(x)), np.full(len(x), _COX_RIDGE)
-    rows = np.ascontiguousarray(x.T)
-    beta = np.array(
-        [fit_cox(CoxData(y.risk_sets, y.status, rows, efron=False), *prior).coefficients for y in events.values()]
-    )
-    return lambda new: np.einsum("km,mi->ki", beta, scaled.apply(new))
-
-
-def cox_hazards(covariates: Covariates, cohort: Cohort, space: StateSpace, workers: Workers) -> Incidence:
-    """Linear Cox models for each event, before and after others."""
-    scaled, x = _standardise(covariates)
-    priors = dict.fromkeys(space.events, Prior.vague(len(x), _COX_RIDGE**-0.5))
-    systems, _ = fit_systems(make_courses(cohort, space, has_covariates=len(x) > 0), x, priors, workers)
-    hazards = MultiState(space, systems)
-    return lambda new, times, landmark: hazards.predict(scaled.apply(new), "incidence", times, workers, landmark)
 
 
 def ipcw_horizon(outcomes: Outcomes) -> float:

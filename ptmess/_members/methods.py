@@ -9,6 +9,7 @@ from ptmess._errors import listing
 from ptmess._history.cohort import Cohort
 from ptmess._members import comparators
 from ptmess._members.comparators import Comparator
+from ptmess._members.cox import fit_linear_cox
 from ptmess._members.hybrid import fit_hybrid
 from ptmess._members.protocol import Learned
 from ptmess._members.training import Training
@@ -16,7 +17,7 @@ from ptmess._members.training import Training
 
 @dataclass(frozen=True)
 class Method:
-    """fit() takes the methods that can `learn`. compare() takes all, and prefers a `comparator`.
+    """fit() takes the methods that can `learn`. compare() also takes those with a `comparator`.
 
     `encoding` is the default. In compare(), `check` refuses a cohort before any work, and `notes` go under the table.
     """
@@ -25,6 +26,7 @@ class Method:
     comparator: Comparator | None = None
     encoding: str = "expected"
     uses_n_trees: bool = True
+    uses_encoding: bool = True
     gives_log_ratios: bool = False
     check: Callable[[Cohort], None] = lambda cohort: None
     notes: Callable[[Cohort], list[str]] = lambda cohort: []
@@ -42,7 +44,7 @@ METHODS = {
     "forest": Method(partial(fit_hybrid, priors={"joint_forest": 1.0}), gives_log_ratios=True),
     "paper": Method(_regression, encoding="paper"),
     "paper-independent": Method(partial(_regression, joint=False), encoding="paper"),
-    "cox": Method(comparator=comparators.cox, uses_n_trees=False),
+    "cox": Method(fit_linear_cox, uses_n_trees=False, uses_encoding=False, gives_log_ratios=True),
     "rsf": Method(comparator=comparators.rsf, check=comparators.check_rsf),
     "ipcw": Method(comparator=comparators.ipcw, notes=comparators.ipcw_notes),
 }

@@ -6,6 +6,7 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._input.covariates import Covariates, content_order, levels_by_appearance
+from ptmess._stored import Stored, is_array, require
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,13 @@ class OneHot:
     starts: Array
     stops: Array
 
-    def apply(self, covariates: Covariates) -> Array:
+    @property
+    def n_columns(self) -> int:
         # Learners need at least one column, even for ~ 1.
-        inputs = np.zeros((covariates.n_rows, self.stops.max(initial=1))).T
+        return int(self.stops.max(initial=1))
+
+    def apply(self, covariates: Covariates) -> Array:
+        inputs = np.zeros((covariates.n_rows, self.n_columns)).T
         for covariate, values in enumerate(covariates.values):
             self.overwrite(inputs, covariate, values)
         return inputs
@@ -33,6 +38,19 @@ class OneHot:
         columns = np.where(missing, self.medians[covariate], values) if levels is None else values == levels[:, None]
         start, stop = self.starts[covariate], self.stops[covariate]
         inputs[start:stop] = np.vstack([columns, missing])[: stop - start]
+
+    def store(self) -> Stored:
+        return {"levels": list(self.levels), "medians": self.medians, "starts": self.starts, "stops": self.stops}
+
+    @classmethod
+    def restore(cls, stored: Stored, n_levels: Array) -> "OneHot":
+        levels, medians, starts, stops = (stored[key] for key in ("levels", "medians", "starts", "stops"))
+        require([x is not None for x in levels] == list(n_levels > 0), "columns")
+        require(all(x is None or is_array(x, np.intp, None) for x in levels), "columns")
+        require(is_array(medians, float, len(levels)) and np.isfinite(medians).all(), "columns")
+        require(is_array(starts, np.intp, len(levels)) and is_array(stops, np.intp, len(levels)), "columns")
+        require(((starts >= 0) & (starts <= stops)).all(), "columns")
+        return cls(tuple(levels), medians, starts, stops)
 
 
 def learn_one_hot(covariates: Covariates) -> OneHot:

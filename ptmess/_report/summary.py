@@ -125,8 +125,9 @@ class Summary(Result):
     def _heading(self) -> list[str]:
         settings, formula = self._settings, " ".join(self._formula.split())
         trees = f", {settings.n_trees} trees" if settings.entry.uses_n_trees else ""
+        encoding = f", {settings.encoding} encoding" if settings.entry.uses_encoding else ""
         return [
-            f"PT-MESS fit: {settings.method_name}{trees}, {settings.encoding} encoding",
+            f"PT-MESS fit: {settings.method_name}{trees}{encoding}",
             f"Formula: {formula[:_FORMULA_SHOWN]}{' ...' * (len(formula) > _FORMULA_SHOWN)}",
             f"Data: {_data_line(self._findings)}",
             f"Structure: {_structure_line(self._space)}",

@@ -11,9 +11,11 @@ from ptmess._hazards.features import Features
 from ptmess._hazards.hazards import Hazards, Probabilities
 from ptmess._hazards.scaling import Scaling
 from ptmess._hazards.system import System
+from ptmess._hazards.transition_cox import LinearFeatures
 from ptmess._history.states import StateSpace
 from ptmess._members.additive import Additive
 from ptmess._members.binning import Binning
+from ptmess._members.cox import Cox
 from ptmess._storage.container import Section
 from ptmess._storage.format_1.processes import CompetingProcesses
 from ptmess._stored import is_array, require
@@ -55,7 +57,9 @@ def _restore_space(section: Section) -> StateSpace:
     return StateSpace(tuple(section["events"]), *pairs)
 
 
-def _store_features(features: Features) -> Section:
+def _store_features(features: Features | LinearFeatures) -> Section:
+    if isinstance(features, LinearFeatures):
+        return {"linear": features.predictors.store()}
     scaling, corrections = features.scaling, features.corrections
     return {
         "scaling": {key: asdict(scaling)[key] for key in _SCALING},
@@ -71,7 +75,9 @@ def _store_features(features: Features) -> Section:
 _SCALING = ("mean", "spread", "low", "high", "slope")
 
 
-def _restore_features(section: Section, n_levels: Array) -> Features:
+def _restore_features(section: Section, n_levels: Array) -> Features | LinearFeatures:
+    if "linear" in section:
+        return LinearFeatures(Cox.restore(section["linear"], n_levels, None))
     scaling, stored = Scaling(*(section["scaling"][key] for key in _SCALING)), section["corrections"]
     if stored is None:
         return Features(scaling, None)

@@ -2,18 +2,20 @@
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
+from ptmess._members.cox import Cox
 from ptmess._members.hybrid import Hybrid
 from ptmess._members.protocol import Learner
 from ptmess._storage.container import Section
 
 
 def store_learner(learner: Learner) -> Section:
-    if not isinstance(learner, Hybrid):
+    if not isinstance(learner, Hybrid | Cox):
         raise PtmessError(
-            "Only 'hybrid' and 'forest' models have a file format. Use pickle or joblib.dump for this one."
+            "Only 'hybrid', 'forest' and 'cox' models have a file format. Use pickle or joblib.dump for this one."
         )
     return learner.store()
 
 
 def restore_learner(section: Section, n_levels: Array, n_events: int) -> Learner:
-    return Hybrid.restore(section, n_levels, n_events)
+    kind = Cox if "one_hot" in section else Hybrid
+    return kind.restore(section, n_levels, n_events)
