@@ -157,3 +157,13 @@ def test_too_few_clusters(cohort):
 def test_the_true_risk_is_covered():
     covered, width = coverage_and_width("linear", 300, np.random.default_rng(1))
     assert covered > 0.85 and width < 0.45
+
+
+def test_a_recalibrated_fit_has_no_stale_limits(fit, cohort, tmp_path):
+    moved = fit.recalibrate(cohort.assign(t1=cohort["t1"] / 2, t2=cohort["t2"] / 2))
+    moved.save(tmp_path / "model")
+    for each in (moved, ptmess.load(tmp_path / "model")):
+        assert "conf_low" not in each.curves(cohort[:1]).tidy()
+        assert "conf_low" not in each.partial_dependence("arm", cohort).tidy()
+        with pytest.raises(PtmessError, match="recalibrated"):
+            each.with_intervals()

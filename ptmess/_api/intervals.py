@@ -32,7 +32,7 @@ def with_refits(predictor: Predictor, *, progress: bool) -> Record:
         return record
     if predictor.training is None:
         raise PtmessError(
-            "Intervals need the training rows, which this model does not hold. "
+            "Intervals need the training rows, which a loaded or recalibrated model does not hold. "
             "Call with_intervals() on the result of fit(), and save that."
         )
     study = predictor.training.study

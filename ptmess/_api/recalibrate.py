@@ -45,4 +45,5 @@ def _recalibrate_model(model: Model, cohort: Cohort, covariates: Covariates, wor
         systems = tuple(recalibrated(system, course, features, workers, slopes=slopes) for system, course in pairs)
     else:
         systems, _ = fit_systems(courses, features, dict.fromkeys(hazards.space.events, Prior.vague(0, 1)), workers)
-    return replace(model, hazards=replace(hazards, systems=systems))
+    # Any refits are dropped: their limits belong to the old hazards.
+    return Model(model.learner, replace(hazards, systems=systems))
