@@ -52,35 +52,37 @@ def fit_event_model(
     """
     fewest_at_risk = min(FEWEST_AT_RISK, np.sqrt(len(exposure))) if len(features) else 0
     exposure, offset = _with_duration_offset(exposure, terms.parents, cuts, duration_effects)
-    x = terms.columns(features, exposure)
-    overall = _coefficients(exposure, terms.parents, x, offset, terms.mean, terms.spread)
+    overall = _coefficients(exposure, terms, features, offset, terms.mean, terms.spread)
     period = _periods(exposure.events(np.ones(len(exposure))), bool(terms.between_periods.any()))
     baseline = np.zeros((len(period), len(states)))
     coefficients = np.zeros((2, MOST_PERIODS, len(features)))
     for p in np.unique(period):
         first, stop = np.searchsorted(period, [p, p + 1]).tolist()
         part, rows = exposure.between(first, stop)
-        x_part, beta = x[rows], overall
+        beta = overall
         if period.any():
-            beta = _coefficients(
-                part, terms.parents, x_part, offset[rows], overall, np.maximum(terms.between_periods, 1e-3)
-            )
-        hazard = baseline_hazard(part, relative_risk(x_part @ beta + offset[rows]), fewest_at_risk)
-        baseline[first:stop] = np.outer(hazard[first:stop], relative_risk(terms.per_state(beta, states)))
+            beta = _coefficients(part, terms, features, offset[rows], overall, np.maximum(terms.between_periods, 1e-3))
         coefficients[:, p] = terms.per_feature(beta, len(features))
+        of_features = np.einsum("cm,mi->ci", coefficients[:, p], features)[terms.class_of(part.state), part.subject]
+        log_risk = of_features + terms.per_state(beta, part.state) + offset[rows]
+        hazard = baseline_hazard(part, relative_risk(log_risk), fewest_at_risk)
+        baseline[first:stop] = np.outer(hazard[first:stop], relative_risk(terms.per_state(beta, states)))
     day_of_arrival = baseline[:0] if len(features) else np.full_like(baseline, np.nan)
     return EventModel(baseline, day_of_arrival, period, coefficients)
 
 
-def _coefficients(exposure: Exposure, parents: int, x: Array, offset: Array, mean: Array, spread: Array) -> Array:
-    if len(known := np.flatnonzero(exposure.unknown & parents == 0)) < len(exposure):
-        exposure, x, offset = exposure.take(known), x[known], offset[known]
+def _coefficients(
+    exposure: Exposure, terms: Terms, features: Array, offset: Array, mean: Array, spread: Array
+) -> Array:
+    if len(known := np.flatnonzero(exposure.unknown & terms.parents == 0)) < len(exposure):
+        exposure, offset = exposure.take(known), offset[known]
     if not len(mean) or not exposure.is_case.any():
         return mean
     # Unequal weights could rest on a few rows, which a sample might miss.
     if len(exposure) > _ENOUGH_STAYS and np.ptp(exposure.weight) == 0:
         exposure, rows = _thinned(exposure)
-        x, offset = x[rows], offset[rows]
+        offset = offset[rows]
+    x = terms.columns(features, exposure)
     return fit_cox(CoxData(exposure.risk_sets, exposure.is_case, x, offset), mean, spread**-2.0).coefficients
 
 
