@@ -70,7 +70,8 @@ def validate(
         The scores for the concordance. The default is the out-of-sample scores of ``ptmess.fit(formula, data)``.
     times : array of shape (times,), optional
         Also check the AUC, Brier score and IPA of the fit's out-of-sample incidences against
-        ``riskRegression::Score``. Their standard errors are compared as ratios, to 1%.
+        ``riskRegression::Score``, with their paired differences from a noisier copy, and the pseudo-values against
+        ``survival::pseudo``. Standard errors are compared as ratios, to 1%.
     weights, terminal
         As for :func:`ptmess.fit`.
 

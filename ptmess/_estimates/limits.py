@@ -27,3 +27,13 @@ def critical_value(units: int) -> float:
 
     # Influences have heavy tails, so their variance is as unsteady as one from half as many normal values.
     return float(stdtrit((units - 1) / 2, 0.975) * np.sqrt(units / (units - 1))) if units >= FEWEST_UNITS else np.nan
+
+
+def p_value(estimate: float, std_error: float, units: int) -> float:
+    """Two-sided, and below 0.05 just where the limits from `critical_value` leave out 0."""
+    from scipy.special import ndtr, stdtr
+
+    if units < FEWEST_UNITS or not std_error > 0:
+        return np.nan
+    z = -abs(estimate) / std_error
+    return float(2 * (ndtr(z) if units >= _MANY_UNITS else stdtr((units - 1) / 2, z * np.sqrt((units - 1) / units))))

@@ -13,10 +13,14 @@ from ptmess._estimates import curves, integrals
 from ptmess._estimates.accuracy import Horizon, StaggeredHorizon
 from ptmess._estimates.groups import quantile_groups
 from ptmess._estimates.limits import critical_value, n_units
+from ptmess._estimates.responses import responses, share_among
 from ptmess._estimates.scored import ScoredEvent
 from ptmess._history.states import StateSpace
 from ptmess._plots import estimates as plots
+from ptmess._report.calibration import curve_table, measures_table
+from ptmess._report.net_benefit import net_benefit_table
 from ptmess._report.render import Block, Result, Table, estimate_columns, missing_limits, paragraph
+from ptmess._report.versus import versus_table
 
 _BOUNDS = {"auc": (0, 1), "brier": (0, 1), "ipa": (-np.inf, 1)}
 
@@ -87,7 +91,8 @@ class Scores(Result):
         """Predicted against observed incidence, in groups of equal size by prediction.
 
         ``tidy()`` has event, time, group, n, predicted (the group's mean), and the group's Aalen-Johansen estimate
-        as observed, with std_error, conf_low and conf_high.
+        as observed, with std_error, conf_low and conf_high. Where censoring is modelled, observed uses that model's
+        weights. :meth:`calibration_curve` needs no groups.
         """
         require_count("groups", groups, 1)
         rows = [
@@ -97,6 +102,106 @@ class Scores(Result):
             for row in _calibration(x, column, groups)
         ]
         return Table("Calibration", pd.DataFrame(rows), self._notes, plots.calibration)
+
+    def calibration_measures(self) -> Table:
+        """Observed over expected, calibration intercept and slope, and the integrated calibration index.
+
+        The intercept and slope come from least squares of pseudo-values on the predictions, with a cloglog link and
+        robust standard errors, as ``geepack::geese`` in van Geloven et al. (BMJ 2022). The intercept is that with the
+        slope held at 1. Pseudo-values are biased under delayed entry, landmarks that differ between rows, or censoring
+        that depends on covariates; there the known outcomes are used, with the weights of the Brier score.
+
+        The index is the mean distance of :meth:`calibration_curve` from the diagonal. Noise alone makes it positive,
+        which its lower limit allows for.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, time, metric ("oe", "intercept", "slope" or "ici"), estimate, std_error, conf_low and
+            conf_high. ``plot()`` draws the smooth curve.
+
+        Examples
+        --------
+        >>> import pandas as pd, ptmess
+        >>> data = pd.DataFrame({"time": [2, 4, 6, 8], "status": [1, 0, 1, 0]})
+        >>> scores = ptmess.score("Surv(time, status) ~ 1", data, [0.8, 0.4, 0.4, 0.4], times=[5])
+        >>> scores.calibration_measures().tidy().loc[0, ["metric", "estimate"]].tolist()
+        ['oe', np.float64(0.5)]
+        """
+        return measures_table(self._scored, self._notes)
+
+    def calibration_curve(self) -> Table:
+        """The observed incidence as a smooth function of the predicted one, with pointwise 95% limits.
+
+        The smoother is a restricted cubic spline, fitted by least squares to the responses of
+        :meth:`calibration_measures`. It has 3 knots, 4 from 100 events, and 5 from 1,000.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, time, predicted (a grid), share (of the predictions nearest to that point), estimate,
+            std_error, conf_low and conf_high. ``plot()`` draws a panel per event and time, with the band and a
+            histogram of the predictions.
+        """
+        return curve_table(self._scored, self._notes)
+
+    def net_benefit(self, thresholds: Any = None) -> Table:
+        """The net benefit of treating those predicted at or above each threshold, of treating all, and of none.
+
+        It is the share of true positives, less that of false positives times the odds of the threshold. Those with a
+        competing event count as false positives. The shares use the weights of the Brier score; R's ``dcurves::dca``
+        estimates the same from a curve among the treated.
+
+        Parameters
+        ----------
+        thresholds : array of shape (thresholds,), optional
+            Probabilities. The default is 0.01 to 0.99.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, time, threshold, strategy ("model", "all" or "none") and estimate. ``plot()`` draws
+            the decision curve.
+
+        Examples
+        --------
+        >>> import pandas as pd, ptmess
+        >>> data = pd.DataFrame({"time": [2, 4, 6, 8], "status": [1, 0, 1, 0]})
+        >>> scores = ptmess.score("Surv(time, status) ~ 1", data, [0.8, 0.4, 0.4, 0.4], times=[5])
+        >>> scores.net_benefit([0.5]).tidy()["estimate"].round(4).tolist()
+        [0.25, -0.5, 0.0]
+        """
+        return net_benefit_table(self._scored, thresholds, self._notes)
+
+    def versus(self, other: "Scores") -> Table:
+        """Paired differences in AUC and Brier score, as the contrasts of ``riskRegression::Score``.
+
+        Both models get the same weights for censoring. If it was modelled for only one, that model serves both; if
+        in different ways, the result is the mean of the differences under each.
+
+        Parameters
+        ----------
+        other : Scores
+            Of another model, on the same rows in the same order. The events and times that both have are compared.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, time, metric, estimate (this less the other), std_error, conf_low, conf_high and
+            p_value.
+
+        Examples
+        --------
+        >>> import pandas as pd, ptmess
+        >>> data = pd.DataFrame({"time": [2, 4, 6, 8], "status": [1, 0, 1, 0]})
+        >>> this = ptmess.score("Surv(time, status) ~ 1", data, [0.8, 0.4, 0.4, 0.4], times=[5])
+        >>> other = ptmess.score("Surv(time, status) ~ 1", data, [0.5, 0.5, 0.5, 0.5], times=[5])
+        >>> this.versus(other).tidy()["estimate"].round(4).tolist()
+        [0.5, -0.12]
+        """
+        if not isinstance(other, Scores):
+            raise PtmessError(f"versus needs the result of evaluate() or score(), not a {type(other).__name__}.")
+        return versus_table(self._scored, other._scored, self._notes)
 
     def plot(self, *, ax: Any = None) -> Any:
         """Each metric against time, with a line per event. Returns the axes."""
@@ -130,9 +235,18 @@ def _calibration(scored: ScoredEvent, column: int, n_groups: int) -> list[dict[s
         return []
     outcomes, predicted = scored.outcomes.take(started), scored.incidence[started, column]
     group, rows = quantile_groups(predicted, outcomes.mass, n_groups), []
+    group_of_all = np.full(len(started), -1)
+    group_of_all[started] = group
+    # Within a group, censoring may still depend on covariates, which would bias the group's own curve.
+    weighted = responses(scored, scored.horizon(time), time) if scored.is_censoring_modelled else None
     for number in range(group.max() + 1):
         members = outcomes.take(group == number)
-        if scored.is_staggered:
+        if weighted is not None:
+            share = share_among(weighted, group_of_all == number)
+            # The standard error is missing past the last follow-up, and then so is the share.
+            observed = np.array([np.nan if np.isnan(share.std_error) else min(share.estimate, 1)])
+            std_error = np.array([share.std_error])
+        elif scored.is_staggered:
             share = StaggeredHorizon(members, time).observed()
             observed, std_error = np.array([share.estimate]), np.array([share.std_error])
         else:

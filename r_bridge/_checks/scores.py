@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 import ptmess
+from ptmess._estimates.responses import pseudo_values
+from ptmess._history.outcomes import Outcomes
 from r_bridge._case import (
     Case,
     Values,
@@ -39,38 +41,63 @@ def differences(case: Case, fit: ptmess.Fit, times: Any) -> Iterator[Difference]
             raise RBridgeError("With weights, clusters, entry or a missing terminal outcome, leave times= out.")
         if times[-1] >= table["time"].max():
             raise RBridgeError(f"riskRegression needs times before the last follow-up, {table['time'].max():g}.")
-    yield from _at_times(case, outcomes, fit.predict(type="incidence", times=times))
+    incidence = fit.predict(type="incidence", times=times)
+    yield from _at_times(case, outcomes, incidence)
+    yield from _paired(case, outcomes, incidence)
+    yield from _pseudo_values(outcomes, times)
     grid = np.linspace(0, times[-1], _INTEGRAL_TIMES + 1)[1:]
     yield from _integrated(case, outcomes, fit.predict(type="incidence", times=grid))
 
 
+def _scores(case: Case, incidence: pd.DataFrame) -> ptmess.Scores:
+    return ptmess.score(**case.inputs, incidence=incidence, terminal=case.terminal, censoring="marginal")
+
+
 def _at_times(case: Case, outcomes: dict[str, pd.DataFrame], incidence: pd.DataFrame) -> Iterator[Difference]:
-    table = ptmess.score(**case.inputs, incidence=incidence, terminal=case.terminal, censoring="marginal").tidy()
+    table = _scores(case, incidence).tidy()
     for event, observed in outcomes.items():
         theirs = _in_r(event, "score", observed, incidence)
         for name in ("AUC", "Brier", "IPA"):
-            ours = table[(table["event"] == event) & (table["metric"] == name.lower())]
-            yield event, name, largest_difference(ours["estimate"].to_numpy(), theirs[name]), _TOLERANCE
-            if (errors := theirs.get(f"{name} std_error")) is not None:
-                # Equal predictions for all give an error of 0, up to rounding, which no ratio can compare.
-                scale = np.maximum(errors, _TOLERANCE)
-                difference = largest_difference(ours["std_error"].to_numpy() / scale, errors / scale)
-                yield event, f"{name} std_error, relative", difference, _RELATIVE_TOLERANCE
+            yield from _compared(event, name, table[table["metric"] == name.lower()], theirs)
+
+
+def _paired(case: Case, outcomes: dict[str, pd.DataFrame], incidence: pd.DataFrame) -> Iterator[Difference]:
+    """The second model mixes each prediction with the previous row's, so that it is related but worse."""
+    other = (incidence + np.roll(incidence, 1, axis=0)) / 2
+    table = _scores(case, incidence).versus(_scores(case, other)).tidy()
+    for event, observed in outcomes.items():
+        theirs = _in_r(event, "paired", observed, incidence, other)
+        for name in ("AUC", "Brier"):
+            yield from _compared(event, f"{name} difference", table[table["metric"] == name.lower()], theirs)
+
+
+def _compared(event: str, name: str, table: pd.DataFrame, theirs: dict[str, Values]) -> Iterator[Difference]:
+    ours = table[table["event"] == event]
+    yield event, name, largest_difference(ours["estimate"].to_numpy(), theirs[name]), _TOLERANCE
+    if (errors := theirs.get(f"{name} std_error")) is not None:
+        # Equal predictions for all give an error of 0, up to rounding, which no ratio can compare.
+        scale = np.maximum(errors, _TOLERANCE)
+        difference = largest_difference(ours["std_error"].to_numpy() / scale, errors / scale)
+        yield event, f"{name} std_error, relative", difference, _RELATIVE_TOLERANCE
+
+
+def _pseudo_values(outcomes: dict[str, pd.DataFrame], times: Values) -> Iterator[Difference]:
+    for event, observed in outcomes.items():
+        own = Outcomes(observed["time"].to_numpy(float), observed["cause"].to_numpy(np.int8))
+        ours = np.concatenate([pseudo_values(own, time) for time in times])
+        for _, name, theirs in from_reference(event, "pseudo_values", observed, pd.DataFrame({"time": times})):
+            yield event, name, largest_difference(ours, theirs), _TOLERANCE
 
 
 def _integrated(case: Case, outcomes: dict[str, pd.DataFrame], incidence: pd.DataFrame) -> Iterator[Difference]:
-    table = (
-        ptmess.score(**case.inputs, incidence=incidence, terminal=case.terminal, censoring="marginal")
-        .integrated_brier()
-        .tidy()
-    )
+    table = _scores(case, incidence).integrated_brier().tidy()
     for event, observed in outcomes.items():
         ours = table.loc[table["event"] == event, "estimate"].to_numpy()[-1:]
         theirs = _in_r(event, "integral", observed, incidence)["integrated Brier"]
         yield event, "integrated Brier", largest_difference(ours, theirs), _TOLERANCE
 
 
-def _in_r(event: str, function: str, observed: pd.DataFrame, incidence: pd.DataFrame) -> dict[str, Values]:
-    predicted = incidence[event].iloc[observed.index]
-    times = predicted.columns.to_frame(name="time")
-    return {name: values for _, name, values in from_reference(event, function, observed, predicted, times)}
+def _in_r(event: str, function: str, observed: pd.DataFrame, *incidences: pd.DataFrame) -> dict[str, Values]:
+    predicted = [incidence[event].iloc[observed.index] for incidence in incidences]
+    times = predicted[0].columns.to_frame(name="time")
+    return {name: values for _, name, values in from_reference(event, function, observed, *predicted, times)}
