@@ -14,6 +14,7 @@ from ptmess._api.survfit import survfit
 from ptmess._errors import PtmessError
 from ptmess._report.comparison import Comparison
 from ptmess._report.curves import Curves
+from ptmess._report.explanation import Explanation
 from ptmess._report.render import Table
 from ptmess._report.scores import Scores
 from ptmess._report.state_curves import StateCurves
@@ -27,6 +28,7 @@ __all__ = [
     "PTMESS",
     "Comparison",
     "Curves",
+    "Explanation",
     "Fit",
     "ModelFrame",
     "PtmessError",

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._api.evaluation import evaluate_model
+from ptmess._api.explain import explain_rows
 from ptmess._api.intervals import limits_of, refitted, with_refits
 from ptmess._api.predictor import Predictor, Training, read_request
 from ptmess._api.recalibrate import recalibrate_record
@@ -20,6 +21,7 @@ from ptmess._input.history import read_landmark
 from ptmess._model import HeldOut
 from ptmess._report.curves import Curves
 from ptmess._report.dependence import partial_dependence
+from ptmess._report.explanation import Explanation
 from ptmess._report.history import effects_table, transitions_table
 from ptmess._report.importance import permutation_importance
 from ptmess._report.predictions import curves_table
@@ -315,6 +317,57 @@ class Fit(Result):
         predictors = [partial(x.outputs, kind=type, times=at) for x in (self._predictor, *refitted(self._predictor))]
         limits = partial(limits_of, self._record, type, at, None)
         return partial_dependence(self._record.design, predictors, limits, labels, frame, weight, name, values, type)
+
+    def explain(
+        self,
+        new: Any,
+        *,
+        type: str = "risk",
+        times: Any = None,
+        landmark: Any = None,
+        history: Any = None,
+        background: Any = None,
+        random_state: int = 0,
+        progress: bool = True,
+    ) -> Explanation:
+        """Shapley values: how much each column of the data moves a subject's prediction from the mean.
+
+        A factor counts once, and all terms made from a column move together. The values are estimated from sampled
+        orders of the columns, like those of R's ``fastshap::explain``, and add up exactly.
+
+        Parameters
+        ----------
+        new : DataFrame
+            The covariates of the subjects to explain.
+        type, times, landmark, history
+            As for :meth:`predict`, but for ``"median"``. With a landmark, the background has the subject's history.
+        background : DataFrame, optional
+            Whom to compare with; the column that weighted the fit weights it too. The default is the training rows.
+            A loaded or recalibrated model has none, and takes `new` if that has at least 50 rows.
+        random_state : int
+            The seed. Given the background, a subject's values do not depend on who else is explained.
+        progress : bool
+            Whether a call that takes over two seconds shows a progress bar.
+
+        Returns
+        -------
+        Explanation
+            ``tidy()`` has subject, event or state, time (for probabilities), term, value and estimate. ``plot()``
+            draws a waterfall for one subject, and a summary for several.
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> colon = ptmess.datasets.load_colon()
+        >>> fit = ptmess.fit("Surv(dtime, death) ~ rx + age + nodes", colon, method="cox")
+        >>> fit.explain(colon[:1], type="incidence", times=1826).tidy()["term"].tolist()
+        ['rx', 'age', 'nodes']
+        """
+        require_choice("type", type, ("risk", *CURVE_TYPES))
+        require_count("random_state", random_state, 0)
+        at, frame = read_request(type, times), Frame(new)
+        start = self._predictor.landmark(landmark, history, frame, at, is_training=False)
+        return explain_rows(self._predictor, frame, type, at, start, background, random_state, progress)
 
     def risk_groups(self, new: Any = None, *, groups: int = 3, weights: Any = None) -> Curves:
         """Cut each event's risk scores at quantiles, and give each group's observed incidence (Aalen-Johansen).

@@ -105,7 +105,7 @@ def read_study(formula: str, data: Any, weights: Any = None, codings: tuple[Codi
     n_empty = int(np.count_nonzero(~kept))
     weight = None
     if weights is not None:
-        weight = _weights(weights, whole, kept)
+        weight = read_weights(weights, whole, kept)
         kept[kept.nonzero()] = weight > 0
         weight = weight[weight > 0]
     if not kept.any():
@@ -119,7 +119,7 @@ def read_study(formula: str, data: Any, weights: Any = None, codings: tuple[Codi
     return Study(parsed, frame, whole.data.index, kept, n_empty, Cohort(follow_up, weight, cluster), codings, reserved)
 
 
-def _weights(weights: Any, whole: Frame, kept: Array) -> Array:
+def read_weights(weights: Any, whole: Frame, kept: Array) -> Array:
     name = weights if isinstance(weights, str) else "weights"
     given = _align(whole.series(name) if isinstance(weights, str) else weights, whole.data.index, kept, "weights")
     if given.ndim != 1:
