@@ -82,10 +82,14 @@ class Model:
 
 @dataclass(frozen=True)
 class Refits:
-    """Models of halves of the training data, which had `n_units` rows or clusters in all."""
+    """Models of halves of the training data, which had `n_units` rows or clusters in all.
+
+    `unlearned` is a variance per event, on the scale of a log hazard ratio, that a subject's limits add.
+    """
 
     models: tuple[Model, ...]
     n_units: int
+    unlearned: Array
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 
 import ptmess
 from ptmess import PtmessError
-from ptmess._estimates.half_samples import Range, draw_halves, half_sample_limits
+from ptmess._estimates.half_samples import Range, draw_halves, half_sample_limits, unlearned_variance
 from ptmess._input.study import read_study
 from tests.benchmarks.patient_intervals import coverage_and_width
 
@@ -47,6 +47,12 @@ def test_limits_by_hand():
     # A spread of 3 and a gap of 4 make 5. Five clusters widen that by Student's 2.776 over 1.960.
     limits = half_sample_limits(np.zeros(1), [np.array([1.0]), np.array([7.0])], 5, None)
     assert_allclose(np.ravel(limits), [-14.166, 14.166], atol=1e-3)
+
+
+def test_the_allowance_for_the_unlearned_by_hand():
+    # For the first event the noise is 2 and the signal 4. On the second the halves agree.
+    log_risk = np.array([[[-3, 1], [-2, 2]], [[-1, 3], [-2, 2]]], float)
+    assert_allclose(unlearned_variance(log_risk), [25 * 2 * 2 / 6, 0])
 
 
 def test_halves_are_complementary_and_keep_clusters_whole(cohort):
@@ -93,10 +99,13 @@ def test_partial_dependence(fit, cohort, name, options):
     assert all(axes.collections for axes in np.ravel(result.plot()))
 
 
-def test_partial_dependence_of_one_row_is_its_curve(fit, cohort):
+def test_partial_dependence_of_one_row_lies_within_its_curve(fit, cohort):
     one, options = cohort[:1].assign(age=60), {"type": "rmst", "times": [2, 4]}
     table = fit.partial_dependence("age", one, values=[60, 70], **options).tidy().query("value == 60")
-    assert_allclose(table[LIMITS], fit.curves(one, **options).tidy()[LIMITS])
+    curve = fit.curves(one, **options).tidy()
+    assert_allclose(table["estimate"], curve["estimate"])
+    assert (np.diff(table[LIMITS]) > 0).all()
+    assert ((table[LIMITS].to_numpy() - curve[LIMITS].to_numpy()) * [1, -1] > 0).all()
 
 
 def test_saving_keeps_the_limits(fit, cohort, tmp_path):
@@ -130,7 +139,7 @@ def test_halves_that_lack_an_event_or_end_early(cohort, right, method):
     assert_ordered(table)
     assert table["conf_low"].isna().tolist() == [False, False, True] * 4
     lone = table.query("event == 'd1' and time == 3")
-    assert (lone["conf_high"] / lone["estimate"]).between(4, 40).all()
+    assert (lone["conf_high"] / lone["estimate"]).gt(4).all()
 
 
 def test_without_covariates_the_limits_are_near_greenwoods(colon):
@@ -156,7 +165,7 @@ def test_too_few_clusters(cohort):
 
 def test_the_true_risk_is_covered():
     covered, width = coverage_and_width("linear", 300, np.random.default_rng(1))
-    assert covered > 0.85 and width < 0.45
+    assert covered > 0.85 and width < 0.5
 
 
 def test_a_recalibrated_fit_has_no_stale_limits(fit, cohort, tmp_path):

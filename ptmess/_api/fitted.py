@@ -10,11 +10,12 @@ import pandas as pd
 
 from ptmess._api.evaluation import evaluate_model
 from ptmess._api.explain import explain_rows
-from ptmess._api.intervals import limits_of, refitted, with_refits
+from ptmess._api.intervals import mean_limits, refitted, subject_limits, with_refits
 from ptmess._api.predictor import Predictor, Training, read_request
 from ptmess._api.recalibrate import recalibrate_record
 from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._hazards.multi_state import CURVE_TYPES
+from ptmess._input.arguments import read_times
 from ptmess._input.covariates import Covariates
 from ptmess._input.frame import Frame
 from ptmess._input.history import read_landmark
@@ -191,19 +192,21 @@ class Fit(Result):
         if not refits:
             return curves_table(predicted, type)
         frame = self._predictor.needs_training("curves(new)").study.frame if new is None else Frame(new)
-        at, covariates = read_request(type, times), self._record.design.apply(frame)
+        at, covariates = read_times(times), self._record.design.apply(frame)
         known = self._predictor.landmark(landmark, history, frame, at, is_training=new is None)
         halves = (refit.outputs(covariates, type, at, known) for refit in refits)
-        return curves_table(predicted, type, limits_of(self._record, type, at, known, predicted.to_numpy(), halves))
+        limits = subject_limits(self._record, type, at, known, predicted.to_numpy(), halves)
+        return curves_table(predicted, type, limits)
 
     def with_intervals(self, *, progress: bool = True) -> "Fit":
         """A copy whose :meth:`curves` and :meth:`partial_dependence` have pointwise 95% confidence limits.
 
         The model is refitted on ten pairs of complementary halves of the rows or clusters, which takes about as long
-        as ten fits. The limits allow for the halves' spread and for shrinkage. They cover the true risk on average
-        over patients, and less often for those at the extremes. The estimates do not change, and :meth:`save` keeps
-        the refits. These run through joblib, so ``joblib.parallel_config(backend="dask")`` sends them to a cluster,
-        with the same result. R's nearest equivalent is the limits of ``survfit(coxph(...), newdata)``.
+        as ten fits. The limits allow for the halves' spread and for shrinkage, and a patient's are wider while the
+        halves disagree on who is at risk. They cover the true risk on average over patients, not for each one. The
+        estimates do not change. :meth:`save` keeps the refits, and :meth:`recalibrate` drops them. They run through
+        joblib, so ``joblib.parallel_config(backend="dask")`` sends them to a cluster, with the same result. R's
+        nearest equivalent is the limits of ``survfit(coxph(...), newdata)``.
 
         Parameters
         ----------
@@ -315,7 +318,7 @@ class Fit(Result):
         labels = self._predictor.labels(type, at)
         labels = labels.set_names("event") if at is None else labels
         predictors = [partial(x.outputs, kind=type, times=at) for x in (self._predictor, *refitted(self._predictor))]
-        limits = partial(limits_of, self._record, type, at, None)
+        limits = partial(mean_limits, self._record, type, at)
         return partial_dependence(self._record.design, predictors, limits, labels, frame, weight, name, values, type)
 
     def explain(

@@ -9,7 +9,7 @@ import numpy as np
 from ptmess._api.predictor import Predictor
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
-from ptmess._estimates.half_samples import Limits, Range, draw_halves, half_sample_limits
+from ptmess._estimates.half_samples import Limits, Range, draw_halves, half_sample_limits, unlearned_variance
 from ptmess._hazards.hazards import Hazards
 from ptmess._hazards.multi_state import STATE_TYPES
 from ptmess._history.cohort import Cohort
@@ -19,11 +19,13 @@ from ptmess._input.covariates import Covariates
 from ptmess._members.row_order import in_canonical_order
 from ptmess._model import Model, Refits, Settings, train
 from ptmess._storage.record import Record
-from ptmess._workers import one_blas_thread, progress_bar, run_jobs, start_workers
+from ptmess._workers import Workers, one_blas_thread, progress_bar, run_jobs, start_workers
 
 _N_PAIRS = 10
 # The forest is one member of a blend, so this few add little noise; and noise only widens the limits.
 _MOST_TREES = 50
+# Enough to measure how far the halves agree. The canonical order is shuffled, so the first rows are a random sample.
+_MOST_ROWS = 2000
 
 
 def with_refits(predictor: Predictor, *, progress: bool) -> Record:
@@ -52,7 +54,19 @@ def with_refits(predictor: Predictor, *, progress: bool) -> Record:
         for half, seed in zip(halves, rng.integers(2**32, size=len(halves)).tolist(), strict=True)
     ]
     models = tuple(progress_bar(iterable=run_jobs(jobs), total=len(jobs), desc="Refits", disable=not progress))
-    return replace(record, model=replace(record.model, refits=Refits(models, int(cohort.unit.max()) + 1)))
+    with one_blas_thread(), start_workers(predictor.n_jobs) as workers:
+        unlearned = _unlearned(models, halves, covariates.take(slice(_MOST_ROWS)), len(record.events), workers)
+    return replace(record, model=replace(record.model, refits=Refits(models, int(cohort.unit.max()) + 1, unlearned)))
+
+
+def _unlearned(
+    models: tuple[Model, ...], halves: list[Array], sample: Covariates, n_events: int, workers: Workers
+) -> Array:
+    # The first features are the events' log hazard ratios. A model that found no covariate to use has none.
+    features = (model.features(sample, workers)[:n_events] for model in models)
+    log_risk = np.array([x if len(x) else np.zeros((n_events, sample.n_rows)) for x in features])
+    in_first = np.array(halves)[::2, None, : sample.n_rows]
+    return unlearned_variance(np.where(in_first, log_risk[1::2], log_risk[::2]))
 
 
 def _refit(
@@ -72,14 +86,34 @@ def refitted(predictor: Predictor) -> list[Predictor]:
     return [Predictor(replace(record, model=x), None, predictor.n_jobs) for x in (refits.models if refits else ())]
 
 
-def limits_of(
-    record: Record, kind: str, times: Array | None, landmark: Landmark | None, estimate: Array, halves: Iterable[Array]
+def subject_limits(
+    record: Record, kind: str, times: Array, landmark: Landmark | None, estimate: Array, halves: Iterable[Array]
+) -> Limits:
+    """`estimate` and each of `halves` are laid out as by `Predictor.outputs`."""
+    refits = record.model.refits
+    assert refits is not None
+    drivers = _driving_events(record.space, kind)
+    unlearned = np.repeat(drivers @ refits.unlearned / drivers.sum(axis=1), len(times))
+    return half_sample_limits(estimate, halves, refits.n_units, _range(record, kind, times, landmark), unlearned)
+
+
+def mean_limits(
+    record: Record, kind: str, times: Array | None, estimate: Array, halves: Iterable[Array]
 ) -> Limits | None:
-    """`estimate` and each of `halves` are laid out as by `Predictor.outputs`. None for a fit without intervals."""
+    """For a mean over subjects, in which what is unlearned of each averages out. None for a fit without intervals."""
     if record.model.refits is None:
         return None
-    within = None if times is None else _range(record, kind, times, landmark)
+    within = None if times is None else _range(record, kind, times, None)
     return half_sample_limits(estimate, halves, record.model.refits.n_units, within)
+
+
+def _driving_events(space: StateSpace, kind: str) -> Array:
+    """Shape (events or states, events): 1 for the events whose hazards chiefly set each output."""
+    events = np.arange(len(space.events))
+    if kind in STATE_TYPES:
+        states = np.array(space.states)[:, None]
+        return (states >> events & 1) | (states == EVENT_FREE)
+    return np.eye(len(events)) if kind == "incidence" else np.array(space.closed_by)[:, None] >> events & 1
 
 
 def _range(record: Record, kind: str, times: Array, landmark: Landmark | None) -> Range:

@@ -2,6 +2,7 @@
 
 An estimate from a random half varies about the whole data's as that varies about the truth. A half is also shrunk more,
 which shows the bias. The mean square about the whole data's estimate holds both: variance plus squared gap.
+Neither shows an effect that is too faint for the whole data as well; `unlearned_variance` allows for those.
 """
 
 from collections.abc import Iterable
@@ -20,6 +21,8 @@ _FARTHEST = 2.0
 # Each half is cross-fitted, which takes two units.
 _FEWEST_UNITS = 2
 _MOST_DRAWS = 1000
+# Set by simulation, so that limits cover an interaction that 300 rows barely show: see `patient_intervals`.
+_UNLEARNED = 25.0
 
 
 class Limits(NamedTuple):
@@ -60,27 +63,42 @@ def draw_halves(cohort: Cohort, n_pairs: int, rng: np.random.Generator) -> list[
     return []
 
 
-def half_sample_limits(estimate: Array, halves: Iterable[Array], n_units: int, within: Range | None) -> Limits:
+def unlearned_variance(log_risk: Array) -> Array:
+    """Per event, an allowance for what the model has yet to learn of a subject's log hazard ratio.
+
+    `log_risk` (pairs, events, rows) is from the half of each pair that lacks the row. The allowance is a multiple of
+    the noise between halves, times the share of noise in their scores. So it fades once they agree on the signal.
+    """
+    noise = log_risk.var(axis=0, ddof=1).mean(axis=1)
+    signal = log_risk.mean(axis=0).var(axis=1)
+    return _UNLEARNED * noise * divide(noise, noise + signal)
+
+
+def half_sample_limits(
+    estimate: Array, halves: Iterable[Array], n_units: int, within: Range | None, unlearned: Array | float = 0.0
+) -> Limits:
     """Pointwise 95% limits: on the log(-log) scale for a prediction `within` a range, and otherwise on its own."""
     if within is None:
-        reach = _reach((half - estimate for half in halves), n_units)
+        reach = _critical(n_units) * np.sqrt(_mean_square(half - estimate for half in halves) + unlearned)
         return Limits(estimate - reach, estimate + reach)
     centre = within.to_log_hazard(estimate)
-    gaps = (np.clip(within.to_log_hazard(half) - centre, -_FARTHEST, _FARTHEST) for half in halves)
-    reach = _reach(gaps, n_units)
+    variance = _mean_square(np.clip(within.to_log_hazard(half) - centre, -_FARTHEST, _FARTHEST) for half in halves)
+    # What all halves agree on, such as an event that has already happened, is certain.
+    reach = _critical(n_units) * np.sqrt(variance + unlearned * (variance > 0))
     ends = np.array([within.from_log_hazard(centre - reach), within.from_log_hazard(centre + reach), estimate])
-    # What is certain, such as an event that has already happened, stays so.
-    is_certain = ((estimate == within.start) | (estimate == within.end)) & (reach == 0)
-    ends = np.where(is_certain, estimate, ends)
+    ends = np.where((estimate == within.start) | (variance == 0), estimate, ends)
     return Limits(ends.min(axis=0), ends.max(axis=0))
 
 
-def _reach(gaps: Iterable[Array], n_units: int) -> Array:
-    from scipy.special import ndtri, stdtrit
-
+def _mean_square(gaps: Iterable[Array]) -> Array:
     total, n_halves = np.zeros(()), 0
     for gap in gaps:
         total, n_halves = total + gap**2, n_halves + 1
-    # With few clusters, the spread between halves is itself uncertain.
-    widening = stdtrit(n_units - 1, 0.975) / ndtri(0.975)
-    return _REACH * widening * np.sqrt(total / n_halves)
+    return total / n_halves
+
+
+def _critical(n_units: int) -> float:
+    """With few clusters, the spread between halves is itself uncertain."""
+    from scipy.special import ndtri, stdtrit
+
+    return float(_REACH * stdtrit(n_units - 1, 0.975) / ndtri(0.975))

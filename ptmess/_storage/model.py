@@ -11,13 +11,16 @@ from ptmess._model import Model, Refits
 from ptmess._storage.container import Section
 from ptmess._storage.hazards import restore_hazards, store_hazards
 from ptmess._storage.learner import restore_learner, store_learner
-from ptmess._stored import require
+from ptmess._stored import is_array, require
 from ptmess._workers import Workers
 
 
 def store_model(model: Model) -> Section:
-    refits = model.refits and {"models": list(map(_store_one, model.refits.models)), "n_units": model.refits.n_units}
-    return _store_one(model) | {"refits": refits}
+    return _store_one(model) | {"refits": model.refits and _store_refits(model.refits)}
+
+
+def _store_refits(refits: Refits) -> Section:
+    return {"models": list(map(_store_one, refits.models)), "n_units": refits.n_units, "unlearned": refits.unlearned}
 
 
 def _store_one(model: Model) -> Section:
@@ -35,7 +38,8 @@ def restore_model(section: Section, n_levels: Array, n_events: int) -> Model:
     models = tuple(_restore_one(x, n_levels, n_events) for x in refits["models"])
     require(len(models) > 1 and isinstance(refits["n_units"], int) and refits["n_units"] > 1, "refits")
     require(all(x["hazards"]["space"] == section["hazards"]["space"] for x in refits["models"]), "refits")
-    return replace(model, refits=Refits(models, refits["n_units"]))
+    require(is_array(refits["unlearned"], float, n_events) and (refits["unlearned"] >= 0).all(), "refits")
+    return replace(model, refits=Refits(models, refits["n_units"], refits["unlearned"]))
 
 
 def _restore_one(section: Section, n_levels: Array, n_events: int) -> Model:
