@@ -72,6 +72,16 @@ def test_dependent_censoring_needs_its_model():
     assert_allclose(marginal.versus(modelled).tidy()["estimate"], 0, atol=1e-12)
 
 
+def test_a_horizon_that_few_reach_has_no_limits():
+    arguments, risk = simulated("dependent censoring")
+    data = arguments["data"]
+    stops = (data["t"] > 0.9) & ~data.index.isin(data.query("t > 1").nsmallest(3, "x").index)
+    data = data.assign(t=data["t"].mask(stops, 0.9), d=data["d"] & ~stops, r=data["r"] & ~stops)
+    result = scores(arguments | {"data": data, "censoring": "~ x"}, risk)
+    assert result.calibration_measures().tidy()["conf_low"].isna().all()
+    assert result.calibration(2).tidy()["observed"].isna().tolist() == [False, True]
+
+
 def test_the_curve_and_its_index_find_a_miscalibration():
     arguments, risk = simulated(n=30_000)
     halved = scores(arguments, risk / 2)

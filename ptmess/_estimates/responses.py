@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ptmess._arrays import Array, divide, dot
 from ptmess._estimates.accuracy import Horizon, Measure
+from ptmess._estimates.limits import n_units
 from ptmess._estimates.scored import ScoredEvent
 from ptmess._history.outcomes import Outcomes
 
@@ -45,8 +44,9 @@ def pseudo_values(outcomes: Outcomes, time: float) -> Array:
     return incidence.estimate + divide(incidence.influence, outcomes.mass / outcomes.mass.sum())
 
 
-def share_among(y: Responses, members: Array) -> Measure:
-    """The incidence among the marked subjects; NaN if none of them has weight."""
-    weight = divide(y.weight * members, dot(y.weight, members), otherwise=np.nan)
-    share = dot(weight, y.value)
-    return y.measure(share, weight * (y.value - share))
+def informative_units(horizon: Horizon) -> int:
+    """Those with the event; or those still followed, if they are fewer and mostly stand in for the censored."""
+    outcomes, free = horizon.outcomes, horizon.free
+    stand_in = dot(horizon.mass, free) / horizon.mass.sum() > 2 * dot(outcomes.mass, free) / outcomes.mass.sum()
+    n_events = n_units(outcomes, horizon.happened)
+    return min(n_events, n_units(outcomes, free)) if stand_in else n_events

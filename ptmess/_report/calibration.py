@@ -10,8 +10,8 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._estimates import calibration
-from ptmess._estimates.limits import TOO_FEW, critical_value, n_units
-from ptmess._estimates.responses import Responses, responses
+from ptmess._estimates.limits import FEWEST_UNITS, critical_value
+from ptmess._estimates.responses import Responses, informative_units, responses
 from ptmess._estimates.scored import ScoredEvent
 from ptmess._plots import validation as plots
 from ptmess._report.render import Table, estimate_columns, missing_limits
@@ -24,6 +24,10 @@ _IDEAL = (
     "Ideal: observed over expected (oe) 1, intercept 0, slope 1, and integrated calibration index (ici) 0. "
     "Intercept and slope are on the cloglog scale."
 )
+_TOO_FEW = (
+    f"Limits of calibration are NA where fewer than {FEWEST_UNITS} subjects or clusters had the event, or are still "
+    "followed and stand in for many who were censored. The estimates there are unsteady."
+)
 _NO_FIT = "An intercept or slope is NA where it has no finite estimate, as with equal predictions for all or no events."
 
 
@@ -33,14 +37,14 @@ class _Calibration:
 
     y: Responses
     predicted: Array
-    n_events: int
+    n_units: int
 
     @cached_property
     def smooth(self) -> calibration.SmoothCurve:
-        return calibration.smooth_curve(self.y, self.predicted, self.n_events)
+        return calibration.smooth_curve(self.y, self.predicted, self.n_units)
 
     def measures(self) -> dict[str, dict[str, float]]:
-        critical = critical_value(self.n_events)
+        critical = critical_value(self.n_units)
         log_ratio = calibration.log_observed_over_expected(self.y, self.predicted)
         on_log_scale = estimate_columns(log_ratio.estimate, log_ratio.std_error, critical)
         ratio = {name: np.exp(value) for name, value in on_log_scale.items()}
@@ -58,7 +62,7 @@ class _Calibration:
         predicted, weight = self.predicted[self.y.weight > 0], self.y.weight[self.y.weight > 0]
         grid = np.linspace(predicted.min(), predicted.max(), _N_POINTS if len(self.smooth.knots) > 1 else 1)
         nearest = np.searchsorted((grid[1:] + grid[:-1]) / 2, predicted)
-        shares, critical = np.bincount(nearest, weight, len(grid)), critical_value(self.n_events)
+        shares, critical = np.bincount(nearest, weight, len(grid)), critical_value(self.n_units)
         for x, share, estimate, std_error in zip(grid, shares, *self.smooth.at(grid), strict=True):
             yield {"predicted": x, "share": share, **estimate_columns(estimate, std_error, critical, (0, 1))}
 
@@ -72,10 +76,8 @@ def measures_table(scored: dict[str, ScoredEvent], notes: Sequence[str]) -> Tabl
         measures = {} if part is None else part.measures()
         rows += [{"event": event, "time": time, "metric": name, **measures.get(name, {})} for name in _METRICS]
     frame = pd.DataFrame(rows, columns=["event", "time", "metric", *_VALUES])
-    notes = [_IDEAL, *notes, *[_NO_FIT] * bool(frame["estimate"].isna().any()), *missing_limits(frame)]
-    curve = _curve_frame(parts)
-
-    return Table("Calibration", frame, list(dict.fromkeys(notes)), _PlotOf(curve))
+    notes = [_IDEAL, *notes, *[_NO_FIT] * bool(frame["estimate"].isna().any()), *_reasons(frame)]
+    return Table("Calibration", frame, notes, _PlotOf(_curve_frame(parts)))
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,11 @@ class _PlotOf:
 
 def curve_table(scored: dict[str, ScoredEvent], notes: Sequence[str]) -> Table:
     frame = _curve_frame(_calibrations(scored))
-    reasons = [] if TOO_FEW in notes else missing_limits(frame)
-    return Table("Smooth calibration curve", frame, [*notes, *reasons], plots.calibration_curve)
+    return Table("Smooth calibration curve", frame, [*notes, *_reasons(frame)], plots.calibration_curve)
+
+
+def _reasons(frame: pd.DataFrame) -> list[str]:
+    return [_TOO_FEW] if missing_limits(frame) else []
 
 
 def _curve_frame(parts: _Calibrations) -> pd.DataFrame:
@@ -107,6 +112,5 @@ def _calibrations(scored: dict[str, ScoredEvent]) -> _Calibrations:
             horizon, predicted = x.horizon(time), x.predicted(column)
             parts[event, time] = None
             if horizon.is_followed and horizon.mass.any() and not np.isnan(predicted).any():
-                n_events = n_units(horizon.outcomes, horizon.happened)
-                parts[event, time] = _Calibration(responses(x, horizon, time), predicted, n_events)
+                parts[event, time] = _Calibration(responses(x, horizon, time), predicted, informative_units(horizon))
     return parts

@@ -10,10 +10,9 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, require_count
 from ptmess._estimates import curves, integrals
-from ptmess._estimates.accuracy import Horizon, StaggeredHorizon
+from ptmess._estimates.accuracy import Horizon
 from ptmess._estimates.groups import quantile_groups
 from ptmess._estimates.limits import critical_value, n_units
-from ptmess._estimates.responses import responses, share_among
 from ptmess._estimates.scored import ScoredEvent
 from ptmess._history.states import StateSpace
 from ptmess._plots import estimates as plots
@@ -235,19 +234,12 @@ def _calibration(scored: ScoredEvent, column: int, n_groups: int) -> list[dict[s
         return []
     outcomes, predicted = scored.outcomes.take(started), scored.incidence[started, column]
     group, rows = quantile_groups(predicted, outcomes.mass, n_groups), []
-    group_of_all = np.full(len(started), -1)
-    group_of_all[started] = group
-    # Within a group, censoring may still depend on covariates, which would bias the group's own curve.
-    weighted = responses(scored, scored.horizon(time), time) if scored.is_censoring_modelled else None
     for number in range(group.max() + 1):
         members = outcomes.take(group == number)
-        if weighted is not None:
-            share = share_among(weighted, group_of_all == number)
-            # The standard error is missing past the last follow-up, and then so is the share.
-            observed = np.array([np.nan if np.isnan(share.std_error) else min(share.estimate, 1)])
-            std_error = np.array([share.std_error])
-        elif scored.is_staggered:
-            share = StaggeredHorizon(members, time).observed()
+        if scored.is_staggered or scored.is_censoring_modelled:
+            in_group = np.zeros(len(scored.rows), bool)
+            in_group[np.flatnonzero(scored.rows)[started][group == number]] = True
+            share = scored.among(in_group).horizon(time).observed()
             observed, std_error = np.array([share.estimate]), np.array([share.std_error])
         else:
             observed, std_error = curves.aalen_johansen(members).at(np.array([time]))
