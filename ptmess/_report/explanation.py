@@ -79,7 +79,8 @@ class Explanation(Result):
             return [f"{title}, of {n_subjects:,} subjects", table.assign(mean_absolute=figures[output, column]), *notes]
         table = table.assign(value=[cell_text(self._data.iloc[0, j]) for j in column], estimate=figures[output, column])
         totals = self._outputs().assign(mean=self.mean.to_numpy()[0], prediction=self.prediction.to_numpy()[0])
-        return [title, totals, table, *notes]
+        # A centred score's mean is 0 but for rounding error.
+        return [title, totals.round({"mean": 12}), table, *notes]
 
     def _notes(self) -> list[str]:
         history = ", given the subject's own history" * self._has_landmark
