@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
 import ptmess
+import r_bridge
 from ptmess import PtmessError
 from ptmess._estimates.half_samples import Range, draw_halves, half_sample_limits, unlearned_variance
 from ptmess._input.study import read_study
@@ -176,3 +177,19 @@ def test_a_recalibrated_fit_has_no_stale_limits(fit, cohort, tmp_path):
         assert "conf_low" not in each.partial_dependence("arm", cohort).tidy()
         with pytest.raises(PtmessError, match="recalibrated"):
             each.with_intervals()
+
+
+def test_medians_have_no_partial_dependence(fit):
+    with pytest.raises(PtmessError, match="median"):
+        fit.partial_dependence("age", type="median")
+
+
+def test_a_cox_model_has_limits_near_those_of_r(r, colon):
+    fit = fitted("Surv(dtime, death) ~ age + sex + obstruct", colon, method="cox")
+    ours = fit.curves(colon[:30], type="survival", times=1826).tidy()
+    widths = r("""function(data) {
+      model <- survival::coxph(survival::Surv(dtime, death) ~ age + sex + obstruct, data)
+      curves <- summary(survival::survfit(model, data[1:30, ], conf.type = "log-log"), times = 1826)
+      as.vector(curves$upper - curves$lower)
+    }""")(r_bridge.to_r(colon))
+    assert_allclose(np.diff(ours[LIMITS]).mean(), np.mean(widths), rtol=0.3)

@@ -54,8 +54,11 @@ def with_refits(predictor: Predictor, *, progress: bool) -> Record:
         for half, seed in zip(halves, rng.integers(2**32, size=len(halves)).tolist(), strict=True)
     ]
     models = tuple(progress_bar(iterable=run_jobs(jobs), total=len(jobs), desc="Refits", disable=not progress))
-    with one_blas_thread(), start_workers(predictor.n_jobs) as workers:
-        unlearned = _unlearned(models, halves, covariates.take(slice(_MOST_ROWS)), len(record.events), workers)
+    # A model that does not shrink leaves nothing of its own terms unlearned, so its limits stay near R's.
+    unlearned = np.zeros(len(record.events))
+    if settings.entry.shrinks:
+        with one_blas_thread(), start_workers(predictor.n_jobs) as workers:
+            unlearned = _unlearned(models, halves, covariates.take(slice(_MOST_ROWS)), len(record.events), workers)
     return replace(record, model=replace(record.model, refits=Refits(models, int(cohort.unit.max()) + 1, unlearned)))
 
 

@@ -28,6 +28,7 @@ class Method:
     uses_n_trees: bool = True
     uses_encoding: bool = True
     gives_log_ratios: bool = False
+    shrinks: bool = True
     check: Callable[[Cohort], None] = lambda cohort: None
     notes: Callable[[Cohort], list[str]] = lambda cohort: []
 
@@ -44,7 +45,7 @@ METHODS = {
     "forest": Method(partial(fit_hybrid, priors={"joint_forest": 1.0}), gives_log_ratios=True),
     "paper": Method(_regression, encoding="paper"),
     "paper-independent": Method(partial(_regression, joint=False), encoding="paper"),
-    "cox": Method(fit_linear_cox, uses_n_trees=False, uses_encoding=False, gives_log_ratios=True),
+    "cox": Method(fit_linear_cox, uses_n_trees=False, shrinks=False, uses_encoding=False, gives_log_ratios=True),
     "rsf": Method(comparator=comparators.rsf, check=comparators.check_rsf),
     "ipcw": Method(comparator=comparators.ipcw, notes=comparators.ipcw_notes),
 }

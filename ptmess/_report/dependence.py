@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._errors import PtmessError, listing, nearest
+from ptmess._errors import PtmessError, listing, nearest, require_choice
 from ptmess._estimates.half_samples import Limits
 from ptmess._input.covariates import Covariates
 from ptmess._input.design import Design
@@ -41,6 +41,7 @@ def partial_dependence(
     kind: str,
 ) -> Table:
     """`predictors` are the model and then any refits. Each gives (rows, outputs), and `labels` names the outputs."""
+    require_choice("type", kind, _LABELS)
     if not isinstance(name, str) or name not in design.columns:
         known = f"{nearest(str(name), design.columns)} It uses {listing(design.columns, 20)}."
         raise PtmessError(f"The model uses no column {name!r}.{known}")
