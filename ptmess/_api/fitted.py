@@ -27,7 +27,7 @@ from ptmess._report.history import effects_table, transitions_table
 from ptmess._report.importance import permutation_importance
 from ptmess._report.predictions import curves_table
 from ptmess._report.render import Block, Result, Table
-from ptmess._report.risk_groups import risk_group_curves
+from ptmess._report.risk_groups import development_risk_groups, probability_risk_groups, quantile_risk_groups, read_cuts
 from ptmess._report.scores import Scores
 from ptmess._report.summary import Summary
 from ptmess._storage.archive import write_record
@@ -241,7 +241,7 @@ class Fit(Result):
             The outcomes and the covariates, coded as in training. If it records only some of the events, those are
             scored, unless a missing event rules them out. ``cluster()`` applies if it holds two or more clusters.
         times : array of shape (times,), optional
-            The default is the quartiles of the cohort's event times, or of those after the landmark.
+            The default is round numbers near the quartiles of the cohort's event times, or of those after the landmark.
         landmark : float or str, optional
             Score predictions from this time, or from each row's time in this column, given each subject's history.
             An event is scored among those then at risk of it in a known state, and the null model and censoring
@@ -372,16 +372,58 @@ class Fit(Result):
         start = self._predictor.landmark(landmark, history, frame, at, is_training=False)
         return explain_rows(self._predictor, frame, type, at, start, background, random_state, progress)
 
-    def risk_groups(self, new: Any = None, *, groups: int = 3, weights: Any = None) -> Curves:
-        """Cut each event's risk scores at quantiles, and give each group's observed incidence (Aalen-Johansen).
+    def risk_groups(
+        self, new: Any = None, *, groups: int | None = None, cuts: Any = None, times: Any = None, weights: Any = None
+    ) -> Curves:
+        """Put subjects in groups by predicted risk, and give each group's observed incidence (Aalen-Johansen).
 
-        `new` and `weights` are as for :meth:`evaluate`. The result prints a log-rank test, and has ``at``,
-        ``logrank`` and ``plot``.
+        Parameters
+        ----------
+        new, weights : optional
+            As for :meth:`evaluate`.
+        groups : int, optional
+            How many groups, 3 by default, of equal size in the development data. `new` is cut at the same risk
+            scores, so its groups may differ in size, or be empty.
+        cuts : array of shape (cuts,), optional
+            In place of `groups`, cut the incidence predicted at `times` at these probabilities.
+        times : float
+            The one time that `cuts` are for.
+
+        Returns
+        -------
+        Curves
+            It prints a log-rank test, and has ``at``, ``logrank`` and ``plot``.
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> fit = ptmess.fit("Surv(dtime, death) ~ age + nodes", ptmess.datasets.load_colon())
+        >>> fit.risk_groups(cuts=0.5, times=1826).at(1826).tidy()["group"].tolist()
+        ['under 50%', '50% or more']
         """
+        if (cuts is None) != (times is None) or (cuts is not None and groups is not None):
+            raise PtmessError(
+                "Give either groups=, or cuts= with the time that they are for: cuts=[0.1, 0.3], times=5."
+            )
+        groups = 3 if groups is None else groups
         require_count("groups", groups, 2)
         study, source = self._predictor.cohort(new, weights, "risk_groups(new)")
-        risk = self._predictor.outputs(source, "risk", None).T[self._predictor.positions(study)]
-        return risk_group_curves(study, self._record.space.only(study.events), risk, groups)
+        space, positions = self._record.space.only(study.events), self._predictor.positions(study)
+        if cuts is not None:
+            at = read_times(times)
+            if len(at) > 1:
+                raise PtmessError(f"cuts= are probabilities at one time, but times= has {len(at)}. Choose one.")
+            incidence = self._predictor.outputs(source, "incidence", at).T[positions]
+            return probability_risk_groups(study, space, incidence, read_cuts(cuts), at[0])
+        risk, stored = self._predictor.outputs(source, "risk", None).T[positions], self._record.findings.risk_cuts
+        if new is None:
+            return quantile_risk_groups(study, space, risk, groups, [])
+        if stored is None:
+            recut = (
+                "A model saved by 0.1.0 has no cuts, so these are the new data's own quantiles. Refit, or give cuts=."
+            )
+            return quantile_risk_groups(study, space, risk, groups, [recut])
+        return development_risk_groups(study, space, risk, groups, stored[positions])
 
     def recalibrate(self, new: Any, *, slopes: bool = False, weights: Any = None) -> "Fit":
         """The same model with the baseline hazards of another cohort, for use in its setting.

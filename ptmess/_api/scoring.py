@@ -11,6 +11,9 @@ from ptmess._history.states import StateSpace
 from ptmess._history.time_scales import is_later
 from ptmess._input.landmark_cohort import LandmarkCohort
 
+# How far in share of the events a default time may stray from its quartile, for the sake of a round number.
+_LEEWAY = 0.08
+
 
 def scored_events(
     events: Events, space: StateSpace, incidence: dict[str, tuple[Array, Array]], landmark: LandmarkCohort | None
@@ -41,7 +44,7 @@ def scored_events(
 
 
 def default_times(events: Events, landmark: LandmarkCohort | None) -> Array:
-    """The quartiles of the event times; from a landmark, of the later ones."""
+    """Round numbers near the quartiles of the event times; from a landmark, of the later ones."""
     if landmark is None:
         times = np.concatenate([x.time[x.status == 1] for x in events.values()])
     else:
@@ -49,7 +52,20 @@ def default_times(events: Events, landmark: LandmarkCohort | None) -> Array:
         times = np.concatenate([x.time[later[event] & (x.status == 1)] for event, x in events.items()])
         if not len(times):
             raise _nobody_left(landmark)
-    return np.quantile(times, [0.25, 0.5, 0.75], method="lower")
+    shares = np.add.outer([0.25, 0.5, 0.75], [-_LEEWAY, 0, _LEEWAY])
+    return np.unique([_roundest(*around) for around in np.quantile(times, shares, method="lower")])
+
+
+def _roundest(low: float, near: float, high: float) -> float:
+    """The number from low to high that ends in the most zeros, or else in a 5; of several, the nearest."""
+    first = -int(np.log10(high)) - 1 if high > 0 else 0
+    for digits in range(first, first + 8):
+        for step in (10.0**-digits, 10.0**-digits / 2):
+            multiples = np.round(step * (np.floor(near / step) + np.arange(2)), digits + 1)
+            inside = multiples[(low <= multiples) & (multiples <= high)]
+            if len(inside):
+                return float(inside[np.abs(inside - near).argmin()])
+    return near
 
 
 def _nobody_left(landmark: LandmarkCohort) -> PtmessError:

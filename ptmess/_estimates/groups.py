@@ -8,6 +8,9 @@ import numpy as np
 from ptmess._arrays import Array, dense_rank
 from ptmess._history.outcomes import Outcomes
 
+# Cuts are kept at each 120th, which gives halves to sixths, eighths and tenths exactly.
+N_PARTS = 120
+
 
 @dataclass(frozen=True)
 class Grouped:
@@ -36,3 +39,17 @@ def quantile_groups(values: Array, weight: Array, n_groups: int) -> Array:
     share = np.bincount(rank, weight) / weight.sum()
     group = np.minimum((np.cumsum(share) - share / 2) * n_groups + 1e-9, n_groups - 1).astype(np.intp)
     return dense_rank(group)[rank]
+
+
+def quantile_cuts(values: Array, weight: Array) -> Array:
+    """The N_PARTS - 1 borders of `quantile_groups`, each midway between two values; NaN where one side is empty."""
+    distinct, rank = np.unique(values, return_inverse=True)
+    share = np.bincount(rank, weight) / weight.sum()
+    n_below = np.searchsorted((np.cumsum(share) - share / 2) * N_PARTS + 1e-9, np.arange(1, N_PARTS))
+    return np.concatenate([[np.nan], (distinct[:-1] + distinct[1:]) / 2, [np.nan]])[n_below]
+
+
+def cuts_for(stored: Array, n_groups: int) -> Array:
+    """The distinct cuts between so many groups, from those of `quantile_cuts`."""
+    cuts = np.interp(np.arange(1, n_groups) * N_PARTS / n_groups, np.arange(1, N_PARTS), stored)
+    return np.unique(cuts[~np.isnan(cuts)])

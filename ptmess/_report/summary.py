@@ -10,6 +10,7 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._estimates import curves
 from ptmess._estimates.concordance import Pairs, widening
+from ptmess._estimates.groups import quantile_cuts
 from ptmess._estimates.limits import critical_value, n_units
 from ptmess._history.competing import early_stops
 from ptmess._history.outcomes import Events, Outcomes
@@ -60,7 +61,8 @@ class RowCount(NamedTuple):
 class Findings:
     """What training found. `figures` has the columns of the tidy table, each with a value per event.
 
-    `history` is None for a model without states.
+    `history` is None for a model without states. `risk_cuts` has each event's quantiles of the out-of-sample risk
+    scores, and is None for a model from format 1.
     """
 
     n_rows: int
@@ -72,6 +74,7 @@ class Findings:
     notes: tuple[RowCount, ...]
     figures: dict[str, Array]
     history: HistoryFindings | None
+    risk_cuts: Array | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -174,6 +177,9 @@ def summarise(
         ),
         figures=columns,
         history=summarise_history(cohort, space, trained.history_effects),
+        risk_cuts=np.array(
+            [quantile_cuts(risk, x.mass) for risk, x in zip(held_out, study.events.values(), strict=True)]
+        ),
     )
 
 

@@ -1,8 +1,10 @@
 """The summary's section: counts and figures, without sentences."""
 
+from ptmess._estimates.groups import N_PARTS
 from ptmess._report.history import HistoryFindings
 from ptmess._report.summary import Findings, RowCount
 from ptmess._storage.container import Section
+from ptmess._stored import is_array, require
 
 
 def store_findings(findings: Findings) -> Section:
@@ -16,10 +18,13 @@ def store_findings(findings: Findings) -> Section:
         "notes": [{"kind": note.kind, "n_rows": note.n_rows, "event": note.event} for note in findings.notes],
         "figures": findings.figures,
         "history": findings.history and _store_history(findings.history),
+        "risk_cuts": findings.risk_cuts,
     }
 
 
 def restore_findings(section: Section) -> Findings:
+    cuts = section["risk_cuts"]
+    require(cuts is None or is_array(cuts, float, len(section["figures"]["n"]), N_PARTS - 1), "cuts of risk groups")
     return Findings(
         n_rows=section["n_rows"],
         n_terms=section["n_terms"],
@@ -30,6 +35,7 @@ def restore_findings(section: Section) -> Findings:
         notes=tuple(RowCount(note["kind"], note["n_rows"], note["event"]) for note in section["notes"]),
         figures=section["figures"],
         history=section["history"] and _restore_history(section["history"]),
+        risk_cuts=cuts,
     )
 
 

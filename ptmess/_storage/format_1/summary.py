@@ -36,6 +36,7 @@ def migrate_summary(old: Section) -> Section:
         "notes": [_note(sentence) for sentence in old["_notes"]],
         "figures": old["_columns"],
         "history": None,
+        "risk_cuts": None,
     }
 
 
