@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ptmess._arrays import take
 from ptmess._errors import PtmessError, listing
 from ptmess._estimates.censoring_terms import Term, model_censoring
 from ptmess._estimates.scored import ScoredEvent
@@ -37,7 +38,11 @@ class Censoring:
         sources = {"predicted": scored} if predictions is None else predictions
         modelled: dict[str, ScoredEvent] = {}
         described: dict[str, list[str]] = {}
-        for event, x in scored.items():
+        notes = []
+        for event, as_seen in scored.items():
+            x, before = self._from_start(as_seen)
+            if before:
+                notes.append(f"Censoring before the landmark, for {event}: {self._describe(before)}.")
             # Only this event's: another's prediction is missing where that outcome is, which follow-up decides.
             predicted = [_prediction(f"{name} {event}", each[event]) for name, each in sources.items() if self.is_auto]
             own = [*(term if x.rows.all() else term.take(x.rows) for term in self.terms), *predicted]
@@ -47,8 +52,22 @@ class Censoring:
             modelled[event] = replace(x, censoring=model)
             described.setdefault(self._describe(names), []).append(event)
         if len(described) == 1:
-            return modelled, [f"Censoring weights: {text}." for text in described]
-        return modelled, [f"Censoring weights for {', '.join(events)}: {text}." for text, events in described.items()]
+            return modelled, [*notes, *(f"Censoring weights: {text}." for text in described)]
+        notes += [f"Censoring weights for {', '.join(events)}: {text}." for text, events in described.items()]
+        return modelled, notes
+
+    def _from_start(self, scored: ScoredEvent) -> tuple[ScoredEvent, list[str]]:
+        """Those who reach a landmark also stand for the like of them who were censored before it."""
+        whole, landmark = scored.from_start, scored.outcomes.entry
+        if whole is None or landmark is None:
+            return scored, []
+        terms = [term.take(whole.known) for term in self.terms]
+        model, names = model_censoring(whole.take(whole.known), landmark.max(), terms, keep_all=not self.is_auto)
+        if model is None:
+            return scored, []
+        inverse = model.take(scored.rows[whole.known]).inverse_probability(take(whole.entry, scored.rows), landmark)
+        weight = scored.outcomes.mass * inverse
+        return replace(scored, outcomes=replace(scored.outcomes, weight=weight / weight.mean())), names
 
     def _describe(self, names: list[str]) -> str:
         if names:

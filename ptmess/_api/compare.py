@@ -231,7 +231,7 @@ def _with_shared_censoring(
         return pooled, []
     shared, notes = weighting.apply(next(iter(predictions.values())), predictions)
     return {
-        name: [{event: replace(x, censoring=shared[event].censoring) for event, x in each.items()} for each in repeats]
+        name: [{event: replace(shared[event], incidence=x.incidence) for event, x in each.items()} for each in repeats]
         for name, repeats in pooled.items()
     }, notes
 

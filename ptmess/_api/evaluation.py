@@ -67,7 +67,7 @@ def evaluate_model(
         return curves("incidence", times, start=None if cohort is None else cohort.start)
 
     scored, notes = scored_events(study.events, space, {event: (at, x) for event, x in predict(at).items()}, cohort)
-    scored, weighted_by = weighting.apply(scored)
+    weighted, weighted_by = weighting.apply(scored)
     unusual = [] if is_held_out else record.design.unusual_values(study.frame)
     notes = [*map(_rows_and_events, scored.items()), *study.notes(), *unusual, *notes, *weighted_by]
     if unscored := [event for event in record.events if event not in study.events]:
@@ -78,7 +78,7 @@ def evaluate_model(
     else:
         tables = [_updated_concordance(event, x, held_out=is_held_out) for event, x in scored.items()]
         concordance = pd.concat(tables, ignore_index=True)
-    return Scores(scored, space, notes, concordance, predict)
+    return Scores(weighted, space, notes, concordance, predict)
 
 
 def _rows_and_events(named: tuple[str, ScoredEvent]) -> str:

@@ -90,6 +90,12 @@ class CensoringModel:
         positions = (np.searchsorted(own, times, "left" if before else "right") - 1 for own in self.times)
         return np.array([total[np.maximum(at, 0)] for total, at in zip(self.cumulative, positions, strict=True)])
 
+    def inverse_probability(self, entry: Array | None, until: Array) -> Array:
+        """One over each subject's probability of staying uncensored between two times of its own."""
+        baseline = self._baseline(until) - (0 if entry is None else self._baseline(entry))
+        inverse = np.exp(np.clip((self.risk * baseline).sum(axis=0), 0, _LARGEST_LOG_WEIGHT))
+        return _capped(inverse, np.zeros(len(inverse), np.intp))
+
     def periods(self, outcomes: Outcomes, *, is_staggered: bool) -> Periods:
         """Each weight is the subject's own, over the probability of staying uncensored from entry to mid-period."""
         sets = outcomes.risk_sets

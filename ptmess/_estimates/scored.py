@@ -18,7 +18,8 @@ class ScoredEvent:
     """`rows` marks the subjects scored, among the study's. `outcomes` and `incidence` (rows, times) hold only those.
 
     The `times` ascend. From a landmark, `outcomes.entry` is that landmark; `is_staggered` if it differs between rows.
-    Without a model in `censoring`, the weights are those of Kaplan-Meier.
+    Without a model in `censoring`, the weights are those of Kaplan-Meier. From a landmark, `from_start` has the
+    outcomes of all the study's subjects from their own entry.
     """
 
     rows: Array
@@ -27,6 +28,7 @@ class ScoredEvent:
     incidence: Array
     is_staggered: bool = False
     censoring: CensoringModel | None = None
+    from_start: Outcomes | None = None
 
     @property
     def is_censoring_modelled(self) -> bool:
@@ -89,7 +91,8 @@ def from_landmark(outcomes: Outcomes, times: Array, incidence: Array, landmark: 
     if outcomes.entry is not None:
         rows &= ~is_later(outcomes.entry, landmark)
     at_risk = replace(outcomes, time=np.where(rows, outcomes.time, np.nan), entry=landmark)
-    return replace(from_origin(at_risk, times, incidence), is_staggered=len(np.unique(landmark[rows])) > 1)
+    is_staggered = len(np.unique(landmark[rows])) > 1
+    return replace(from_origin(at_risk, times, incidence), is_staggered=is_staggered, from_start=outcomes)
 
 
 def with_stand_ins(scored: ScoredEvent, unpredicted: Array, state: Array) -> ScoredEvent:

@@ -39,7 +39,7 @@ def cohorts(n, dependence, design, seed):
     event = rng.exponential(1 / (known * np.exp(0.5 * data["c"])))
     rival = rng.exponential(3 * np.exp(-0.5 * data["b"])) if design == "competing" else np.inf
     end, cause = np.minimum(event, rival), np.where(event < rival, 1, 2)
-    start = {"landmark": 0.2, "own landmarks": 0.5 * rng.random(n)}.get(design, 0)
+    start = {"landmark": 0.4, "own landmarks": 0.5 * rng.random(n)}.get(design, 0)
     entry = rng.uniform(-0.3, 0.6, n).clip(0) if design == "delayed entry" else 0
     lost = entry + rng.exponential(np.exp(-DEPENDENCE[dependence](data)) / 0.6)
     if dependence == "yearly visits":
@@ -71,7 +71,9 @@ def errors(n, dependence, design, seed, censoring="auto"):
 
 if __name__ == "__main__":
     n, n_cohorts = (int(x) for x in sys.argv[1:] or (20_000, 5))
-    cases = [(x, "plain") for x in DEPENDENCE] + [("high risk leaves", x) for x in DESIGNS[1:]]
+    cases = [(x, "plain") for x in DEPENDENCE] + [
+        (y, x) for x in DESIGNS[1:] for y in ("high risk leaves", "low risk leaves")
+    ]
     for case in cases:
         means = [
             np.mean([errors(n, *case, seed, x) for seed in range(n_cohorts)], axis=0) for x in ("auto", "marginal")
