@@ -48,7 +48,8 @@ def test_independent_censoring_keeps_kaplan_meier_weights():
 def test_the_null_model_is_that_without_censoring(dependence, design):
     ours, truth = (ptmess.score(**x)._scored["status"] for x in cohorts(20_000, dependence, design, 1))
     assert ours.is_censoring_modelled and not truth.is_censoring_modelled
-    assert_allclose(*(np.mean(x.horizon(1).null_prediction()) for x in (ours, truth)), atol=0.01)
+    means = [np.mean(x.horizon(1).null_prediction() * x.outcomes.mass) for x in (ours, truth)]
+    assert_allclose(*means, atol=0.01)
 
 
 def test_influence_is_the_derivative_by_a_subjects_weight(dependent):
@@ -93,3 +94,10 @@ def test_the_integrated_brier_score_has_the_same_weights():
             ptmess.score(x["formula"], x["data"], incidence, times=times).integrated_brier().tidy()["estimate"]
         )
     assert_allclose(*means, atol=0.003)
+
+
+def test_scores_weighted_differently_before_a_landmark_can_be_paired():
+    arguments = next(cohorts(3000, "low risk leaves", "landmark", 0))
+    modelled, marginal = (ptmess.score(**arguments, censoring=x) for x in ("auto", "marginal"))
+    assert "Censoring before the landmark" in " ".join(str(modelled).split())
+    assert not marginal.versus(modelled).tidy()["estimate"].any()

@@ -67,7 +67,8 @@ class Censoring:
             return scored, []
         inverse = model.take(scored.rows[whole.known]).inverse_probability(take(whole.entry, scored.rows), landmark)
         weight = scored.outcomes.mass * inverse
-        return replace(scored, outcomes=replace(scored.outcomes, weight=weight / weight.mean())), names
+        outcomes = replace(scored.outcomes, weight=weight / weight.mean())
+        return replace(scored, outcomes=outcomes, is_weighted_from_start=True), names
 
     def _describe(self, names: list[str]) -> str:
         if names:

@@ -19,7 +19,8 @@ class ScoredEvent:
 
     The `times` ascend. From a landmark, `outcomes.entry` is that landmark; `is_staggered` if it differs between rows.
     Without a model in `censoring`, the weights are those of Kaplan-Meier. From a landmark, `from_start` has the
-    outcomes of all the study's subjects from their own entry.
+    outcomes of all the study's subjects from their own entry; with `is_weighted_from_start`, the weights in `outcomes`
+    allow for censoring before the landmark.
     """
 
     rows: Array
@@ -29,10 +30,11 @@ class ScoredEvent:
     is_staggered: bool = False
     censoring: CensoringModel | None = None
     from_start: Outcomes | None = None
+    is_weighted_from_start: bool = False
 
     @property
     def is_censoring_modelled(self) -> bool:
-        return self.censoring is not None
+        return self.censoring is not None or self.is_weighted_from_start
 
     def horizon(self, time: float) -> Horizon:
         if self.censoring is None:

@@ -85,6 +85,6 @@ def _design(scored: ScoredEvent) -> dict[str, Array]:
         "times": x.time,
         "statuses or competing events": x.status,
         "entry times or landmarks": np.zeros(n) if x.entry is None else x.entry,
-        "weights": x.mass,
+        "weights": x.mass if scored.from_start is None else scored.from_start.mass[scored.rows],
         "clusters": np.arange(n) if x.cluster is None else dense_rank(x.cluster),
     }
