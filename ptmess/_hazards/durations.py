@@ -16,6 +16,8 @@ _MOST_PHASES, _CASES_PER_PHASE = 8, 30
 _STEP = 0.4
 # The phases are kept if they raise the log of the marginal likelihood by this much: a Bayes factor of 20.
 _EVIDENCE = 3.0
+# So many cases fix each phase's effect to 0.02. Larger data are sampled, as phases multiply the stays.
+_ENOUGH_CASES = 20_000
 # The day of an event is a phase of its own once it has this many cases. Its hazard is rarely that of later days: it
 # has half the time at risk between two visits, and all the events that are fatal at once.
 _FEWEST_ON_THE_DAY, _STEP_FROM_THE_DAY = 3, 1.5
@@ -55,7 +57,8 @@ def fit_duration_effects(exposure: Exposure, features: Array, prior: Prior, pare
     The stays after an event have a baseline hazard of their own here, so that time itself is not taken for duration.
     """
     effects = np.zeros(len(cuts) + 1)
-    after = exposure.take(np.flatnonzero(exposure.state & parents))
+    rows = np.flatnonzero(exposure.state & parents)
+    after = exposure.take(rows[:: np.count_nonzero(exposure.is_case[rows]) // _ENOUGH_CASES + 1])
     has_day = np.count_nonzero(after.split_at_day_end()[0].is_case) >= _FEWEST_ON_THE_DAY
     has_phases = np.count_nonzero(after.is_case) >= 2 * _CASES_PER_PHASE
     if not len(cuts) or not (has_day or has_phases):
