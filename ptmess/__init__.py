@@ -15,7 +15,7 @@ from ptmess._errors import PtmessError
 from ptmess._report.comparison import Comparison
 from ptmess._report.curves import Curves
 from ptmess._report.explanation import Explanation
-from ptmess._report.render import Table
+from ptmess._report.render import Journal, Table
 from ptmess._report.scores import Scores
 from ptmess._report.state_curves import StateCurves
 from ptmess._report.summary import Summary
@@ -30,6 +30,7 @@ __all__ = [
     "Curves",
     "Explanation",
     "Fit",
+    "Journal",
     "ModelFrame",
     "PtmessError",
     "Scores",

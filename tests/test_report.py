@@ -36,5 +36,5 @@ def test_long_tables_are_cut_on_screen_only():
 
 def test_numbers():
     assert format_numbers([1, 2000, float("nan")]) == ["1", "2000", "NA"]
-    assert format_numbers([12.3456, -0.001]) == ["12.35", "0.00"]
+    assert format_numbers([12.3456, -0.001]) == ["12.35", "-0.001"]
     assert format_numbers([2.5e-12, 0]) == ["2.5e-12", "0"]

@@ -470,3 +470,6 @@ class Fit(Result):
 
     def _blocks(self) -> Sequence[Block]:
         return self._record.summary._brief()
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        return self._record.summary._journal(digits)

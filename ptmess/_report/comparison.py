@@ -8,6 +8,7 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._plots import estimates as plots
+from ptmess._report.journal import Layout, estimate_text, journal_table
 from ptmess._report.render import Block, Result, paragraph
 
 
@@ -54,13 +55,29 @@ class Comparison(Result):
         """C per event and method, with its standard deviation over the folds. Returns the axes."""
         return plots.comparison(self.tidy(), ax=ax)
 
-    def _blocks(self) -> Sequence[Block]:
+    def _title(self) -> str:
         n_folds, repeats = self._folds["fold"].max(), self._folds["repeat"].max()
-        title = f"Harrell's C in {n_folds}-fold cross-validation" + f", repeated {repeats} times" * int(repeats > 1)
+        return f"Harrell's C in {n_folds}-fold cross-validation" + f", repeated {repeats} times" * int(repeats > 1)
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        table = self.tidy()
+        # Methods differ in the third decimal.
+        digits = 3 if digits is None else digits
+        columns = table.drop(columns=["estimate", "std_dev", "fit_time"])
+        cells = journal_table(columns, Layout("Difference", estimate="difference"), digits)
+        pairs = zip(table["estimate"], table["std_dev"], strict=True)
+        cells.insert(
+            2, "C (SD)", [f"{estimate_text(c, (), digits)} ({estimate_text(s, (), digits)})" for c, s in pairs]
+        )
+        cells.iloc[np.flatnonzero(table["method"] == self._reference), 3:5] = ["Reference", ""]
+        note = f"Differences are from {self._reference}, with corrected resampled t intervals. SD is over the folds."
+        return [self._title(), cells, *paragraph([note, *self._notes])]
+
+    def _blocks(self) -> Sequence[Block]:
         note = (
             f"difference is from {self._reference}, with a corrected resampled 95% t interval. fit_time is in seconds."
         )
-        return [title, self.tidy().drop(columns="p_value").round(4), *paragraph([note, *self._notes])]
+        return [self._title(), self.tidy().drop(columns="p_value").round(4), *paragraph([note, *self._notes])]
 
 
 def _corrected_t(differences: Array, n_folds: int) -> dict[str, float]:

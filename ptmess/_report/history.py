@@ -13,6 +13,7 @@ from ptmess._history.cohort import Cohort
 from ptmess._history.episodes import make_episodes
 from ptmess._history.states import StateSpace
 from ptmess._plots.history import diagram, forest
+from ptmess._report.journal import Layout
 from ptmess._report.render import Table
 
 EFFECTS_TITLE = "Hazard ratios after an earlier event, given the risk scores, with 95% limits"
@@ -77,4 +78,5 @@ def effects_frame(space: StateSpace, findings: HistoryFindings) -> pd.DataFrame:
 def effects_table(space: StateSpace, findings: HistoryFindings) -> Table:
     table = effects_frame(space, findings)
     notes = [NOT_ESTIMABLE] if table["estimate"].isna().any() else []
-    return Table(EFFECTS_TITLE, table, ["No event can follow another."] if table.empty else notes, plot=forest)
+    notes = ["No event can follow another."] if table.empty else notes
+    return Table(EFFECTS_TITLE, table, notes, plot=forest, layout=Layout("Hazard ratio"))

@@ -11,13 +11,17 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from ptmess._errors import PtmessError, require_count
 from ptmess._estimates.limits import TOO_FEW
 from ptmess._plots.estimates import dots
+from ptmess._report.journal import Layout, captioned, journal_table
 
 Block: TypeAlias = str | pd.DataFrame
 _Rows = list[list[str]]
 
 _ROWS_ON_SCREEN = 60
+# A number this small beside the largest of its column is rounding error.
+_NOISE = 1e-14
 _LATEX = str.maketrans(
     {c: "\\" + c for c in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -39,6 +43,37 @@ class Result(ABC):
     @abstractmethod
     def _blocks(self) -> Sequence[Block]:
         """The paragraphs and tables to show."""
+
+    def journal(self, *, digits: int | None = None) -> "Journal":
+        """The result as a journal prints it, much as gtsummary does in R.
+
+        An estimate and its limits share a cell, as in "0.68 (0.55 to 0.84)", and up to six groups stand side by side.
+        P values have two decimals, three below 0.1, and end at "<0.001" and ">0.99".
+
+        Parameters
+        ----------
+        digits : int, optional
+            The decimals of the estimates. The default is two, fewer from 10, and more where the limits are close.
+
+        Returns
+        -------
+        Journal
+            It prints, and has ``to_html()``, ``to_markdown()`` and ``to_latex()``. ``tidy()`` has the cells as text.
+
+        Examples
+        --------
+        >>> import pandas as pd, ptmess
+        >>> data = pd.DataFrame({"time": [2, 4, 6, 8], "status": [1, 0, 1, 0]})
+        >>> ptmess.survfit("Surv(time, status) ~ 1", data).at(5).journal().tidy().iloc[0, -1]
+        '0.75 (0.43 to 1.00)'
+        """
+        if digits is not None:
+            require_count("digits", digits, 0)
+        return Journal(self._journal(digits), self.plot)
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        """What :meth:`journal` shows: paragraphs, and one table from `journal_table`."""
+        return [journal_table(self.tidy(), Layout(), digits)]
 
     def _render(self, paragraph: Callable[[str], str], table: Callable[[_Rows, list[bool]], str], most: int = 0) -> str:
         shown = (paragraph(x) if isinstance(x, str) else table(*_cells(x, most)) for x in self._blocks())
@@ -63,12 +98,42 @@ class Result(ABC):
         return self._render(lambda text: "\\noindent " + text.translate(_LATEX).replace("\n", "\\\\\n"), _latex_table)
 
 
+class Journal(Result):
+    """A table set for publication. Made by ``journal()`` on any result."""
+
+    def __init__(self, blocks: Sequence[Block], plot: Callable[..., Any]) -> None:
+        self._shown, self._plot = blocks, plot
+
+    def tidy(self) -> pd.DataFrame:
+        """The cells as text, under their headings."""
+        return next(x for x in self._shown if not isinstance(x, str)).copy()
+
+    def plot(self, *, ax: Any = None, **options: Any) -> Any:
+        """The plot of the result that this table came from."""
+        return self._plot(ax=ax, **options)
+
+    def _blocks(self) -> Sequence[Block]:
+        return self._shown
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        if digits is not None:
+            raise PtmessError("This table is rounded already. Give digits= to the first call of journal().")
+        return self._shown
+
+
 class Table(Result):
     """A titled table."""
 
     def __init__(
-        self, title: str, frame: pd.DataFrame, notes: Sequence[str] = (), plot: Callable[..., Any] | None = None
+        self,
+        title: str,
+        frame: pd.DataFrame,
+        notes: Sequence[str] = (),
+        plot: Callable[..., Any] | None = None,
+        *,
+        layout: Layout | None = None,
     ) -> None:
+        self._layout = layout or Layout()
         self._title, self._frame, self._notes = title, frame, notes
         self._plot = plot or partial(dots, x_label=title)
 
@@ -82,6 +147,9 @@ class Table(Result):
 
     def _blocks(self) -> Sequence[Block]:
         return [self._title, self._frame, *paragraph(self._notes)]
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        return [*captioned(self._title, journal_table(self._frame, self._layout, digits)), *paragraph(self._notes)]
 
 
 def estimate_columns(
@@ -104,7 +172,10 @@ def paragraph(lines: Sequence[str]) -> list[str]:
 
 
 def format_numbers(values: Sequence[float] | pd.Series) -> list[str]:
-    """A column with shared decimals: four digits of its largest value, and none for whole numbers."""
+    """A column with shared decimals: four digits of its largest value, and none for whole numbers.
+
+    A value that those decimals would show as zero keeps two digits of its own.
+    """
     numbers = np.asarray(values, float)
     finite = numbers[np.isfinite(numbers)]
     largest = np.abs(finite).max(initial=0)
@@ -112,18 +183,32 @@ def format_numbers(values: Sequence[float] | pd.Series) -> list[str]:
         return ["NA" if np.isnan(x) else f"{x:.2g}" for x in numbers]
     most = int(np.clip(3 - np.floor(np.log10(largest or 1)), 1, 4 if largest >= 0.002 else 6))
     decimals = next((d for d in range(most) if np.allclose(finite, finite.round(d), rtol=1e-12, atol=0)), most)
-    return ["NA" if np.isnan(x) else f"{x:z.{decimals}f}" for x in numbers]
+    is_lost = (numbers.round(decimals) == 0) & (np.abs(numbers) > _NOISE * largest)
+    forms = np.where(is_lost, ".2g", f"z.{decimals}f")
+    return ["NA" if np.isnan(x) else format(x, form) for x, form in zip(numbers, forms, strict=True)]
+
+
+def _without_missing_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty:
+        return frame
+    shown = frame.loc[:, frame.notna().any().to_numpy()]
+    if "median" in frame and "median" not in shown:
+        # Left without their median, the limits would seem to belong to a neighbour.
+        return shown.rename(columns={"conf_low": "median_conf_low", "conf_high": "median_conf_high"})
+    return shown
 
 
 def _cells(frame: pd.DataFrame, most: int) -> tuple[_Rows, list[bool]]:
     """The header and the rows as text, and which columns are set to the right."""
+    frame = _without_missing_columns(frame)
     hidden = len(frame) - most if most else 0
     frame = frame.head(most) if hidden > 0 else frame
     numeric = [dtype.kind in "fiu" for dtype in frame.dtypes]
     columns = []
     for (name, values), is_number in zip(frame.items(), numeric, strict=True):
         cells = format_numbers(values) if is_number else ["NA" if pd.isna(x) else str(x) for x in values]
-        cells = ["NA" if np.isnan(p) else f"{p:.3g}" for p in values] if name == "p_value" else cells
+        if is_number and str(name).startswith("p_"):
+            cells = ["NA" if np.isnan(p) else f"{p:.3g}" for p in values]
         columns.append([re.sub(r"[\r\n\t]", " ", cell) for cell in [str(name), *cells]])
     rows = [list(row) for row in zip(*columns, strict=True)]
     if hidden > 0:

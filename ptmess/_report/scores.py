@@ -17,6 +17,7 @@ from ptmess._estimates.scored import ScoredEvent
 from ptmess._history.states import StateSpace
 from ptmess._plots import estimates as plots
 from ptmess._report.calibration import curve_table, measures_table
+from ptmess._report.journal import Layout, captioned, journal_table
 from ptmess._report.net_benefit import net_benefit_table
 from ptmess._report.render import Block, Result, Table, estimate_columns, missing_limits, paragraph
 from ptmess._report.versus import versus_table
@@ -100,7 +101,8 @@ class Scores(Result):
             for column, time in enumerate(x.times)
             for row in _calibration(x, column, groups)
         ]
-        return Table("Calibration", pd.DataFrame(rows), self._notes, plots.calibration)
+        layout = Layout("Observed", estimate="observed", across=())
+        return Table("Calibration", pd.DataFrame(rows), self._notes, plots.calibration, layout=layout)
 
     def calibration_measures(self) -> Table:
         """Observed over expected, calibration intercept and slope, and the integrated calibration index.
@@ -205,6 +207,12 @@ class Scores(Result):
     def plot(self, *, ax: Any = None) -> Any:
         """Each metric against time, with a line per event. Returns the axes."""
         return plots.metrics(self._table, ax=ax)
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        table = self.tidy()
+        by_event = pd.concat([rows for _, rows in table.groupby("event", sort=False)])
+        cells = journal_table(by_event, Layout(), digits)
+        return [*captioned("Accuracy of the predictions", cells), *paragraph(self._notes)]
 
     def _blocks(self) -> Sequence[Block]:
         first: list[Block] = []

@@ -21,6 +21,7 @@ from ptmess._input.study import ROW_NOTES, Study
 from ptmess._model import Settings, Trained
 from ptmess._plots.estimates import dots
 from ptmess._report.history import EFFECTS_TITLE, HistoryFindings, effects_frame, summarise_history
+from ptmess._report.journal import Layout, journal_table
 from ptmess._report.render import Block, Result, estimate_columns, format_numbers, missing_limits, paragraph
 from ptmess._workers import Workers
 
@@ -110,6 +111,12 @@ class Summary(Result):
             blocks += ["Each member's share of the blend:", pd.concat([table["event"], weights], axis=1)]
         notes = [note.sentence() for note in self._findings.notes]
         return [*blocks, *paragraph([*notes, *missing_limits(table)])]
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        table = self.tidy()[["event", "n", "n_event", "median_follow_up", "concordance", "conf_low", "conf_high"]]
+        cells = journal_table(table, Layout("Harrell's C", estimate="concordance"), digits)
+        notes = [note.sentence() for note in self._findings.notes]
+        return [f"Harrell's C for the cause-specific hazard, {self._findings.held_out_by}", cells, *paragraph(notes)]
 
     def _history_effects(self) -> list[Block]:
         if self._findings.history is None:
