@@ -16,6 +16,7 @@ from ptmess._estimates.logrank import log_rank
 from ptmess._input.arguments import read_time, read_times
 from ptmess._plots import curves as curve_plots
 from ptmess._plots import estimates as plots
+from ptmess._report.journal import Layout
 from ptmess._report.render import Block, Result, Table, estimate_columns, paragraph
 
 _MOST_GROUPS_TESTED = 1000
@@ -101,7 +102,7 @@ class Curves(Result):
             return {name: values[asked] for name, values in table.items()}
 
         plot = partial(plots.lines, x="time", series="group", y_label=self._title)
-        return Table(self._title, self._stack(columns), self._notes, plot)
+        return Table(self._title, self._stack(columns), self._notes, plot, layout=Layout(conf_level=self._conf_level))
 
     def median(self) -> Table:
         """The time at which each curve reaches one half, with its interval, as R prints it."""
@@ -119,6 +120,7 @@ class Curves(Result):
             "Time to an incidence of one half" if self._is_incidence else "Median survival time",
             self._stack(columns),
             self._notes,
+            layout=Layout("Median", self._conf_level, missing="NR"),
         )
 
     def rmst(self, time: Any = None) -> Table:
@@ -134,7 +136,7 @@ class Curves(Result):
             return {"time": end, **estimate_columns(area, error, curves.normal_quantile(self._conf_level), (0, end))}
 
         title = "Restricted mean time lost" if self._is_incidence else "Restricted mean survival time"
-        return Table(title, self._stack(columns), self._notes)
+        return Table(title, self._stack(columns), self._notes, layout=Layout(conf_level=self._conf_level))
 
     def logrank(self) -> Table:
         """Per event, a test that the groups share one cause-specific hazard, as R's ``survdiff``.
@@ -153,6 +155,9 @@ class Curves(Result):
             self._notes,
             partial(plots.dots, x="statistic", x_label="Chi-squared statistic", reference=0),
         )
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        return self.median()._journal(digits)
 
     def plot(self, *, ax: Any = None, at_risk: bool = True) -> Any:
         """A panel per event, with confidence bands, censoring marks and numbers at risk. Returns the axes."""

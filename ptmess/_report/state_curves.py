@@ -15,6 +15,7 @@ from ptmess._history.states import EVENT_FREE, StateSpace
 from ptmess._input.arguments import read_time, read_times
 from ptmess._plots.estimates import dots
 from ptmess._plots.states import stacked
+from ptmess._report.journal import Layout
 from ptmess._report.render import Block, Result, Table, paragraph
 
 _TITLE = "Aalen-Johansen probability of each state"
@@ -38,6 +39,7 @@ class StateCurves(Result):
         self._names, self._landmark = [space.name(state) for state in states], landmark
         self._start = landmark or 0.0
         self._conf_type, self._conf_level = conf_type, conf_level
+        self._layout = Layout(conf_level=conf_level)
         self._curves = {group: state_curve(stays, states, space) for group, stays in groups.items()}
         self._sizes = {group: len(np.unique(stays.subject)) for group, stays in groups.items()}
         self._notes = list(notes)
@@ -93,7 +95,9 @@ class StateCurves(Result):
         distinct, asked = np.unique(read_times(times), return_inverse=True)
         self._require_from_landmark(distinct[0])
         table = self._stack(lambda _, curve: {name: x[asked] for name, x in self._table(curve, distinct).items()})
-        return Table(_TITLE, table, self._notes, lambda frame, ax: stacked(frame, ax=ax, steps=False))
+        return Table(
+            _TITLE, table, self._notes, lambda frame, ax: stacked(frame, ax=ax, steps=False), layout=self._layout
+        )
 
     def rmst(self, time: Any = None) -> Table:
         """The mean time in each state up to `time`, as R's ``rmean``, with the standard error of its ``std.auc``.
@@ -113,7 +117,7 @@ class StateCurves(Result):
         def plot(table: pd.DataFrame, ax: Any) -> Any:
             return dots(table.rename(columns={"state": "event"}), x_label="Mean time in the state", ax=ax)
 
-        return Table("Restricted mean time in each state", self._stack(columns), self._notes, plot)
+        return Table("Restricted mean time in each state", self._stack(columns), self._notes, plot, layout=self._layout)
 
     def _require_from_landmark(self, time: float) -> None:
         if time < self._start:
@@ -121,6 +125,9 @@ class StateCurves(Result):
                 f"The time {time:g} lies before the landmark {self._start:g}. Times count from the origin, as in the "
                 f"data: for {time:g} after the landmark, ask for {time + self._start:g}."
             )
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        return self.rmst()._journal(digits)
 
     def plot(self, *, ax: Any = None) -> Any:
         """A panel per group, with the states stacked. Returns the axes."""
