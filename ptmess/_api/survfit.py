@@ -6,6 +6,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
+from ptmess._api.split_curves import joined
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._estimates import curves
@@ -32,6 +33,7 @@ def survfit(
     type: Literal["state"],
     terminal: Any = None,
     weights: Any = None,
+    id: str | None = None,
     landmark: Any = None,
     history: Any = None,
     conf_type: str = "log",
@@ -45,6 +47,7 @@ def survfit(
     type: str | None = None,
     terminal: Any = None,
     weights: Any = None,
+    id: str | None = None,
     landmark: Any = None,
     history: Any = None,
     conf_type: str = "log",
@@ -57,6 +60,7 @@ def survfit(
     type: str | None = None,
     terminal: Any = None,
     weights: Any = None,
+    id: str | None = None,
     landmark: Any = None,
     history: Any = None,
     conf_type: str = "log",
@@ -70,7 +74,7 @@ def survfit(
         One or more ``Surv()`` on the left. On the right, ``1`` or the variables that form groups, and optionally
         ``cluster(id)``. Rows whose group is missing are left out and counted.
     data : DataFrame
-        One row per subject. polars and pyarrow tables work too.
+        One row per subject, unless `id` is given. polars and pyarrow tables work too.
     type : {"survival", "incidence", "event-free", "state"}, optional
         "survival" is Kaplan-Meier, which treats the other events as censoring, and "incidence" is Aalen-Johansen, which
         lets them compete. "event-free" is the chance of neither the event nor one that rules it out, as in
@@ -81,6 +85,10 @@ def survfit(
         Except for Kaplan-Meier, the events that rule out others; see :func:`fit`. The default is ``"auto"``.
     weights : str or array of shape (rows,), optional
         Sampling weights. Standard errors are then robust, and the counts remain counts of rows.
+    id : str, optional
+        The column that names the subject, where each has several rows of ``Surv(start, stop, status)``. A split is no
+        censoring, and n counts subjects. Kaplan-Meier curves allow gaps, groups that change, and events that recur;
+        for those, errors are robust, and :meth:`Curves.mean_count` gives the mean number of events.
     landmark : float, optional
         For states: start at this time, with those who are still at risk of some event after it. Times still count from
         the origin.
@@ -104,19 +112,22 @@ def survfit(
     """
     require_choice("conf_type", conf_type, curves.INTERVAL_TYPES)
     require_level(conf_level)
-    study = read_study(formula, data, weights)
+    study = read_study(formula, data, weights, id=id)
     if type is None:
         type = "incidence" if terminal is not None or any(x.is_factor for x in study.codings) else "survival"
     require_choice("type", type, ("survival", "incidence", "event-free", "state"))
     if type != "state" and (landmark is not None or history is not None):
         raise PtmessError("landmark= and history= need type='state'.")
+    if id is not None:
+        study = joined(study, read_groups(study)[0], type)
+    is_split = study.cohort.subject is not None
     require_one_unit(study.events)
     events, notes = study.events, study.notes()
     title, axis_labels = None, {}
     if type == "survival":
         if terminal is not None:
             raise PtmessError("terminal= has no effect on Kaplan-Meier curves. Leave it out, or use type='incidence'.")
-        rivals = _censored_rivals(events)
+        rivals = {} if is_split else _censored_rivals(events)
         axis_labels = {event: f"Survival, with {names} censored" for event, names in rivals.items()}
         notes += [
             f"The curve of {event} censors {names}, so 1 minus it overstates the risk. "
@@ -140,7 +151,7 @@ def survfit(
     notes += [
         f"Rows left out of {x} for a missing outcome: {(~y.known).sum():,}."
         for x, y in events.items()
-        if not y.known.all()
+        if not (y.known.all() or is_split)
     ]
     if unknown := [name for name, outcomes in events.items() if not outcomes.known.any()]:
         raise PtmessError(f"No row has both a group and an outcome for {listing(unknown)}. For one curve, use ~ 1.")

@@ -1,7 +1,7 @@
 """The subjects of a study: how they were sampled, and their follow-up for each event."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,12 +24,16 @@ class FollowUp:
 
 @dataclass(frozen=True)
 class Cohort:
-    """`weight` has mean 1, and `cluster` and `stratum` count from 0. Each is None if the study has none."""
+    """`weight` has mean 1, and `cluster` and `stratum` count from 0. Each is None if the study has none.
+
+    With `subject`, which counts from 0 too, each row is one (entry, time] of that subject's follow-up.
+    """
 
     follow_up: Mapping[str, FollowUp]
     weight: Array | None = None
     cluster: Array | None = None
     stratum: Array | None = None
+    subject: Array | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.follow_up.values())).time)
@@ -37,9 +41,14 @@ class Cohort:
     @cached_property
     def events(self) -> Events:
         """Each event taken alone, with the others as censoring."""
-        return {
-            name: Outcomes(x.time, x.status, x.entry, self.weight, self.cluster) for name, x in self.follow_up.items()
-        }
+        return {name: self._outcomes(x) for name, x in self.follow_up.items()}
+
+    def _outcomes(self, follow_up: FollowUp) -> Outcomes:
+        outcomes = Outcomes(follow_up.time, follow_up.status, follow_up.entry, self.weight, self.cluster, self.subject)
+        # As in R, a subject's rows need a robust variance only under weights, or if it can have several events.
+        if self.subject is not None and self.cluster is None and (self.weight is not None or outcomes.recurs):
+            return replace(outcomes, cluster=dense_rank(self.subject))
+        return outcomes
 
     @property
     def unit(self) -> Array:
@@ -53,4 +62,4 @@ class Cohort:
     def take(self, rows: Array) -> "Cohort":
         follow_up = {name: x.take(rows) for name, x in self.follow_up.items()}
         cluster = None if self.cluster is None else dense_rank(self.cluster[rows])
-        return Cohort(follow_up, take(self.weight, rows), cluster, take(self.stratum, rows))
+        return Cohort(follow_up, take(self.weight, rows), cluster, take(self.stratum, rows), take(self.subject, rows))

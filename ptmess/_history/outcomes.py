@@ -14,7 +14,8 @@ class Outcomes:
     """One value per subject, or per episode, in each array: a view of a `Cohort` or its `Episodes`.
 
     `time` is NaN where the outcome is missing. `status` is 0 for censored or missing, 1 for the event, and 2 or
-    more for a competing event. `weight` has mean 1, and `cluster` counts from 0.
+    more for a competing event. `weight` has mean 1, and `cluster` counts from 0. `subject` is given where several
+    rows may be one subject's.
     """
 
     time: Array
@@ -22,6 +23,7 @@ class Outcomes:
     entry: Array | None = None
     weight: Array | None = None
     cluster: Array | None = None
+    subject: Array | None = None
 
     @cached_property
     def known(self) -> Array:
@@ -46,6 +48,15 @@ class Outcomes:
         return float(np.nanmedian(self.duration))
 
     @property
+    def n_subjects(self) -> int:
+        return int(self.known.sum()) if self.subject is None else len(np.unique(self.subject[self.known]))
+
+    @property
+    def recurs(self) -> bool:
+        """Whether some subject has the event twice."""
+        return self.subject is not None and bool(np.bincount(self.subject, self.status == 1).max(initial=0) > 1)
+
+    @property
     def needs_robust_variance(self) -> bool:
         return self.weight is not None or self.cluster is not None
 
@@ -59,7 +70,7 @@ class Outcomes:
     def take(self, rows: Array) -> "Outcomes":
         entry, weight, cluster = (take(x, rows) for x in (self.entry, self.weight, self.cluster))
         cluster = None if cluster is None else dense_rank(cluster)
-        return Outcomes(self.time[rows], self.status[rows], entry, weight, cluster)
+        return Outcomes(self.time[rows], self.status[rows], entry, weight, cluster, take(self.subject, rows))
 
     def with_ties_merged(self) -> "Outcomes":
         sets = self.risk_sets

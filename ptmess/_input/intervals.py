@@ -14,7 +14,7 @@ _GAPS = (0, 1, 1 / 7, 12 / 365.25, 1 / 365.25)
 _RARE = 1e-5
 
 
-def check_intervals(surv: Surv, outcomes: Outcomes, frame: Frame) -> None:
+def check_intervals(surv: Surv, outcomes: Outcomes, frame: Frame, *, is_split: bool = False) -> None:
     sets = outcomes.risk_sets
     empty = outcomes.known & (sets.exit <= sets.enter)
     if empty.any():
@@ -22,14 +22,15 @@ def check_intervals(surv: Surv, outcomes: Outcomes, frame: Frame) -> None:
             f"The time {surv.time} is not after the entry {surv.entry} in {frame.where(empty, outcomes.time)}. "
             "The order is Surv(entry, time, status). Mend these rows, or leave them out."
         )
-    for gap in _GAPS:
+    for gap in () if is_split else _GAPS:
         resumes = _positions_after(sets.times, gap)[sets.exit]
         continuations = np.union1d(_continuing_a_neighbour(outcomes, resumes), _continuing_any_row(outcomes, resumes))
         if len(continuations):
             where = frame.where(np.isin(np.arange(len(frame)), continuations))
             raise PtmessError(
                 f"Several intervals per subject are not supported: {where} start where another row ends. "
-                "Give one row per subject, with the covariates known at entry."
+                "survfit and coxph take them with id=. For a prediction model, give one row per subject, with the "
+                "covariates known at entry; make what happens later an event, and predict from it with landmark=."
             )
 
 

@@ -30,6 +30,7 @@ def read_outcomes(
     codings: tuple[Coding, ...] | None,
     *,
     for_estimates: bool = True,
+    is_split: bool = False,
 ) -> tuple[dict[str, FollowUp], tuple[Coding, ...]]:
     """The follow-up per event, under the given codings or under those that the data show.
 
@@ -61,7 +62,8 @@ def read_outcomes(
                 raise PtmessError(f"Two events are named {name!r}. Each Surv() needs a status of its own.")
             events[name] = FollowUp(time, ((cause == code) & ~missing).astype(np.int8), entry)
         if entry is not None and for_estimates:
-            check_intervals(surv, Outcomes(time, events[coding.events[0]].status, entry, cluster=cluster), frame)
+            outcomes = Outcomes(time, events[coding.events[0]].status, entry, cluster=cluster)
+            check_intervals(surv, outcomes, frame, is_split=is_split)
     return events, codings
 
 

@@ -22,6 +22,7 @@ from ptmess._input.leaks.refusal import refuse_leaks
 from ptmess._input.leaks.repeats import repeated_rows
 from ptmess._input.leaks.scan import scan_columns
 from ptmess._input.response import Coding, read_outcomes, require_events
+from ptmess._input.subjects import with_subjects
 
 ROW_NOTES = {
     "empty": "Empty rows ignored",
@@ -47,6 +48,7 @@ class Study:
     codings: tuple[Coding, ...]
     reserved: tuple[str, ...]
     n_repeats: int = 0
+    subject_notes: tuple[str, ...] = ()
 
     @property
     def events(self) -> Events:
@@ -94,10 +96,15 @@ class Study:
         return {"empty": self.n_empty, "weightless": n_weightless, "repeated": self.n_repeats}
 
     def notes(self) -> list[str]:
-        return [f"{ROW_NOTES[kind]}: {count:,}." for kind, count in self.row_counts().items() if count]
+        return [f"{ROW_NOTES[kind]}: {count:,}." for kind, count in self.row_counts().items() if count] + list(
+            self.subject_notes
+        )
 
 
-def read_study(formula: str, data: Any, weights: Any = None, codings: tuple[Coding, ...] | None = None) -> Study:
+def read_study(
+    formula: str, data: Any, weights: Any = None, codings: tuple[Coding, ...] | None = None, *, id: Any = None
+) -> Study:
+    """With `id`, the name of a column, a subject may have several (entry, time] rows: see `Cohort.subject`."""
     parsed = parse(formula)
     whole = Frame(data)
     whole.require(name for surv in parsed.survs for name in surv.columns())
@@ -114,9 +121,13 @@ def read_study(formula: str, data: Any, weights: Any = None, codings: tuple[Codi
     # Sorted, the weights sum to the same last digit in any order of the rows.
     weight = None if weight is None else weight / np.sort(weight).mean()
     cluster = _clusters(parsed, frame)
-    follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings)
-    reserved = (weights,) if isinstance(weights, str) else ()
-    return Study(parsed, frame, whole.data.index, kept, n_empty, Cohort(follow_up, weight, cluster), codings, reserved)
+    follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings, is_split=id is not None)
+    reserved = tuple(name for name in (weights, id) if isinstance(name, str))
+    study = Study(parsed, frame, whole.data.index, kept, n_empty, Cohort(follow_up, weight, cluster), codings, reserved)
+    if id is None:
+        return study
+    cohort, notes = with_subjects(study.cohort, frame, id)
+    return replace(study, cohort=cohort, subject_notes=notes)
 
 
 def read_weights(weights: Any, whole: Frame, kept: Array) -> Array:

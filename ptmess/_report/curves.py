@@ -113,7 +113,7 @@ class Curves(Result):
             if self._is_incidence:
                 falling = [1 - band[name] for name in ("estimate", "conf_high", "conf_low")]
             times = [curves.median(curve.outcomes.risk_sets.times, values) for values in falling]
-            counts = {"n": curve.outcomes.known.sum(), "n_event": np.sum(curve.outcomes.status == 1)}
+            counts = {"n": curve.outcomes.n_subjects, "n_event": np.sum(curve.outcomes.status == 1)}
             return counts | dict(zip(("estimate", "conf_low", "conf_high"), times, strict=True))
 
         return Table(

@@ -1,0 +1,57 @@
+"""survfit(id=): the rows that curves are drawn from, when follow-up is split."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ptmess._arrays import Array, dense_rank
+from ptmess._errors import PtmessError
+from ptmess._history.split import Succession, join
+from ptmess._input.frame import Frame
+from ptmess._input.study import Study
+from ptmess._input.subjects import varies_within
+
+
+def joined(study: Study, group: Array, type: str) -> Study:
+    """The study without the splits at which nothing happens, so that none of them counts as a censoring.
+
+    It has no subjects any more if that leaves one row for each. Only Kaplan-Meier curves can do with more.
+    """
+    cohort, subject = study.cohort, study.cohort.subject
+    assert subject is not None
+    kind = dense_rank(group)
+    for values in (cohort.weight, cohort.stratum):
+        if values is not None:
+            kind = dense_rank(kind * len(kind) + dense_rank(values))
+    follow_up = {event: join(x, subject, kind) for event, x in cohort.follow_up.items()}
+    rows = np.flatnonzero(np.any([~np.isnan(x.time) for x in follow_up.values()], axis=0))
+    cohort = replace(cohort, follow_up=follow_up).take(rows)
+    if len(np.unique(subject[rows])) == len(rows):
+        cohort = replace(cohort, subject=None)
+    elif type != "survival":
+        raise PtmessError(
+            f"type={type!r} needs each subject's follow-up in one piece, but {_why_in_pieces(study, kind)}"
+        )
+    notes = list(study.subject_notes)
+    if varies_within(group[group >= 0], subject[group >= 0]).any():
+        notes.append("Subjects change group: each counts in the one that it is in, and is censored on leaving it.")
+    return replace(study, frame=Frame(study.frame.data.iloc[rows]), cohort=cohort, subject_notes=tuple(notes))
+
+
+def _why_in_pieces(study: Study, kind: Array) -> str:
+    subject = study.cohort.subject
+    assert subject is not None
+    for event, outcomes in study.events.items():
+        if outcomes.recurs:
+            return f"{event!r} recurs. Use type='survival' and its mean_count(), or keep each subject's first event."
+    if (changes := varies_within(kind, subject)).any():
+        return (
+            f"the group or weight changes in {study.frame.where(changes)}. Group by a value known at entry, or use "
+            "type='survival'."
+        )
+    resumes = np.zeros(len(subject), bool)
+    for follow_up in study.cohort.follow_up.values():
+        order = Succession.of(follow_up, subject)
+        resumes[order.rows[order.follows_gap]] = True
+    where = f"there is a gap before {study.frame.where(resumes)}" if resumes.any() else "a first row lacks an outcome"
+    return f"{where}. Fill it in, drop the subject's later rows, or use type='survival'."
