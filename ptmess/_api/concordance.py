@@ -53,6 +53,8 @@ def concordance(
     limit = np.inf if horizon is None else read_time(horizon, "horizon")
     study = read_study(formula, data, weights)
     study.terms()  # the right side is unused, but a fault in it is still an error
+    if study.formula.strata:
+        raise PtmessError("concordance compares all pairs, and takes no strata(). Call it on each stratum's rows.")
     rows, notes = [], study.notes()
     for (event, outcomes), values in zip(study.events.items(), read_risk(risk, study), strict=True):
         if method == "uno" and outcomes.entry is not None:

@@ -10,11 +10,15 @@ _SIGNATURES = {
     "factor": (("x", "levels", "labels"), 1),
     "ifelse": (("test", "yes", "no"), 3),
 }
-_OUTER_SIGNATURES = {"Surv": (("time", "time2", "event", "type"), 1), "cluster": (("x",), 1)}
+_OUTER_SIGNATURES = {
+    "Surv": (("time", "time2", "event", "type", "name"), 1),
+    "Surv_CNSR": (("AVAL", "CNSR", "name"), 0),
+    **dict.fromkeys(["cluster", "offset"], (("x",), 1)),
+}
 _REFUSALS = {
-    "strata": "strata() is not supported. Use the variable as an ordinary covariate, or fit each stratum apart.",
-    "Surv": "Surv() belongs on the left of ~, with + between events.",
-    "cluster": "cluster() must be a term of its own, on the right of ~.",
+    **{name: f"{name}() belongs on the left of ~, with + between events." for name in ("Surv", "Surv_CNSR")},
+    **{name: f"{name}() must be a term of its own, on the right of ~." for name in ("cluster", "offset")},
+    "strata": "strata() must be a term, or part of an interaction, on the right of ~.",
     "c": "c() can only follow %in%, or give the levels or labels of factor().",
 }
 
@@ -35,6 +39,17 @@ def arguments(call: Node, source: str = "") -> dict[str, Node]:
     if len(positional) > len(free) or any(name not in matched for name in parameters[:needed]):
         raise error_at(source, call, f"Wrong number of arguments: {call.text}() takes {listing(parameters)}.")
     return matched
+
+
+def check_variable(node: Node, source: str) -> None:
+    """A term's variable may be more than an expression."""
+    if not node.is_call("strata"):
+        check_expression(node, source)
+        return
+    if set(node.labels) != {""}:
+        raise error_at(source, node, "strata() takes one or more variables, and no options.")
+    for child in node.children:
+        check_expression(child, source)
 
 
 def check_expression(node: Node, source: str) -> None:

@@ -1,19 +1,23 @@
-"""A whole formula: its Surv() calls, its cluster() and its covariates."""
+"""A whole formula: its Surv() calls, its cluster(), strata() and offset(), and its covariates."""
 
+import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ptmess._formula.calls import arguments, check_expression
 from ptmess._formula.syntax import Node, error_at, parse_sides, quote_name
+from ptmess._formula.terms import expand
 
 
 @dataclass(frozen=True)
 class Surv:
-    """One Surv() call. `name` is the status as typed; without a status, every row is an event."""
+    """One Surv() call. `name` is the status as typed, unless it `is_named`. Without a status, every row is an event."""
 
     name: str
     entry: Node | None
     time: Node
     status: Node | None
+    is_named: bool = False
 
     def columns(self) -> list[str]:
         return [name for part in (self.entry, self.time, self.status) if part for name in part.columns()]
@@ -26,22 +30,36 @@ class Surv:
 
 @dataclass(frozen=True)
 class Formula:
+    """`right` has lost its cluster() and its offset(), whose arguments are held apart. It keeps its strata()."""
+
     source: str
     left: str
     survs: tuple[Surv, ...]
     cluster: Node | None
     right: Node
+    offsets: tuple[Node, ...] = ()
+
+    @cached_property
+    def strata(self) -> tuple[Node, ...]:
+        """The strata() calls that are terms or parts of terms."""
+        if not any(node.is_call("strata") for node in self.right.walk()):
+            return ()
+        # Any one name stands in for `.`, which brings no strata.
+        return tuple(node for node in expand(self.right, self.source, ["."]).variables if node.is_call("strata"))
 
 
 def parse(source: str) -> Formula:
     left, right = parse_sides(source)
     _refuse_random_effects(right, source)
     clusters: list[Node] = []
-    right = _without_clusters(right, clusters)
+    offsets: list[Node] = []
+    right = _without("offset", _without("cluster", right, clusters), offsets)
     if len(clusters) > 1:
         raise error_at(source, clusters[1], "A formula can have only one cluster().")
     cluster = _column_expression(arguments(clusters[0], source)["x"], source) if clusters else None
-    return Formula(source, source[: left.end], tuple(_surv(node, source) for node in _summands(left)), cluster, right)
+    offsets = [_column_expression(arguments(node, source)["x"], source) for node in dict.fromkeys(offsets)]
+    survs = tuple(_surv(node, source) for node in _summands(left))
+    return Formula(source, source[: left.end], survs, cluster, right, tuple(offsets))
 
 
 def random_effect_advice(group: str) -> str:
@@ -69,20 +87,38 @@ def _summands(node: Node) -> list[Node]:
     return [node]
 
 
-def _without_clusters(node: Node, found: list[Node]) -> Node:
-    if node.is_call("cluster"):
+def _without(function: str, node: Node, found: list[Node]) -> Node:
+    if node.is_call(function):
         found.append(node)
         return Node("number", "1", start=node.start, end=node.end)
     if node.kind != "chain" or node.labels[0] not in "+-":
         return node
     signed = zip(("+", *node.labels), node.children, strict=True)
-    return replace(node, children=tuple(_without_clusters(x, found) if sign == "+" else x for sign, x in signed))
+    return replace(node, children=tuple(_without(function, x, found) if sign == "+" else x for sign, x in signed))
 
 
 def _surv(node: Node, source: str) -> Surv:
-    if not node.is_call("Surv"):
+    if not (node.is_call("Surv") or node.is_call("Surv_CNSR")):
         raise error_at(source, node, "The left side must be one or more Surv(time, status), joined by +.")
     given = arguments(node, source)
+    name = given.pop("name", None)
+    surv = _plain_surv(given, source) if node.text == "Surv" else _cdisc_surv(given, source)
+    if name is None:
+        return surv
+    if name.kind != "string" or not name.text.strip():
+        raise error_at(source, name, "An event's name is text in quotes, as in name = 'Relapse'.")
+    return replace(surv, name=name.text, is_named=True)
+
+
+def _cdisc_surv(given: dict[str, Node], source: str) -> Surv:
+    """In CDISC's ADTTE, CNSR is 0 for an event. The event of CNSR_OS is named OS, and that of CNSR "event"."""
+    time, flag = (_column_expression(given.get(name, Node("name", name)), source) for name in ("AVAL", "CNSR"))
+    name = re.sub(r"^cnsr[_.]?|[_.]?cnsr$", "", flag.columns()[0], flags=re.IGNORECASE) or "event"
+    operand = Node("group", "", (flag,)) if flag.kind in ("chain", "prefix") else flag
+    return Surv(name, None, time, Node("chain", "", (operand, Node("number", "0")), ("==",), flag.start, flag.end))
+
+
+def _plain_surv(given: dict[str, Node], source: str) -> Surv:
     style = given.pop("type", None)
     parts = [_column_expression(given[name], source) for name in ("time", "time2", "event") if name in given]
     entry = parts.pop(0) if len(parts) == 3 else None

@@ -11,10 +11,12 @@ MAX_LENGTH = 2_000_000
 MAX_NESTING = 100
 
 _NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
+# The R packages whose functions a formula knows, and which may be named before them.
+_PACKAGES = "survival|splines|stats|base|rms|ggsurvfit"
 _TOKEN = re.compile(
     rf"""\s*(?:
         (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?(?![\w.]))
-      | (?P<word>{_NAME})
+      | (?P<word>(?:(?:{_PACKAGES})::)?{_NAME})
       | (?P<name>`(?:[^`\\]|\\.)*+`)
       | (?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
       | (?P<symbol>%in%|\*\*|<-|[<>=!]=|&&|\|\||[-+*/^:<>=!&|~(),])
@@ -51,6 +53,7 @@ class Node:
     labels: tuple[str, ...] = ()
     start: int = field(default=0, compare=False)
     end: int = field(default=0, compare=False)
+    package: str = field(default="", compare=False)
 
     def is_call(self, function: str) -> bool:
         return self.kind == "call" and self.text == function
@@ -83,7 +86,7 @@ class Node:
                 return "".join(operator + part for operator, part in zip(operators, parts, strict=True))
             case "call":
                 named = (f"{name} = {part}" if name else part for name, part in zip(self.labels, parts, strict=True))
-                return f"{self.text}({', '.join(named)})"
+                return f"{self.package}{'::' * bool(self.package)}{self.text}({', '.join(named)})"
         return self.text
 
 
@@ -225,7 +228,8 @@ class _Parser:
                 self._advance()
             names.append(name)
             children.append(self.expression())
-        return Node("call", function.text, tuple(children), tuple(names), function.start, self._advance().end)
+        package, _, name = function.text.rpartition("::")
+        return Node("call", name, tuple(children), tuple(names), function.start, self._advance().end, package)
 
     def _unquote(self, token: _Token) -> str:
         def unescape(match: re.Match[str]) -> str:

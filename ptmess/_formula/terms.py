@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ptmess._errors import PtmessError
-from ptmess._formula.calls import check_expression
+from ptmess._formula.calls import check_variable
 from ptmess._formula.syntax import Node, error_at
 
 MAX_TERMS = 50_000
@@ -24,6 +24,21 @@ class Terms:
 
     def labels(self) -> list[str]:
         return [":".join(str(self.variables[i]) for i in term) for term in self.terms]
+
+    def is_stratum(self, term: tuple[int, ...]) -> bool:
+        """Whether the term is made of strata() alone, so that a stratified model has no coefficient for it."""
+        return all(self.variables[i].is_call("strata") for i in term)
+
+    def without_strata(self) -> "Terms":
+        """The other terms. A strata() stays among the variables only where it interacts with a covariate."""
+        return self._rebuilt([[self.variables[i] for i in term] for term in self.terms if not self.is_stratum(term)])
+
+    def _rebuilt(self, terms: list[list[Node]], order: Iterable[Node] = ()) -> "Terms":
+        used = {node for term in terms for node in term}
+        variables = tuple(node for node in dict.fromkeys(order or self.variables) if node in used)
+        position = {node: i for i, node in enumerate(variables)}
+        distinct = dict.fromkeys(tuple(sorted({position[node] for node in term})) for term in terms)
+        return Terms(variables, tuple(distinct), self.unnamed)
 
 
 def expand(right: Node, source: str, dot: Sequence[str]) -> Terms:
@@ -59,7 +74,7 @@ class _Expander:
             return self._power(node)
         if operator in ("+", "-", "*", "/", ":"):
             return self._chain(node)
-        check_expression(node, self.source)
+        check_variable(node, self.source)
         if not node.columns():
             raise error_at(self.source, node, "A term must use a column. Quote names with backticks: `tumour size`.")
         return self._variables([node])

@@ -27,6 +27,7 @@ class Cohort:
     """`weight` has mean 1, and `cluster` and `stratum` count from 0. Each is None if the study has none.
 
     With `subject`, which counts from 0 too, each row is one (entry, time] of that subject's follow-up.
+    `stratum_labels` names the strata. A missing stratum is -1, and a missing `offset` NaN.
     """
 
     follow_up: Mapping[str, FollowUp]
@@ -34,6 +35,8 @@ class Cohort:
     cluster: Array | None = None
     stratum: Array | None = None
     subject: Array | None = None
+    stratum_labels: tuple[str, ...] = ()
+    offset: Array | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.follow_up.values())).time)
@@ -62,4 +65,5 @@ class Cohort:
     def take(self, rows: Array) -> "Cohort":
         follow_up = {name: x.take(rows) for name, x in self.follow_up.items()}
         cluster = None if self.cluster is None else dense_rank(self.cluster[rows])
-        return Cohort(follow_up, take(self.weight, rows), cluster, take(self.stratum, rows), take(self.subject, rows))
+        weight, stratum, offset = (take(values, rows) for values in (self.weight, self.stratum, self.offset))
+        return Cohort(follow_up, weight, cluster, stratum, take(self.subject, rows), self.stratum_labels, offset)

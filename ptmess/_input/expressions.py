@@ -13,6 +13,7 @@ from ptmess._formula.syntax import COMPARISONS, CONSTANTS, Node
 from ptmess._input import comparisons
 from ptmess._input.columns import Column, as_factor, as_numbers, from_labels, match_levels, parse_number
 from ptmess._input.comparisons import Side
+from ptmess._input.factors import crossed
 from ptmess._input.frame import Frame
 from ptmess._input.zones import in_zone_of_columns
 
@@ -234,6 +235,10 @@ class _Evaluator:
     def call(self, node: Node) -> Column:
         if node.text in ("pmin", "pmax"):
             return self.extreme(node)
+        if node.text == "strata":
+            parts = [self.value(child) for child in node.children]
+            names = [str(child) for child in node.children]
+            return crossed(parts, names if not all(part.has_levels for part in parts) else None)
         given = arguments(node)
         match node.text:
             case "I":

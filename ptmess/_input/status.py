@@ -140,6 +140,11 @@ def _factor_coding(surv: Surv, status: Column) -> Coding | None:
     is_repeated = len({meaning(level) for level in levels}) < len(levels)
     if reading.censoring != [levels[0]] or gaps or is_repeated:
         return None
+    if surv.is_named and len(levels) > 2:
+        raise PtmessError(
+            f"name = {surv.name!r} names one event, but {surv.status} holds several: {listing(levels[1:], 8)}. "
+            "Leave the name out, and they are named after their levels, or write a Surv() for each."
+        )
     return Coding(levels, (surv.name,)) if len(levels) <= 2 else Coding(levels, levels[1:], is_factor=True)
 
 

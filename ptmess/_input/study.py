@@ -22,6 +22,7 @@ from ptmess._input.leaks.refusal import refuse_leaks
 from ptmess._input.leaks.repeats import repeated_rows
 from ptmess._input.leaks.scan import scan_columns
 from ptmess._input.response import Coding, read_outcomes, require_events
+from ptmess._input.specials import read_offset, read_strata
 from ptmess._input.subjects import with_subjects
 
 ROW_NOTES = {
@@ -54,7 +55,15 @@ class Study:
     def events(self) -> Events:
         return self.cohort.events
 
-    def terms(self) -> Terms:
+    def terms(self, *, allow_offset: bool = False) -> Terms:
+        """With each strata() as a factor: a caller that stratifies by `cohort.stratum` takes `.without_strata()`.
+
+        Only a caller that uses `cohort.offset` may allow one.
+        """
+        if self.formula.offsets and not allow_offset:
+            raise PtmessError(
+                f"offset() works only in coxph. Leave it out, or use {self.formula.offsets[0]} as a covariate."
+            )
         terms = expand(self.formula.right, self.formula.source, dot_columns(self.formula, self.frame, self.reserved))
         self.frame.require(self.formula.right.columns())
         return terms
@@ -123,7 +132,9 @@ def read_study(
     cluster = _clusters(parsed, frame)
     follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings, is_split=id is not None)
     reserved = tuple(name for name in (weights, id) if isinstance(name, str))
-    study = Study(parsed, frame, whole.data.index, kept, n_empty, Cohort(follow_up, weight, cluster), codings, reserved)
+    stratum, labels = read_strata(parsed, frame)
+    cohort = Cohort(follow_up, weight, cluster, stratum, stratum_labels=labels, offset=read_offset(parsed, frame))
+    study = Study(parsed, frame, whole.data.index, kept, n_empty, cohort, codings, reserved)
     if id is None:
         return study
     cohort, notes = with_subjects(study.cohort, frame, id)

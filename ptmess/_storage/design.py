@@ -1,6 +1,6 @@
 """The design's section: how columns become covariates, and what those columns held in training."""
 
-from ptmess._formula.calls import check_expression
+from ptmess._formula.calls import check_variable
 from ptmess._formula.syntax import Node, parse_expression
 from ptmess._input.design import Design
 from ptmess._storage.container import Section
@@ -34,5 +34,5 @@ def restore_design(section: Section) -> Design:
 
 def _expression(text: str) -> Node:
     node = parse_expression(text)
-    check_expression(node, text)
+    check_variable(node, text)
     return node
