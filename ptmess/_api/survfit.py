@@ -7,10 +7,11 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from ptmess._api.split_curves import joined
-from ptmess._arrays import Array
+from ptmess._arrays import Array, dense_rank, take
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._estimates import curves
 from ptmess._estimates.groups import Grouped, rows_by_group
+from ptmess._formula.syntax import Node
 from ptmess._history.competing import early_stops, first_cause, with_rivals
 from ptmess._history.episodes import make_episodes
 from ptmess._history.outcomes import Events
@@ -72,7 +73,8 @@ def survfit(
     ----------
     formula : str
         One or more ``Surv()`` on the left. On the right, ``1`` or the variables that form groups, and optionally
-        ``cluster(id)``. Rows whose group is missing are left out and counted.
+        ``cluster(id)``. Beside them, ``strata(centre)`` stratifies the tests and leaves the curves pooled; alone, it
+        forms the groups. Rows whose group or stratum is missing are left out and counted.
     data : DataFrame
         One row per subject, unless `id` is given. polars and pyarrow tables work too.
     type : {"survival", "incidence", "event-free", "state"}, optional
@@ -119,7 +121,7 @@ def survfit(
     if type != "state" and (landmark is not None or history is not None):
         raise PtmessError("landmark= and history= need type='state'.")
     if id is not None:
-        study = joined(study, read_groups(study)[0], type)
+        study = joined(study, _cells(study), type)
     is_split = study.cohort.subject is not None
     require_one_unit(study.events)
     events, notes = study.events, study.notes()
@@ -145,8 +147,12 @@ def survfit(
             title = "Kaplan-Meier event-free survival"
             axis_labels = {name: f"Free of {' and '.join([name, *space.rivals(name)])}" for name in events}
     group, labels = read_groups(study)
+    stratum, doses = _test_strata(study), _doses(study, group)
+    if stratum is not None:
+        notes.append("The curves pool the strata, and the tests compare within them.")
     if (missing := group < 0).any():
-        notes.append(f"Rows left out for a missing group: {missing.sum():,}.")
+        notes.append(f"Rows left out for a missing group{' or stratum' * (stratum is not None)}: {missing.sum():,}.")
+        stratum = take(stratum, ~missing)
         events, group = {name: outcomes.take(~missing) for name, outcomes in events.items()}, group[~missing]
     notes += [
         f"Rows left out of {x} for a missing outcome: {(~y.known).sum():,}."
@@ -155,7 +161,7 @@ def survfit(
     ]
     if unknown := [name for name, outcomes in events.items() if not outcomes.known.any()]:
         raise PtmessError(f"No row has both a group and an outcome for {listing(unknown)}. For one curve, use ~ 1.")
-    grouped = {name: Grouped(outcomes, group, labels) for name, outcomes in events.items()}
+    grouped = {name: Grouped(outcomes, group, labels, stratum, doses) for name, outcomes in events.items()}
     notes += [
         f"A curve of {name} ends before everyone has entered, because few were at risk at first. Start follow-up later."
         for name, x in grouped.items()
@@ -221,10 +227,38 @@ def _read_state(history: Any, space: StateSpace) -> int:
     return space.state_of([*names, *composites])
 
 
+def _group_variables(study: Study) -> list[Node]:
+    variables = study.terms().variables
+    return [node for node in variables if not node.is_call("strata")] or list(variables)
+
+
+def _test_strata(study: Study) -> Array | None:
+    """None where the strata are themselves the groups."""
+    return None if any(node.is_call("strata") for node in _group_variables(study)) else study.cohort.stratum
+
+
+def _cells(study: Study) -> Array:
+    """Each row's combination of group and stratum, or -1."""
+    group, stratum = read_groups(study)[0], _test_strata(study)
+    return group if stratum is None else np.where(group < 0, -1, dense_rank(group * (stratum.max() + 1) + stratum))
+
+
+def _doses(study: Study, group: Array) -> Array | None:
+    """Per group, its number or its place among a factor's levels. Text and combinations have no order."""
+    variables = _group_variables(study)
+    if len(variables) != 1 or (column := evaluate(variables[0], study.frame)).kind == "text":
+        return None
+    doses = np.zeros(group.max() + 1)
+    doses[group[group >= 0]] = column.values[group >= 0] + column.has_levels
+    return doses if np.isfinite(doses).all() else None
+
+
 def read_groups(study: Study) -> tuple[Array, list[str]]:
     """Each row's group (-1 if missing), and the groups' names in R's style."""
     group, labels = np.zeros(len(study.frame), np.intp), [""]
-    for node in study.terms().variables:
+    if (stratum := _test_strata(study)) is not None:
+        group[stratum < 0] = -1
+    for node in _group_variables(study):
         column = evaluate(node, study.frame)
         name = node.text if node.kind == "name" else str(node)
         if column.kind == "text":

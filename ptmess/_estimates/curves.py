@@ -20,10 +20,15 @@ class Curve:
     estimate: Array
     std_error: Array
 
+    @property
+    def known_until(self) -> float:
+        """The last follow-up, or infinity if the curve has reached its end."""
+        sets = self.outcomes.risk_sets
+        return float(sets.times[-1]) if sets.survival[-1] > 0 else np.inf
+
     def at(self, times: Array) -> tuple[Array, Array]:
         """The estimate and its standard error; NaN past the last follow-up, unless the curve has reached its end."""
-        sets = self.outcomes.risk_sets
-        unknown, at = (times > sets.times[-1]) & (sets.survival[-1] > 0), sets.position(times)
+        unknown, at = times > self.known_until, self.outcomes.risk_sets.position(times)
         return np.where(unknown, np.nan, self.estimate[at]), np.where(unknown, np.nan, self.std_error[at])
 
 
@@ -142,13 +147,19 @@ def area(curve: Curve, horizon: float, *, of_incidence: bool) -> tuple[float, fl
     outcomes, sets = curve.outcomes, curve.outcomes.risk_sets
     widths = step_widths(sets.times, horizon)
     if of_incidence or outcomes.needs_robust_variance:
-        incidence = curve.estimate if of_incidence else 1 - curve.estimate
-        remaining = sum_from(widths)
-        still_to_come = divide(sum_from(widths * incidence) - remaining * incidence, 1 - sets.hazard)
-        own, any_cause = divide(sets.survival_before * remaining, sets.at_risk), divide(-still_to_come, sets.at_risk)
-        compensator = own * sets.cause_hazard(1) + any_cause * sets.hazard
-        jumps = (sets.status == 1) * own[sets.exit] + (sets.status > 0) * any_cause[sets.exit]
-        variance = np.sum(outcomes.per_unit(sets.weight * (jumps - sets.over_follow_up(compensator))) ** 2)
+        variance = np.sum(outcomes.per_unit(area_influence(curve, widths, of_incidence=of_incidence)) ** 2)
     else:
         variance = np.sum(sum_from(widths * curve.estimate) ** 2 * _greenwood_steps(sets))
     return float(np.sum(widths * curve.estimate)), float(np.sqrt(variance))
+
+
+def area_influence(curve: Curve, widths: Array, *, of_incidence: bool) -> Array:
+    """Each row's weighted influence on the sum of widths times the incidence, or times 1 less the survival."""
+    sets = curve.outcomes.risk_sets
+    incidence = curve.estimate if of_incidence else 1 - curve.estimate
+    remaining = sum_from(widths)
+    still_to_come = divide(sum_from(widths * incidence) - remaining * incidence, 1 - sets.hazard)
+    own, any_cause = divide(sets.survival_before * remaining, sets.at_risk), divide(-still_to_come, sets.at_risk)
+    compensator = own * sets.cause_hazard(1) + any_cause * sets.hazard
+    jumps = (sets.status == 1) * own[sets.exit] + (sets.status > 0) * any_cause[sets.exit]
+    return sets.weight * (jumps - sets.over_follow_up(compensator))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ptmess._arrays import Array, dense_rank
+from ptmess._arrays import Array, dense_rank, take
 from ptmess._history.outcomes import Outcomes
 
 # Cuts are kept at each 120th, which gives halves to sixths, eighths and tenths exactly.
@@ -14,11 +14,29 @@ N_PARTS = 120
 
 @dataclass(frozen=True)
 class Grouped:
-    """An event's outcomes, and each subject's position in `labels`."""
+    """An event's outcomes, and each subject's position in `labels`.
+
+    Tests compare within each `stratum`. `doses` has a value per label, if the groups have an order.
+    """
 
     outcomes: Outcomes
     group: Array
     labels: Sequence[str]
+    stratum: Array | None = None
+    doses: Array | None = None
+
+    def pair(self, first: int, second: int) -> "Grouped":
+        """The rows of two groups alone."""
+        rows = np.flatnonzero((self.group == first) | (self.group == second))
+        group, labels = (self.group[rows] == second).astype(np.intp), [self.labels[first], self.labels[second]]
+        return Grouped(self.outcomes.take(rows), group, labels, take(self.stratum, rows))
+
+    def rows_by_stratum(self) -> list[Array]:
+        """The rows that have an outcome."""
+        known = np.flatnonzero(self.outcomes.known)
+        if self.stratum is None:
+            return [known]
+        return [known[rows] for rows in rows_by_code(self.stratum[known], self.stratum.max() + 1)]
 
     def split(self) -> dict[str, Outcomes]:
         """Each group that has outcomes. Near ties are merged over all groups first, as in R."""
@@ -28,9 +46,13 @@ class Grouped:
         return {label: merged.take(rows) for label, rows in members.items() if merged.known[rows].any()}
 
 
+def rows_by_code(codes: Array, n_codes: int) -> list[Array]:
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.searchsorted(codes[order], np.arange(1, n_codes)))
+
+
 def rows_by_group(group: Array, labels: Sequence[str]) -> dict[str, Array]:
-    order = np.argsort(group, kind="stable")
-    return dict(zip(labels, np.split(order, np.searchsorted(group[order], np.arange(1, len(labels)))), strict=True))
+    return dict(zip(labels, rows_by_code(group, len(labels)), strict=True))
 
 
 def quantile_groups(values: Array, weight: Array, n_groups: int) -> Array:

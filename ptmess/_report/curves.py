@@ -1,8 +1,7 @@
 """Observed curves, and the tables that come from them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,16 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError
 from ptmess._estimates import curves
 from ptmess._estimates.groups import Grouped
-from ptmess._estimates.logrank import log_rank
 from ptmess._input.arguments import read_time, read_times
 from ptmess._plots import curves as curve_plots
 from ptmess._plots import estimates as plots
 from ptmess._report.journal import Layout
+from ptmess._report.contrasts import table_of_contrasts
+from ptmess._report.group_tests import GRAY, LOG_RANK, table_of_tests
 from ptmess._report.render import Block, Result, Table, estimate_columns, paragraph
 
-_MOST_GROUPS_TESTED = 1000
+# With more groups than this, printing would wait for the test.
+_MOST_GROUPS_PRINTED_WITH_TEST = 20
 
 
 class Curves(Result):
@@ -41,10 +42,11 @@ class Curves(Result):
         self._axis_labels = dict.fromkeys(events, usual) | (axis_labels or {})
         self._events, self._is_incidence, self._notes = events, is_incidence, notes
         self._conf_type, self._conf_level = conf_type, conf_level
-        estimator = curves.aalen_johansen if is_incidence else curves.kaplan_meier
-        self._curves = {
-            (event, group): estimator(outcomes) for event, x in events.items() for group, outcomes in x.split().items()
-        }
+
+    @cached_property
+    def _curves(self) -> dict[tuple[str, str], curves.Curve]:
+        estimator = curves.aalen_johansen if self._is_incidence else curves.kaplan_meier
+        return {(event, group): estimator(y) for event, x in self._events.items() for group, y in x.split().items()}
 
     @property
     def _has_groups(self) -> bool:
@@ -124,36 +126,134 @@ class Curves(Result):
         )
 
     def rmst(self, time: Any = None) -> Table:
-        """The area under each curve up to `time`, as R's ``rmean``; by default up to the event's last time.
+        """The area under each curve up to `time`, as R's ``rmean``.
 
         Under survival this is the restricted mean survival time, and under incidence the mean time lost to the event.
+        The default is the last time at which all of an event's curves are known. Up to a later `time`, a curve is
+        held level after its follow-up, as in R, and the table says so.
         """
-        horizon = None if time is None else read_time(time, "time")
+        ends = self._shared_ends() if time is None else dict.fromkeys(self._events, read_time(time, "time"))
 
         def columns(event: str, curve: curves.Curve) -> dict[str, Any]:
-            end = self._events[event].outcomes.risk_sets.times[-1] if horizon is None else horizon
+            end = ends[event]
             area, error = curves.area(curve, end, of_incidence=self._is_incidence)
             return {"time": end, **estimate_columns(area, error, curves.normal_quantile(self._conf_level), (0, end))}
 
-        title = "Restricted mean time lost" if self._is_incidence else "Restricted mean survival time"
-        return Table(title, self._stack(columns), self._notes, layout=Layout(conf_level=self._conf_level))
+        extended = [
+            f"Follow-up for {event} in {group} ends at {curve.known_until:g}. The mean assumes no event after that."
+            for (event, group), curve in self._curves.items()
+            if curve.known_until < ends[event]
+        ]
+        layout = Layout(conf_level=self._conf_level)
+        return Table(self._mean_title, self._stack(columns), [*extended, *self._notes], layout=layout)
 
-    def logrank(self) -> Table:
+    @property
+    def _mean_title(self) -> str:
+        return "Restricted mean time lost" if self._is_incidence else "Restricted mean survival time"
+
+    def _shared_ends(self) -> dict[str, float]:
+        ends = {event: float(x.outcomes.risk_sets.times[-1]) for event, x in self._events.items()}
+        for (event, _), curve in self._curves.items():
+            ends[event] = min(ends[event], curve.known_until)
+        return ends
+
+    def logrank(self, *, rho: float = 0, trend: Any = False, pairwise: bool = False, adjust: str = "holm") -> Table:
         """Per event, a test that the groups share one cause-specific hazard, as R's ``survdiff``.
 
-        Under weights or clusters it is the robust score test of ``coxph``, with Breslow ties.
+        With ``strata()`` in the formula, groups are compared within strata. Under weights or clusters it is the robust
+        score test of ``coxph``, with Breslow ties.
+
+        Parameters
+        ----------
+        rho : float
+            An event at t counts S(t-) ** rho, with the pooled Kaplan-Meier curve. 1 stresses early differences.
+        trend : bool or array of shape (groups,)
+            Test for a trend along these numbers, on one degree of freedom. True takes the values of a numeric
+            variable, or 1, 2, ... for the levels of a factor.
+        pairwise : bool
+            Test each pair of groups on its own rows, as survminer's ``pairwise_survdiff``.
+        adjust : str
+            How to adjust the p-values of an event's pairs: a method of R's ``p.adjust``, or one of "sidak",
+            "holm-sidak", "simes-hochberg", "fdr_bh" and "fdr_by" from statsmodels' ``multipletests``.
+
+        Returns
+        -------
+        Table
+            event, statistic, df and p_value. Pairs add group, reference and p_adjusted.
+
+        Examples
+        --------
+        >>> import pandas as pd, ptmess
+        >>> data = pd.DataFrame({"time": [1, 2, 3, 4], "status": 1, "arm": ["a", "b", "a", "b"]})
+        >>> ptmess.survfit("Surv(time, status) ~ arm", data).logrank().tidy()["statistic"].round(3).tolist()
+        [0.615]
         """
+        options = {"rho": rho, "trend": trend, "pairwise": pairwise}
+        return table_of_tests(LOG_RANK, self._events, self._notes, adjust=adjust, **options)
+
+    def gray(self, *, rho: float = 0, trend: Any = False, pairwise: bool = False, adjust: str = "holm") -> Table:
+        """Per event, Gray's test that the groups share one cumulative incidence, as R's ``cmprsk::cuminc``.
+
+        The arguments, the columns and ``strata()`` are those of :meth:`logrank`, but an event at t counts
+        (1 - F(t-)) ** rho, with the pooled incidence. Under weights or clusters the variance is the infinitesimal
+        jackknife's. Under delayed entry every group must have someone at risk from the first event on; otherwise the
+        test is NA, and the table says why.
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> formula = "Surv(ptime, pstat) + Surv(futime, death) ~ sex"
+        >>> curves = ptmess.survfit(formula, ptmess.datasets.load_mgus2(), type="incidence")
+        >>> curves.gray().tidy()["df"].tolist()
+        [1, 1]
+        """
+        if not self._is_incidence:
+            raise PtmessError(
+                "Gray's test compares cumulative incidences. Use survfit(..., type='incidence'), or else logrank()."
+            )
+        options = {"rho": rho, "trend": trend, "pairwise": pairwise}
+        return table_of_tests(GRAY, self._events, self._notes, adjust=adjust, **options)
+
+    def contrast(self, *, at: Any = None, rmst: Any = None) -> Table:
+        """Each group against the first, as a difference and as a ratio. Give one of `at` and `rmst`.
+
+        Limits and p-values are Wald's, on the log scale for a ratio, as in R's ``survRM2::rmst2``. They allow for
+        clusters that span groups. Past a group's follow-up the contrast is NA.
+
+        Parameters
+        ----------
+        at : float or array of shape (times,)
+            Compare the survival or incidence at these times.
+        rmst : float or array of shape (times,)
+            Compare the areas under the curves up to these times; see :meth:`rmst`.
+
+        Returns
+        -------
+        Table
+            event, group, reference, time, contrast ("difference" or "ratio"), estimate, std_error, conf_low,
+            conf_high and p_value. Its plot shows the differences.
+
+        Examples
+        --------
+        >>> import pandas as pd, ptmess
+        >>> data = pd.DataFrame({"time": [1, 5, 2, 6, 7, 8], "status": 1, "arm": list("aabbbb")})
+        >>> ptmess.survfit("Surv(time, status) ~ arm", data).contrast(at=3).tidy()["estimate"].tolist()
+        [0.25, 1.5]
+        """
+        if (at is None) == (rmst is None):
+            raise PtmessError("Give either at=, to compare the curves at a time, or rmst=, for their areas up to it.")
         if not self._has_groups:
-            raise PtmessError("A log-rank test needs two or more groups, as in Surv(time, status) ~ treatment.")
-        if (n_groups := max(len(x.labels) for x in self._events.values())) > _MOST_GROUPS_TESTED:
-            raise PtmessError(f"There are {n_groups:,} groups; the limit for a test is {_MOST_GROUPS_TESTED:,}.")
-        rows = [{"event": event, **asdict(log_rank(x.outcomes, x.group))} for event, x in self._events.items()]
-        robust = any(x.outcomes.needs_robust_variance for x in self._events.values())
-        return Table(
-            "Robust score test" if robust else "Log-rank test",
-            pd.DataFrame(rows),
+            raise PtmessError("A contrast needs two or more groups, as in Surv(time, status) ~ treatment.")
+        is_area = at is None
+        return table_of_contrasts(
+            f"{self._mean_title if is_area else self._title}: each group against the first",
+            self._events,
+            self._curves,
+            read_times(rmst, "rmst") if is_area else read_times(at, "at"),
             self._notes,
-            partial(plots.dots, x="statistic", x_label="Chi-squared statistic", reference=0),
+            is_area=is_area,
+            of_incidence=self._is_incidence,
+            level=self._conf_level,
         )
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
@@ -167,6 +267,15 @@ class Curves(Result):
         medians, means = self.median().tidy(), self.rmst().tidy()
         table = medians.rename(columns={"estimate": "median"})
         table = table.assign(rmean=means["estimate"], rmean_std_error=means["std_error"])
+        if table["median"].isna().all():
+            table = table.drop(columns=["conf_low", "conf_high"])
+        table = table.dropna(axis="columns", how="all")
         meaning = "the mean time lost to the event" if self._is_incidence else "the mean survival time"
-        notes = [f"rmean is {meaning}, up to the event's last observed time.", *self._notes]
-        return [self._title, table, *paragraph(notes)]
+        ends = ", ".join(f"{end:g} for {event}" for event, end in self._shared_ends().items())
+        notes = [f"rmean is {meaning} while every curve is known: up to {ends}."]
+        if "median" not in table:
+            notes.append("No curve reaches one half, so there is no median.")
+        n_groups = max(len(x.labels) for x in self._events.values())
+        has_test = self._is_incidence and 1 < n_groups <= _MOST_GROUPS_PRINTED_WITH_TEST
+        test = table_of_tests(GRAY, self._events, [])._blocks() if has_test else []
+        return [self._title, table, *test, *paragraph([*notes, *self._notes])]

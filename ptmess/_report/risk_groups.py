@@ -45,7 +45,7 @@ def quantile_risk_groups(study: Study, space: StateSpace, risks: Array, n_groups
     for event, risk in zip(study.events, risks, strict=True):
         outcomes = _outcomes(event, study, space)
         group = quantile_groups(risk, outcomes.mass, n_groups)
-        grouped[event] = Grouped(outcomes, group, _ranks(int(group.max()) + 1))
+        grouped[event] = Grouped(outcomes, group, _ranks(int(group.max()) + 1), doses=np.unique(group) + 1.0)
     return _RiskGroups(grouped, [*study.notes(), *notes])
 
 
@@ -86,7 +86,7 @@ def _outcomes(event: str, study: Study, space: StateSpace) -> Outcomes:
 def _cut(outcomes: Outcomes, values: Array, cuts: Array, labels: list[str]) -> Grouped:
     """A value on a cut goes above it. Empty groups are dropped, and the others keep their names."""
     present, group = np.unique(np.searchsorted(cuts, values, side="right"), return_inverse=True)
-    return Grouped(outcomes, group, [labels[k] for k in present])
+    return Grouped(outcomes, group, [labels[k] for k in present], doses=present + 1.0)
 
 
 def _ranks(count: int) -> list[str]:
