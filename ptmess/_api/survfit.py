@@ -7,7 +7,7 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from ptmess._api.split_curves import joined
-from ptmess._arrays import Array, dense_rank, take
+from ptmess._arrays import Array, take
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._estimates import curves
 from ptmess._estimates.groups import Grouped, rows_by_group
@@ -121,7 +121,7 @@ def survfit(
     if type != "state" and (landmark is not None or history is not None):
         raise PtmessError("landmark= and history= need type='state'.")
     if id is not None:
-        study = joined(study, _cells(study), type)
+        study = joined(study, read_groups(study)[0], type)
     is_split = study.cohort.subject is not None
     require_one_unit(study.events)
     events, notes = study.events, study.notes()
@@ -235,12 +235,6 @@ def _group_variables(study: Study) -> list[Node]:
 def _test_strata(study: Study) -> Array | None:
     """None where the strata are themselves the groups."""
     return None if any(node.is_call("strata") for node in _group_variables(study)) else study.cohort.stratum
-
-
-def _cells(study: Study) -> Array:
-    """Each row's combination of group and stratum, or -1."""
-    group, stratum = read_groups(study)[0], _test_strata(study)
-    return group if stratum is None else np.where(group < 0, -1, dense_rank(group * (stratum.max() + 1) + stratum))
 
 
 def _doses(study: Study, group: Array) -> Array | None:

@@ -14,9 +14,9 @@ from ptmess._estimates.groups import Grouped
 from ptmess._input.arguments import read_time, read_times
 from ptmess._plots import curves as curve_plots
 from ptmess._plots import estimates as plots
-from ptmess._report.journal import Layout
 from ptmess._report.contrasts import table_of_contrasts
 from ptmess._report.group_tests import GRAY, LOG_RANK, table_of_tests
+from ptmess._report.journal import Layout
 from ptmess._report.render import Block, Result, Table, estimate_columns, paragraph
 
 # With more groups than this, printing would wait for the test.

@@ -5,9 +5,16 @@ INTERVALS <- c("log", "log-log", "plain")
 # Near ties are merged over all groups, as survfit does, before each group is fitted alone.
 per_group <- function(d, status, fun) {
   d$y <- survival::aeqSurv(response(d, status))
-  last <- max(d$y[, ncol(d$y) - 1])
-  parts <- lapply(split(d, d$group), fun, last)
+  groups <- split(d, d$group)
+  # R is lazy, so the shared end is found only for a function that uses it.
+  delayedAssign("last", min(max(d$y[, ncol(d$y) - 1]), vapply(groups, known_until, 0)))
+  parts <- lapply(groups, fun, last)
   lapply(stats::setNames(nm = names(parts[[1]])), function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE))
+}
+
+known_until <- function(d) {
+  fit <- curve_of(d, "log", FALSE)
+  if (min(fit$surv) < 1e-12) Inf else max(fit$time)
 }
 
 curve_of <- function(d, type, robust) {
