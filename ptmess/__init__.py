@@ -9,6 +9,7 @@ from ptmess._api.encode import encode
 from ptmess._api.fit import fit, load
 from ptmess._api.fitted import Fit
 from ptmess._api.model_frame import ModelFrame, as_pandas, model_frame
+from ptmess._api.pivot import pivot_events
 from ptmess._api.score import score
 from ptmess._api.survfit import survfit
 from ptmess._errors import PtmessError
@@ -46,6 +47,7 @@ __all__ = [
     "fit",
     "load",
     "model_frame",
+    "pivot_events",
     "score",
     "survfit",
 ]

@@ -31,6 +31,9 @@ def unpadded(cells: pd.Series) -> pd.Series:
     """SAS stores text as bytes, padded with blanks. This gives the text, and makes a blank cell missing."""
     if cells.dtype.kind not in "OSU":
         return cells
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        levels = unpadded(pd.Series(cells.cat.categories, name=cells.name)).dropna().unique()
+        return unpadded(cells.astype(object)).astype(pd.CategoricalDtype(levels, cells.cat.ordered))
     codes, distinct = pd.factorize(cells)
     try:
         texts = [label(x).strip() or None if isinstance(x, str | bytes) else x for x in distinct]
