@@ -17,6 +17,7 @@ from ptmess._plots import estimates as plots
 from ptmess._report.contrasts import table_of_contrasts
 from ptmess._report.group_tests import GRAY, LOG_RANK, table_of_tests
 from ptmess._report.journal import Layout
+from ptmess._report.mean_count import mean_count_table
 from ptmess._report.render import Block, Result, Table, estimate_columns, paragraph
 
 # With more groups than this, printing would wait for the test.
@@ -105,6 +106,13 @@ class Curves(Result):
 
         plot = partial(plots.lines, x="time", series="group", y_label=self._title)
         return Table(self._title, self._stack(columns), self._notes, plot, layout=Layout(conf_level=self._conf_level))
+
+    def mean_count(self, times: Any) -> Table:
+        """The mean number of each recurrent event by the given times, with a robust interval on the log scale.
+
+        It is R's ``cumhaz``. If the formula also has a terminal event, the dead have no more events (Ghosh and Lin).
+        """
+        return mean_count_table(self._events, read_times(times), self._conf_level, self._notes)
 
     def median(self) -> Table:
         """The time at which each curve reaches one half, with its interval, as R prints it."""
