@@ -1,6 +1,9 @@
+import pickle
+
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.axes import Axes
 from matplotlib.text import Text
@@ -72,3 +75,44 @@ def test_users_axes(cohort):
     assert curves.plot(ax=axes).tolist() == axes.tolist()
     with pytest.raises(PtmessError, match="2 panels"):
         curves.plot(ax=axes[0])
+
+
+def counts_drawn(ax):
+    ax.figure.canvas.draw()
+    return {text.xy[0]: int(text.get_text()) for text in ax.texts if text.get_text().isdigit()}
+
+
+def test_the_numbers_at_risk_follow_the_axis():
+    time = np.arange(1, 101)
+    ax = ptmess.survfit("Surv(time, status) ~ 1", pd.DataFrame({"time": time, "status": time % 2})).plot()
+    ax.set_xlim(30, 42)
+    zoomed = counts_drawn(ax)
+    assert len(zoomed) > 3 and zoomed == {t: np.sum(time >= t) for t in ax.get_xticks()}
+    ax.figure.set_figwidth(2.5)
+    assert len(counts_drawn(ax)) < len(zoomed) and list(counts_drawn(ax)) == list(ax.get_xticks())
+    ax.set_xticks([-10, 0, 25, 90, 120])
+    assert counts_drawn(ax) == {0: 100, 25: 76, 90: 11, 120: 0}
+    copy = pickle.loads(pickle.dumps(ax))
+    copy.set_xlim(10, 95)
+    assert counts_drawn(copy) == {25: 76, 90: 11}
+
+
+@pytest.mark.parametrize("kind", ["survival", "incidence", "state"])
+def test_range_ticks_and_labels(cohort, kind):
+    curves = ptmess.survfit("Surv(t1, d1) + Surv(t2, d2) ~ arm", cohort, type=kind)
+    labels = {"arm=a": "Control $1$", "d1": "Relapse"}
+    ax = curves.plot(xlim=(0, 3), times=[0, 1, 2, 9], xlabel="Years", ylabel="Share", labels=labels)[0]
+    assert (ax.get_xlim(), ax.get_xlabel(), ax.get_ylabel()) == ((0, 3), "Years", "Share")
+    assert list(ax.get_xticks()) == [0, 1, 2, 9]
+    assert {r"Control \$1\$", "Relapse"} <= {text.get_text() for text in ax.figure.findobj(Text)}
+    for bad in ({"xlim": 3}, {"xlim": (3, 1)}, {"times": "soon"}, {"labels": ["one"]}, {"labels": {"arm=z": "Z"}}):
+        with pytest.raises(PtmessError, match=next(iter(bad))):
+            curves.plot(**bad)
+
+
+@pytest.mark.parametrize(("kind", "test", "name"), [("survival", "logrank", "Log-rank"), ("incidence", "gray", "Gray")])
+def test_the_p_value_is_of_the_test_that_suits_the_curves(cohort, kind, test, name):
+    curves = ptmess.survfit("Surv(t1, d1) + Surv(t2, d2) ~ arm", cohort, type=kind)
+    for ax, p in zip(curves.plot(p_value=True), getattr(curves, test)().tidy()["p_value"], strict=True):
+        (text,) = [x.get_text() for x in ax.texts if x.get_text().startswith(name)]
+        assert float(text.split()[-1]) == pytest.approx(p, abs=0.005)

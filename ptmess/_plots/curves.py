@@ -7,38 +7,73 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._plots.canvas import legend, panels, plain, result, style
+from ptmess._plots.canvas import legend, panels, result, style
+from ptmess._plots.time_axis import TimeAxis, read_labels
 
 _MOST_STEPS_DRAWN = 2000
 # More marks than this would hide the curve.
 _MOST_MARKS = 150
 _MOST_GROUPS_COUNTED = 10
-_POINTS_PER_LINE = 12
+# In letters, about two thirds of a panel's width.
+_LONGEST_TEST = 28
 
 
 def observed(
-    table: pd.DataFrame, at: Callable[..., Any], is_incidence: bool, labels: dict[str, str], *, ax: Any, at_risk: bool
+    table: pd.DataFrame,
+    at: Callable[..., Any] | None,
+    is_incidence: bool,
+    y_labels: dict[str, str],
+    tests: dict[str, str],
+    axis: TimeAxis,
+    labels: Any,
+    ax: Any,
 ) -> Any:
-    """`table` is the curves' tidy frame, `at` gives their table at chosen times, and `labels` each event's axis."""
-    from matplotlib.ticker import MaxNLocator
+    """`table` is the curves' tidy frame, and `at` gives their table at chosen times, for the numbers at risk.
+
+    `y_labels` and `tests` have each event's text.
+    """
+    from ptmess._plots.at_risk import AtRisk, TimeLocator, wrapped
 
     groups, parts = table["group"].unique().tolist(), dict(list(table.groupby("event", sort=False)))
+    renamed = read_labels(labels, groups, list(parts))
     variable, names = _without_shared_variable(groups)
-    at_risk = at_risk and len(groups) <= _MOST_GROUPS_COUNTED
-    axes = panels(list(parts), ax, (4.1, 3.2 + at_risk * 0.18 * (len(groups) + 1)))
-    for each, (event, rows) in zip(axes, parts.items(), strict=True):
+    variable = None if renamed.keys() >= set(groups) else variable
+    names = [renamed.get(group, name) for group, name in zip(groups, names, strict=True)]
+    spans = [axis.span(0, rows["time"].max() or 1) for rows in parts.values()]
+    at = at if len(groups) <= _MOST_GROUPS_COUNTED else None
+    # In inches: long names beside the counts would otherwise take their room from the curves.
+    name_lines = [line for name in names for line in wrapped(name).split("\n")]
+    margin = 0.07 * max(max(map(len, name_lines)) - 6, 0)
+    size = (4.1 + margin, 3.2 + 0.18 * (len(name_lines) + 1)) if at else (4.1, 3.2)
+    axes = panels([renamed.get(event, event) for event in parts], ax, size)
+    for each, (event, rows), (start, end) in zip(axes, parts.items(), spans, strict=True):
+        looks = {group: style(groups.index(group)) for group in rows["group"].unique()}
         for group, curve in rows.groupby("group", sort=False):
-            _draw_curve(each, curve, float(not is_incidence), style(groups.index(group)))
-        end = rows["time"].max() or 1
-        ticks = [tick for tick in MaxNLocator(5).tick_values(0, end) if 0 <= tick <= end]
-        each.set(xlim=(-0.06 * end, 1.04 * end), xticks=ticks, xlabel="Time")
-        each.set(ylabel=plain(labels[event]))
-        each.set_ylim(0, min(each.get_ylim()[1], 1.02) if is_incidence else 1.02)
-        if at_risk:
-            counts = at(ticks).tidy()
-            _write_counts(each, counts[counts["event"] == event], groups, names)
+            _draw_curve(each, curve, float(not is_incidence), end, looks[group])
+        each.xaxis.set_major_locator(TimeLocator())
+        room = (end - start) * (axis.xlim is None)
+        axis.apply(each, (start - 0.06 * room, end + 0.04 * room), y_labels[event])
+        highest = np.fmax(rows["conf_high"], rows["estimate"])[rows["time"] <= end].max()
+        # A test needs room above rising curves.
+        top = min((1.2 if tests else 1.05) * highest, 1.02) if is_incidence and highest > 0 else 1.02
+        each.set_ylim(0, top)
+        if event in tests:
+            _write_test(each, tests[event], rows[rows["time"] <= start + 0.7 * (end - start)], is_incidence)
+        if at:
+            colours = {group: look["color"] if len(groups) > 1 else "black" for group, look in looks.items()}
+            lines = {group: (name, colours[group]) for group, name in zip(groups, names, strict=True) if group in looks}
+            AtRisk(each, at, str(event), lines).write(rows["n_risk"].max())
     legend(axes, names, variable, own_figure=ax is None)
     return result(axes)
+
+
+def _write_test(ax: Any, text: str, early: pd.DataFrame, is_incidence: bool) -> None:
+    """In the left corner that the curves head away from or, if they get there `early`, in the opposite one."""
+    is_reached = ((early["estimate"] if is_incidence else 1 - early["estimate"]) > 0.8).any()
+    x, across = (0.98, "right") if is_reached else (0.04, "left")
+    y, down = (0.98, "top") if is_incidence != is_reached else (0.03, "bottom")
+    text = text.replace(": ", ":\n") if len(text) > _LONGEST_TEST else text
+    ax.text(x, y, text, transform=ax.transAxes, ha=across, va=down, fontsize="small")
 
 
 def _without_shared_variable(groups: list[str]) -> tuple[str | None, list[str]]:
@@ -52,9 +87,9 @@ def _without_shared_variable(groups: list[str]) -> tuple[str | None, list[str]]:
     return (variable, names) if sign and is_one_variable and variable[-1:] not in "<>! " else (None, groups)
 
 
-def _draw_curve(ax: Any, curve: pd.DataFrame, start: float, look: dict[str, str]) -> None:
-    marks = _thinned(curve[curve["n_censor"] > 0], _MOST_MARKS)
-    curve = pd.concat([_thinned(curve[curve["n_event"] > 0], _MOST_STEPS_DRAWN), curve.tail(1)])
+def _draw_curve(ax: Any, curve: pd.DataFrame, start: float, end: float, look: dict[str, str]) -> None:
+    marks = _thinned(curve[curve["n_censor"] > 0], _MOST_MARKS, end)
+    curve = pd.concat([_thinned(curve[curve["n_event"] > 0], _MOST_STEPS_DRAWN, end), curve.tail(1)])
     time = np.r_[0, curve["time"]]
     estimate, low, high = (np.r_[start, curve[name]] for name in ("estimate", "conf_low", "conf_high"))
     ax.fill_between(time, low, high, step="post", alpha=0.15, color=look["color"], linewidth=0)
@@ -62,24 +97,8 @@ def _draw_curve(ax: Any, curve: pd.DataFrame, start: float, look: dict[str, str]
     ax.plot(marks["time"], marks["estimate"], "|", markersize=5, markeredgewidth=0.6, color=look["color"])
 
 
-def _thinned(rows: pd.DataFrame, most: int) -> pd.DataFrame:
-    """All rows if they are few, and otherwise the last in each of `most` equal spans of time."""
+def _thinned(rows: pd.DataFrame, most: int, end: float) -> pd.DataFrame:
+    """All rows if they are few, and otherwise the last in each of `most` equal spans of time up to `end`."""
     if len(rows) <= most:
         return rows
-    return rows[~(rows["time"] * most // rows["time"].max()).duplicated(keep="last")]
-
-
-def _write_counts(ax: Any, counts: pd.DataFrame, groups: list[str], names: list[str]) -> None:
-    def write(text: str, x: float, line: int, of: Any, **options: Any) -> None:
-        offset = (options.pop("dx", 0), -44 - _POINTS_PER_LINE * line)
-        ax.annotate(text, (x, 0), offset, of, "offset points", fontsize="small", annotation_clip=False, **options)
-
-    write("At risk", 0, 0, "axes fraction", ha="right", dx=-10, fontweight="bold")
-    for line, (group, rows) in enumerate(counts.groupby("group", sort=False), int(len(groups) > 1)):
-        colour = style(groups.index(group))["color"] if len(groups) > 1 else "black"
-        if len(groups) > 1:
-            name = names[groups.index(group)]
-            name = name if len(name) <= 16 else f"{name[:7]}...{name[-7:]}"
-            write(plain(name), 0, line, "axes fraction", ha="right", dx=-10, color=colour)
-        for time, count in zip(rows["time"], rows["n_risk"], strict=True):
-            write(str(count), time, line, ("data", "axes fraction"), ha="center", color=colour)
+    return rows[~(rows["time"] * most // end).duplicated(keep="last")]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ptmess._errors import PtmessError
 from ptmess._plots.canvas import panels, plain, result, style
+from ptmess._plots.time_axis import TimeAxis, read_labels
 
 _MOST_PANELS = 24
 _MOST_STEPS_DRAWN = 1000
@@ -15,7 +16,15 @@ _HATCHES = {"-": "", "--": "//", ":": "..", "-.": "xx"}
 _STATES_PER_COLUMN = 16
 
 
-def stacked(table: pd.DataFrame, *, panel: str = "group", ax: Any = None, steps: bool = True) -> Any:
+def stacked(
+    table: pd.DataFrame,
+    *,
+    panel: str = "group",
+    ax: Any = None,
+    steps: bool = True,
+    axis: TimeAxis | None = None,
+    labels: Any = None,
+) -> Any:
     """A panel per value of the column `panel`. `table` also has state, time and estimate.
 
     The first state, usually event-free, is on top in grey, and the last at the bottom. Without `steps`, lines join the
@@ -24,19 +33,23 @@ def stacked(table: pd.DataFrame, *, panel: str = "group", ax: Any = None, steps:
     states, parts = table["state"].unique().tolist(), dict(list(table.groupby(panel, sort=False, observed=True)))
     if len(parts) > _MOST_PANELS:
         raise PtmessError(f"This plot would have {len(parts):,} panels, one per {panel}; the limit is {_MOST_PANELS}.")
-    titles = [x if panel == "group" else f"{panel} {x}" for x in parts]
+    axis, renamed = axis or TimeAxis(), read_labels(labels, states, list(map(str, parts)))
+    known = table["time"][table["estimate"].notna()] if table["estimate"].notna().any() else table["time"]
+    start, end = axis.span(known.min(), known.max())
+    titles = [renamed.get(str(x), x if panel == "group" else f"{panel} {x}") for x in parts]
     axes = panels([""] if titles == ["all"] else titles, ax, sharex=True)
     for each, rows in zip(axes, parts.values(), strict=True):
         wide = rows.drop_duplicates(["time", "state"]).pivot(index="time", columns="state", values="estimate")
         wide = wide.reindex(columns=states, fill_value=0).dropna()
-        if len(wide) > _MOST_STEPS_DRAWN:
-            wide = wide.iloc[np.linspace(0, len(wide) - 1, _MOST_STEPS_DRAWN).astype(int)]
+        if (n_shown := wide.index.searchsorted(end, "right")) > _MOST_STEPS_DRAWN:
+            kept = np.linspace(0, n_shown - 1, _MOST_STEPS_DRAWN).astype(int)
+            wide = pd.concat([wide.iloc[kept], wide.iloc[n_shown:]])
         tops = wide.to_numpy()[:, ::-1].cumsum(axis=1)[:, ::-1]
         for i, (top, height) in enumerate(zip(tops.T, wide.to_numpy().T, strict=True)):
             each.fill_between(wide.index, top - height, top, step="post" if steps else None, **_look(i))
-        each.set(xlabel="Time", ylabel="Probability of each state", ylim=(0, 1))
-        each.margins(x=0)
-    _legend(axes, states, own_figure=ax is None)
+        axis.apply(each, (start, end if end > start else start + 1), "Probability of each state")
+        each.set_ylim(0, 1)
+    _legend(axes, [renamed.get(state, state) for state in states], own_figure=ax is None)
     return result(axes)
 
 

@@ -14,9 +14,10 @@ from ptmess._estimates.groups import Grouped
 from ptmess._input.arguments import read_time, read_times
 from ptmess._plots import curves as curve_plots
 from ptmess._plots import estimates as plots
+from ptmess._plots.time_axis import TimeAxis
 from ptmess._report.contrasts import table_of_contrasts
 from ptmess._report.group_tests import GRAY, LOG_RANK, table_of_tests
-from ptmess._report.journal import Layout
+from ptmess._report.journal import Layout, journal_table, p_phrase, with_p_values
 from ptmess._report.mean_count import mean_count_table
 from ptmess._report.render import Block, Result, Table, estimate_columns, paragraph
 
@@ -264,12 +265,66 @@ class Curves(Result):
             level=self._conf_level,
         )
 
-    def _journal(self, digits: int | None) -> Sequence[Block]:
-        return self.median()._journal(digits)
+    def _usual_test(self) -> Table:
+        """The test of whether these curves differ, with its own remarks alone."""
+        return table_of_tests(GRAY if self._is_incidence else LOG_RANK, self._events, [])
 
-    def plot(self, *, ax: Any = None, at_risk: bool = True) -> Any:
-        """A panel per event, with confidence bands, censoring marks and numbers at risk. Returns the axes."""
-        return curve_plots.observed(self.tidy(), self.at, self._is_incidence, self._axis_labels, ax=ax, at_risk=at_risk)
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        medians = self.median()
+        cells = journal_table(medians.tidy(), medians._layout, digits)
+        notes = ["NR: not reached."] if medians.tidy().isna().any(axis=None) else []
+        return self._journal_with_test(medians._title, cells, notes)
+
+    def _journal_with_test(self, title: str, cells: pd.DataFrame, notes: list[str]) -> Sequence[Block]:
+        if 1 < max(len(x.labels) for x in self._events.values()) <= _MOST_GROUPS_PRINTED_WITH_TEST:
+            test = self._usual_test()
+            cells, notes = with_p_values(cells, test.tidy()), [*notes, f"P values: {test._title}.", *test._notes]
+        return [title, cells, *paragraph([*notes, *self._notes])]
+
+    def plot(
+        self,
+        *,
+        ax: Any = None,
+        at_risk: bool = True,
+        xlim: Any = None,
+        times: Any = None,
+        xlabel: str | None = None,
+        ylabel: str | None = None,
+        labels: Any = None,
+        p_value: bool = False,
+    ) -> Any:
+        """A panel per event, with confidence bands and censoring marks, as survminer's ``ggsurvplot``.
+
+        Parameters
+        ----------
+        ax : Axes or array of shape (events,), optional
+            Where to draw. The default is a new figure.
+        at_risk : bool
+            Write the numbers at risk of up to ten groups under the ticks. They follow later changes to the axis.
+        xlim : (float, float), optional
+            The first and last time to show.
+        times : array of shape (times,), optional
+            Where the ticks and the numbers at risk stand.
+        xlabel, ylabel : str, optional
+            The titles of the axes.
+        labels : list or dict, optional
+            A name for each group, or new names for some groups and events, as in ``{"sex=F": "Women"}``.
+        p_value : bool
+            Write the P value of :meth:`gray` on incidence curves, and of :meth:`logrank` on others. The test uses all
+            follow-up, whatever `xlim` is.
+
+        Returns
+        -------
+        Axes or array of shape (events,)
+        """
+        if not isinstance(p_value, bool | np.bool_):
+            raise PtmessError(f"p_value must be True or False, not {p_value!r}. For other text, use the axes' text().")
+        tests = {}
+        if p_value:
+            test = self._usual_test()
+            tests = {x["event"]: f"{test._title}: {p_phrase(x['p_value'])}" for _, x in test.tidy().iterrows()}
+        at, axis = self.at if at_risk else None, TimeAxis(xlim, times, xlabel, ylabel)
+        return curve_plots.observed(self.tidy(), at, self._is_incidence, self._axis_labels, tests, axis, labels, ax)
 
     def _blocks(self) -> Sequence[Block]:
         medians, means = self.median().tidy(), self.rmst().tidy()

@@ -59,6 +59,20 @@ def p_text(p: float) -> str:
     return f"{p:.{decimals}f}"
 
 
+def p_phrase(p: float) -> str:
+    """As "P = 0.027" or "P < 0.001"."""
+    text = p_text(p)
+    return f"P {text[0]} {text[1:]}" if text[0] in "<>" else f"P = {text}"
+
+
+def with_p_values(table: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    """Each event's P value, once: beside the estimates, which follow the counts."""
+    events = table[_heading("event")]
+    p_values = events.map(tests.set_index("event")["p_value"].map(p_text))
+    is_repeat = events.duplicated(keep="last" if _KIND in table else "first")
+    return table.assign(**{_heading("p_value"): p_values.mask(is_repeat, "")})
+
+
 def estimate_text(estimate: float, limits: tuple[float, ...], digits: int | None, missing: str = "NA") -> str:
     """As "0.68 (0.55 to 0.84)". Without `digits`, there are enough decimals to tell the limits from the estimate."""
     decimals = digits

@@ -15,6 +15,7 @@ from ptmess._history.outcomes import Outcomes
 from ptmess._history.states import StateSpace
 from ptmess._input.study import Study
 from ptmess._report.curves import Curves
+from ptmess._report.journal import Layout, journal_table
 from ptmess._report.render import Block, paragraph
 
 
@@ -23,7 +24,11 @@ class _RiskGroups(Curves):
         super().__init__(grouped, True, notes)
         self._time = time
 
-    def _blocks(self) -> Sequence[Block]:
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        title, table = self._observed()
+        return self._journal_with_test(title, journal_table(table, Layout("Incidence"), digits), [])
+
+    def _observed(self) -> tuple[str, pd.DataFrame]:
         parts = []
         for event, grouped in self._events.items():
             outcomes = grouped.outcomes
@@ -35,8 +40,11 @@ class _RiskGroups(Curves):
         table[["n", "n_event"]] = self.median().tidy()[["n", "n_event"]]
         when = ", at the time when three quarters of the events have happened" * (self._time is None)
         title = f"Observed incidence by risk group{when}"
+        return title, table[["event", "group", "n", "n_event", "time", "estimate", "conf_low", "conf_high"]]
+
+    def _blocks(self) -> Sequence[Block]:
         tests = self.logrank()._blocks() if self._has_groups else paragraph(self._notes)
-        return [title, table[["event", "group", "n", "n_event", "time", "estimate", "conf_low", "conf_high"]], *tests]
+        return [*self._observed(), *tests]
 
 
 def quantile_risk_groups(study: Study, space: StateSpace, risks: Array, n_groups: int, notes: list[str]) -> Curves:

@@ -15,6 +15,7 @@ from ptmess._history.states import EVENT_FREE, StateSpace
 from ptmess._input.arguments import read_time, read_times
 from ptmess._plots.estimates import dots
 from ptmess._plots.states import stacked
+from ptmess._plots.time_axis import TimeAxis
 from ptmess._report.journal import Layout
 from ptmess._report.render import Block, Result, Table, paragraph
 
@@ -129,10 +130,22 @@ class StateCurves(Result):
     def _journal(self, digits: int | None) -> Sequence[Block]:
         return self.rmst()._journal(digits)
 
-    def plot(self, *, ax: Any = None) -> Any:
-        """A panel per group, with the states stacked. Returns the axes."""
+    def plot(
+        self,
+        *,
+        ax: Any = None,
+        xlim: Any = None,
+        times: Any = None,
+        xlabel: str | None = None,
+        ylabel: str | None = None,
+        labels: Any = None,
+    ) -> Any:
+        """A panel per group, with the states stacked. Returns the axes.
+
+        The arguments are those of :meth:`Curves.plot`; `labels` renames states and groups.
+        """
         table = self._stack(lambda _, x: self._table(x, np.union1d(self._start, _observed_times(x))))
-        return stacked(table, ax=ax)
+        return stacked(table, ax=ax, axis=TimeAxis(xlim, times, xlabel, ylabel), labels=labels)
 
     def _blocks(self) -> Sequence[Block]:
         def counts(group: str, curve: StateCurve) -> dict[str, Any]:
