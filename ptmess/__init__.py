@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from ptmess import datasets
 from ptmess._api.compare import compare
 from ptmess._api.concordance import concordance
+from ptmess._api.coxph import coxph
 from ptmess._api.encode import encode
 from ptmess._api.fit import fit, load
 from ptmess._api.fitted import Fit
@@ -16,6 +17,7 @@ from ptmess._errors import PtmessError
 from ptmess._report.comparison import Comparison
 from ptmess._report.curves import Curves
 from ptmess._report.explanation import Explanation
+from ptmess._report.regression import CoxModels
 from ptmess._report.render import Journal, Table
 from ptmess._report.scores import Scores
 from ptmess._report.state_curves import StateCurves
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 __all__ = [
     "PTMESS",
     "Comparison",
+    "CoxModels",
     "Curves",
     "Explanation",
     "Fit",
@@ -42,6 +45,7 @@ __all__ = [
     "as_pandas",
     "compare",
     "concordance",
+    "coxph",
     "datasets",
     "encode",
     "fit",

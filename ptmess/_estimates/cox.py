@@ -28,6 +28,19 @@ def breslow(sets: RiskSets, happened: Array, log_risk: Array) -> Array:
 
 
 @dataclass(frozen=True)
+class Lingering:
+    """Rows that stay in the risk set after their exit, up to the position `until`, as in Fine and Gray's model.
+
+    There a row counts by its `row_factor` times the position's `time_factor`.
+    """
+
+    rows: Array
+    until: Array
+    row_factor: Array
+    time_factor: Array
+
+
+@dataclass(frozen=True)
 class CoxData:
     """`x` is (rows, covariates), and `happened` marks the cases."""
 
@@ -36,6 +49,8 @@ class CoxData:
     x: Array
     offset: Array | float = 0.0
     efron: bool = True
+    lingering: Lingering | None = None
+    largest_log_risk: float = _LARGEST_LOG_RISK
 
     @cached_property
     def cases(self) -> Array:
@@ -60,6 +75,10 @@ class CoxData:
         return self.exit[self.cases] - 1
 
     @cached_property
+    def event_positions(self) -> Array:
+        return np.flatnonzero(np.diff(self.n_passed, prepend=0))
+
+    @cached_property
     def ties(self) -> tuple[Array, Array]:
         """Per case, the share of its tied cases that Efron takes out of the risk set, and their mean weight."""
         time, n_tied = self.case_time, np.bincount(self.case_time)
@@ -70,26 +89,42 @@ class CoxData:
 
 
 class PartialLikelihood:
-    """The log partial likelihood at `beta`, and its derivatives, as in chapter 3 of Therneau and Grambsch (2000)."""
+    """The log partial likelihood at `beta`, and its derivatives, as in chapter 3 of Therneau and Grambsch (2000).
 
-    def __init__(self, data: CoxData, beta: Array) -> None:
+    `emphasis` multiplies each event time's term, which gives the derivatives for effects that change with time.
+    """
+
+    def __init__(self, data: CoxData, beta: Array, emphasis: Array | None = None) -> None:
         self.data = data
-        log_risk = np.clip(data.x @ beta + data.offset, -_LARGEST_LOG_RISK, _LARGEST_LOG_RISK)
+        log_risk = np.clip(data.x @ beta + data.offset, -data.largest_log_risk, data.largest_log_risk)
         self.risk = data.sets.weight * np.exp(log_risk)
         n_times, n_covariates = int(data.n_passed[-1]), len(beta)
         # Per event time: the sums of risk times x, then of risk alone, over those at risk and over the cases.
         self.at_risk, self.of_cases = np.zeros((2, n_times + 1, n_covariates + 1))
         _sum_risk_sets(data.x, self.risk, data.enter, data.exit, data.cases, self.at_risk, self.of_cases)
         self.at_risk, self.of_cases = self.at_risk[1:], self.of_cases[1:]
-        removed, mean_weight = data.ties
+        if data.lingering:
+            self.at_risk += self._of_lingering(data.lingering)
+        removed, self.mean_weight = data.ties
         denominator = self.at_risk[data.case_time, -1] - removed * self.of_cases[data.case_time, -1]
-        self.denominator = np.maximum(denominator, np.exp(-_LARGEST_LOG_RISK) * mean_weight)
-        self.value = dot(data.sets.weight[data.cases], log_risk[data.cases])
-        self.value -= dot(mean_weight, np.log(self.denominator))
+        self.denominator = np.maximum(denominator, np.exp(-data.largest_log_risk) * self.mean_weight)
+        self.case_weight = data.sets.weight[data.cases]
+        if emphasis is not None:
+            self.case_weight, self.mean_weight = (
+                x * emphasis[data.case_time] for x in (self.case_weight, self.mean_weight)
+            )
+        self.value = dot(self.case_weight, log_risk[data.cases])
+        self.value -= dot(self.mean_weight, np.log(self.denominator))
+
+    def _of_lingering(self, lingering: Lingering) -> Array:
+        data, rows = self.data, lingering.rows
+        sums = np.zeros((len(self.at_risk) + 1, self.at_risk.shape[1]))
+        risk, until = self.risk[rows] * lingering.row_factor, data.n_passed[lingering.until]
+        _sum_risk_sets(data.x[rows], risk, data.exit[rows], until, rows[:0], sums, sums)
+        return sums[1:] * lingering.time_factor[data.event_positions, None]
 
     def _per_time(self, removed_power: int, denominator_power: int) -> Array:
-        removed, mean_weight = self.data.ties
-        terms = mean_weight * removed**removed_power / self.denominator**denominator_power
+        terms = self.mean_weight * self.data.ties[0] ** removed_power / self.denominator**denominator_power
         return np.bincount(self.data.case_time, terms, len(self.at_risk))
 
     def _while_at_risk(self, steps: Array, spared_by_ties: Array) -> Array:
@@ -97,6 +132,11 @@ class PartialLikelihood:
         total = np.cumsum(np.insert(steps, 0, 0, axis=0), axis=0)
         sums = total[self.data.exit] - total[self.data.enter]
         sums[self.data.cases] -= spared_by_ties[self.data.case_time]
+        if lingering := self.data.lingering:
+            faded = (steps.T * lingering.time_factor[self.data.event_positions]).T
+            total = np.cumsum(np.insert(faded, 0, 0, axis=0), axis=0)
+            later = total[self.data.n_passed[lingering.until]] - total[self.data.exit[lingering.rows]]
+            sums[lingering.rows] += (later.T * lingering.row_factor).T
         return sums
 
     @cached_property
@@ -107,7 +147,7 @@ class PartialLikelihood:
     @cached_property
     def score(self) -> Array:
         residual = -self.expected
-        residual[self.data.cases] += self.data.sets.weight[self.data.cases]
+        residual[self.data.cases] += self.case_weight
         return np.einsum("i,im", residual, self.data.x)
 
     @cached_property
@@ -120,18 +160,29 @@ class PartialLikelihood:
             information += cross + cross.T - (of_cases.T * self._per_time(2, 2)) @ of_cases
         return information
 
+    @property
+    def hazard(self) -> Array:
+        """Per event time, the step of the baseline hazard."""
+        return self._per_time(0, 1)
+
+    def _mean_x(self, removed_power: int, denominator_power: int) -> Array:
+        whole = self._per_time(removed_power, denominator_power)[:, None] * self.at_risk[:, :-1]
+        return whole - self._per_time(removed_power + 1, denominator_power)[:, None] * self.of_cases[:, :-1]
+
+    @cached_property
+    def means(self) -> Array:
+        """Per event time, the mean of x over those at risk, weighted by their risk."""
+        return divide(self._mean_x(0, 1), self._per_time(0, 0)[:, None])
+
+    def schoenfeld_residuals(self) -> Array:
+        """Per case, its x less the mean of its risk set, (cases, covariates)."""
+        return self.data.x[self.data.cases] - self.means[self.data.case_time]
+
     def score_residuals(self) -> Array:
         """Each row's weighted part of the score, (rows, covariates)."""
-        data, at_risk, of_cases = self.data, self.at_risk[:, :-1], self.of_cases[:, :-1]
-
-        def mean_x(removed_power: int, denominator_power: int) -> Array:
-            whole = self._per_time(removed_power, denominator_power)[:, None] * at_risk
-            return whole - self._per_time(removed_power + 1, denominator_power)[:, None] * of_cases
-
-        residuals = self.risk[:, None] * self._while_at_risk(mean_x(0, 2), mean_x(1, 2))
-        residuals -= self.expected[:, None] * data.x
-        means = mean_x(0, 1) / self._per_time(0, 0)[:, None]
-        residuals[data.cases] += data.sets.weight[data.cases, None] * (data.x[data.cases] - means[data.case_time])
+        residuals = self.risk[:, None] * self._while_at_risk(self._mean_x(0, 2), self._mean_x(1, 2))
+        residuals -= self.expected[:, None] * self.data.x
+        residuals[self.data.cases] += self.case_weight[:, None] * self.schoenfeld_residuals()
         return residuals
 
 
@@ -175,9 +226,13 @@ class CoxFit:
 
     def robust_variance(self, unit: Array) -> Array:
         """The sandwich estimate, given each row's independent unit."""
-        per_unit = np.array([np.bincount(unit, column) for column in self.likelihood.score_residuals().T])
-        influence = self.variance @ per_unit
-        return influence @ influence.T
+        return self.variance @ score_variance(self.likelihood.score_residuals(), unit) @ self.variance
+
+
+def score_variance(residuals: Array, unit: Array | None) -> Array:
+    """The variance of a score, from the rows' parts in it and their independent units (None for the rows)."""
+    per_unit = residuals.T if unit is None else np.array([np.bincount(unit, column) for column in residuals.T])
+    return per_unit @ per_unit.T
 
 
 def fit_cox(data: CoxData, prior_mean: Array, prior_precision: Array, tolerance: float = _ROUGH) -> CoxFit:

@@ -69,9 +69,12 @@ class Study:
         return terms
 
     def for_learning(self) -> tuple[Design, Covariates]:
-        """The covariates, after the checks that only a model needs."""
+        design, values = self.learn_variables(self.terms())
+        return design, design.combine(values)
+
+    def learn_variables(self, terms: Terms) -> tuple[Design, Array]:
+        """The design and the values of its variables, after the checks that only a model needs."""
         require_events(self.formula.survs, self.codings, self.events, self.frame)
-        terms = self.terms()
         used = {name for variable in terms.variables for name in variable.columns()}
         for surv in self.formula.survs:
             # Age may serve as entry and as covariate, but nothing known only at the end may.
@@ -82,7 +85,7 @@ class Study:
             dot = dot_columns(self.formula, self.frame, self.reserved)
             scan = scan_columns(terms, values, design.levels, dot, self.frame)
             refuse_leaks(self.formula, self.events, scan)
-        return design, design.combine(values)
+        return design, values
 
     def with_repeats_clustered(self, covariates: Covariates) -> "Study":
         """Make a cluster of each row and its copies, if there are far more than chance gives and no cluster()."""
