@@ -87,3 +87,14 @@ def test_every_result_escapes_names_in_every_format(cohort):
 def test_bad_digits(toy):
     with pytest.raises(PtmessError, match="digits"):
         ptmess.survfit("Surv(time, status) ~ 1", toy).journal(digits=-1)
+
+
+def test_a_hazard_ratio_goes_with_its_limits():
+    row = {"term": "age", "estimate": np.log(0.68), "hazard_ratio": 0.68, "conf_low": 0.55, "conf_high": 0.84}
+    cells = ptmess.Table("Title", pd.DataFrame([row])).journal().tidy()
+    assert cells.to_dict("list") == {"Term": ["age"], "Hazard ratio (95% CI)": ["0.68 (0.55 to 0.84)"]}
+
+
+def test_mean_counts_state_their_confidence_level():
+    data = pd.DataFrame({"id": [1, 1, 2, 2], "a": [0, 1, 0, 2], "b": [1, 3, 2, 4], "d": [1, 1, 1, 0]})
+    assert "90% CI" in str(ptmess.survfit("Surv(a, b, d) ~ 1", data, id="id", conf_level=0.9).mean_count(3).journal())

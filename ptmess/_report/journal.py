@@ -1,6 +1,6 @@
 """A tidy frame as a journal sets it: an estimate and its limits in one cell, and groups side by side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -97,6 +97,9 @@ def _number(x: float, decimals: int, missing: str) -> str:
 def journal_table(frame: pd.DataFrame, layout: Layout, digits: int | None) -> pd.DataFrame:
     """Text cells under readable headings. Columns of text, and times, name the rows."""
     frame = frame.reset_index(drop=True)
+    if "hazard_ratio" in frame and layout.estimate == "estimate":
+        # Beside a hazard ratio, the estimate is its logarithm, and the limits are the ratio's.
+        layout = replace(layout, label="Hazard ratio", estimate="hazard_ratio")
     if "group" in frame and (frame["group"] == "all").all():
         frame = frame.drop(columns="group")
     names = [name for name in frame if name in _NUMERIC_KEYS or frame[name].dtype.kind not in "fiu"]
@@ -149,7 +152,7 @@ def _cells(numbers: pd.DataFrame, layout: Layout, digits: int | None) -> pd.Data
 def _column_text(name: str, values: pd.Series, digits: int | None) -> list[str]:
     if name.startswith("p_"):
         return [p_text(p) for p in values]
-    is_count = values.dtype.kind in "iu" or name == "df"
+    is_count = (values.dropna() % 1 == 0).all()
     return [estimate_text(x, (), 0 if is_count else digits) for x in values]
 
 

@@ -12,6 +12,7 @@ from ptmess._estimates.curves import normal_quantile
 from ptmess._estimates.groups import Grouped, rows_by_group
 from ptmess._estimates.mean_count import ending_rows, mean_count
 from ptmess._plots import estimates as plots
+from ptmess._report.journal import Layout
 from ptmess._report.render import Table
 
 _TITLE = "Mean number of events"
@@ -50,4 +51,4 @@ def mean_count_table(events: dict[str, Grouped], times: Array, level: float, not
             }
             parts.append(pd.DataFrame({"event": event, "group": group, **columns}))
     plot = partial(plots.lines, x="time", series="group", y_label=_TITLE)
-    return Table(_TITLE, pd.concat(parts, ignore_index=True), notes, plot)
+    return Table(_TITLE, pd.concat(parts, ignore_index=True), notes, plot, layout=Layout(conf_level=level))

@@ -26,7 +26,8 @@ class _RiskGroups(Curves):
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
         title, table = self._observed()
-        return self._journal_with_test(title, journal_table(table, Layout("Incidence"), digits), [])
+        cells = journal_table(table, Layout("Incidence"), digits)
+        return self._journal_with_test(title, cells, ["Events are counted over all follow-up."])
 
     def _observed(self) -> tuple[str, pd.DataFrame]:
         parts = []
