@@ -79,7 +79,7 @@ def test_r_gives_the_same_values(r, text):
 @pytest.mark.parametrize(
     ("formula", "message", "place"),
     [
-        ("Surv(t, s) ~ a + poly(b, 2)", "not supported", "poly(b, 2)"),
+        ("Surv(t, s) ~ a + tt(b)", "not supported", "tt(b)"),
         ("Surv(t, s) ~ log(strata(a))", r"strata\(\) must be a term", "strata(a)"),
         ("Surv(t, s) ~ __import__('os')", "not supported", "__import__('os')"),
         ("Surv(t, s) ~ tumour size", "backticks", "size"),

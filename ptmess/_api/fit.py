@@ -82,7 +82,7 @@ def fit(
         trained = train(covariates, study.cohort, space, settings, workers)
         findings = summarise(study, design, covariates, space, trained, workers)
     record = Record(
-        formula=formula,
+        formula=study.formula.source,
         weights_column=weights if isinstance(weights, str) else None,
         settings=settings,
         codings=study.codings,

@@ -88,7 +88,7 @@ def model_frame(formula: str, data: Any, *, weights: Any = None, terminal: Any =
         outcomes[event] = recorded
     variables = {
         node.text if node.kind == "name" else str(node): _values(evaluate(node, study.frame))
-        for node in study.terms().variables
+        for node in study.terms().without_splines().variables
     }
     cluster = study.formula.cluster
     space = state_space(terminal, study.events)

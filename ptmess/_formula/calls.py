@@ -1,91 +1,72 @@
 """The functions that a formula may call, and R's matching of their arguments."""
 
-from ptmess._errors import listing, nearest
+from ptmess._errors import listing
 from ptmess._formula.syntax import Node, error_at
 
+# Each of these turns a column into one number.
+SUMMARIES = ("median", "quantile", "mean", "sd", "min", "max")
 # Each function's parameters, and how many of them it needs.
-_SIGNATURES = {
+SIGNATURES = {
     **dict.fromkeys(["I", "log2", "log10", "log1p", "exp", "sqrt", "abs", "is.na"], (("x",), 1)),
     "log": (("x", "base"), 1),
-    "factor": (("x", "levels", "labels"), 1),
+    "round": (("x", "digits"), 1),
+    "scale": (("x", "center", "scale"), 1),
     "ifelse": (("test", "yes", "no"), 3),
+    "factor": (("x", "levels", "labels"), 1),
+    **dict.fromkeys(["as.factor", "as.numeric", "as.character"], (("x",), 1)),
+    "relevel": (("x", "ref"), 2),
+    "cut": (("x", "breaks", "labels", "include.lowest", "right", "dig.lab"), 2),
+    **dict.fromkeys(SUMMARIES, (("x", "na.rm"), 1)),
+    "quantile": (("x", "probs", "na.rm"), 1),
+}
+# Functions of any number of columns, and their options.
+VARIADIC = {"pmin": ("na.rm",), "pmax": ("na.rm",), "interaction": ("sep", "drop", "lex.order")}
+SPLINES = {
+    "ns": (("x", "df", "knots", "Boundary.knots"), 1),
+    "bs": (("x", "df", "knots", "degree", "Boundary.knots"), 1),
+    "poly": (("x", "degree", "raw"), 1),
+    "rcs": (("x", "parms"), 1),
+    "pspline": (("x", "df", "theta", "nterm", "degree"), 1),
 }
 _OUTER_SIGNATURES = {
     "Surv": (("time", "time2", "event", "type", "name"), 1),
     "Surv_CNSR": (("AVAL", "CNSR", "name"), 0),
     **dict.fromkeys(["cluster", "offset"], (("x",), 1)),
-}
-_REFUSALS = {
-    **{name: f"{name}() belongs on the left of ~, with + between events." for name in ("Surv", "Surv_CNSR")},
-    **{name: f"{name}() must be a term of its own, on the right of ~." for name in ("cluster", "offset")},
-    "strata": "strata() must be a term, or part of an interaction, on the right of ~.",
-    "c": "c() can only follow %in%, or give the levels or labels of factor().",
+    "seq": (("from", "to", "by", "length.out"), 2),
 }
 
 
 def arguments(call: Node, source: str = "") -> dict[str, Node]:
     """Match by name, then by position."""
-    parameters, needed = _SIGNATURES.get(call.text) or _OUTER_SIGNATURES[call.text]
+    parameters, needed = SIGNATURES.get(call.text) or SPLINES.get(call.text) or _OUTER_SIGNATURES[call.text]
     matched: dict[str, Node] = {}
     for name, child in zip(call.labels, call.children, strict=True):
         if name and (name not in parameters or name in matched):
-            message = f"{call.text}() takes {listing(parameters)}, each once, so not {name!r}. Compare with ==."
+            message = f"{call.text}() takes {listing(parameters, 6)}, each once, so not {name!r}. Compare with ==."
             raise error_at(source, child, message)
         if name:
             matched[name] = child
     free = [name for name in parameters if name not in matched]
-    positional = [child for name, child in zip(call.labels, call.children, strict=True) if not name]
+    positional, _ = split_arguments(call)
     matched.update(zip(free, positional, strict=False))
     if len(positional) > len(free) or any(name not in matched for name in parameters[:needed]):
-        raise error_at(source, call, f"Wrong number of arguments: {call.text}() takes {listing(parameters)}.")
+        raise error_at(source, call, f"Wrong number of arguments: {call.text}() takes {listing(parameters, 6)}.")
     return matched
 
 
-def check_variable(node: Node, source: str) -> None:
-    """A term's variable may be more than an expression."""
-    if not node.is_call("strata"):
-        check_expression(node, source)
-        return
-    if set(node.labels) != {""}:
-        raise error_at(source, node, "strata() takes one or more variables, and no options.")
-    for child in node.children:
-        check_expression(child, source)
+def split_arguments(call: Node) -> tuple[list[Node], dict[str, Node]]:
+    """The positional arguments, and the named ones."""
+    pairs = list(zip(call.labels, call.children, strict=True))
+    return [child for name, child in pairs if not name], {name: child for name, child in pairs if name}
 
 
-def check_expression(node: Node, source: str) -> None:
-    """Refuse whatever the evaluator does not know, before any data are read."""
-    children = node.children
-    if node.kind == "dot":
-        raise error_at(source, node, "`.` stands for the other columns, and cannot be part of an expression.")
-    if node.kind == "chain" and node.labels[0] == ":":
-        raise error_at(source, node, "Ranges are not supported. List the values with c().")
-    if node.kind == "chain" and node.labels[0] == "%in%":
-        for values in children[1:]:
-            _check_values(values, source)
-        children = children[:1]
-    elif node.is_call("pmin") or node.is_call("pmax"):
-        if "" not in node.labels or set(node.labels) - {"", "na.rm"}:
-            raise error_at(source, node, f"{node.text}() takes one or more values, and optionally na.rm.")
-    elif node.kind == "call" and node.text not in _SIGNATURES:
-        known = [*_SIGNATURES, "pmin", "pmax"]
-        unknown = f"{node.text}() is not supported.{nearest(node.text, known)} Formulas know {', '.join(known)}."
-        raise error_at(source, node, _REFUSALS.get(node.text, unknown))
-    elif node.kind == "call":
-        matched = arguments(node, source)
-        for name in ("levels", "labels"):
-            if name in matched:
-                _check_values(matched.pop(name), source)
-        children = tuple(matched.values())
-    for child in children:
-        check_expression(child, source)
+def is_spline(node: Node) -> bool:
+    """Whether the variable is ns(), bs(), poly(), rcs() or pspline()."""
+    return node.kind == "call" and node.text in SPLINES
 
 
-def listed_values(node: Node) -> tuple[Node, ...]:
-    return node.children if node.is_call("c") else (node,)
-
-
-def _check_values(node: Node, source: str) -> None:
-    if node.columns() or not listed_values(node):
-        raise error_at(source, node, 'Expected fixed values, such as c(1, 2) or c("a", "b").')
-    for value in listed_values(node):
-        check_expression(value, source)
+def varies_by_row(node: Node) -> bool:
+    """Whether a column is used other than through a summary, such as its median."""
+    if node.kind == "call" and node.text in SUMMARIES:
+        return False
+    return node.kind == "name" or any(map(varies_by_row, node.children))

@@ -1,11 +1,13 @@
 """A whole formula: its Surv() calls, its cluster(), strata() and offset(), and its covariates."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ptmess._formula.calls import arguments, check_expression
-from ptmess._formula.syntax import Node, error_at, parse_sides, quote_name
+from ptmess._formula.calls import SUMMARIES, arguments, is_spline, varies_by_row
+from ptmess._formula.checks import check_expression
+from ptmess._formula.syntax import SHORT_TRUTHS, Node, error_at, parse_sides, quote_name
 from ptmess._formula.terms import expand
 
 
@@ -42,10 +44,24 @@ class Formula:
     @cached_property
     def strata(self) -> tuple[Node, ...]:
         """The strata() calls that are terms or parts of terms."""
-        if not any(node.is_call("strata") for node in self.right.walk()):
-            return ()
-        # Any one name stands in for `.`, which brings no strata.
-        return tuple(node for node in expand(self.right, self.source, ["."]).variables if node.is_call("strata"))
+        return tuple(node for node in self._special_variables if node.is_call("strata"))
+
+    def stand_ins(self) -> list[str]:
+        """Sentences that say what `fit` makes of strata and splines."""
+        return [
+            f"{node} stands for {arguments(node)['x']}: the method decides the shape of its effect."
+            if is_spline(node)
+            else f"{node} stands for a factor: its levels get no baseline hazards of their own."
+            for node in self._special_variables
+        ]
+
+    @cached_property
+    def _special_variables(self) -> tuple[Node, ...]:
+        calls = {node for node in self.right.walk() if node.is_call("strata") or is_spline(node)}
+        # Any one name stands in for `.`, which brings no calls.
+        return (
+            tuple(node for node in expand(self.right, self.source, ["."]).variables if node in calls) if calls else ()
+        )
 
 
 def parse(source: str) -> Formula:
@@ -60,6 +76,28 @@ def parse(source: str) -> Formula:
     offsets = [_column_expression(arguments(node, source)["x"], source) for node in dict.fromkeys(offsets)]
     survs = tuple(_surv(node, source) for node in _summands(left))
     return Formula(source, source[: left.end], survs, cluster, right, tuple(offsets))
+
+
+def with_truths_spelled_out(source: str, columns: Container[str]) -> str:
+    """The formula with TRUE and FALSE for each T and F that stands where a value may, and names no column."""
+    found = [
+        child
+        for side in parse_sides(source)
+        for node in side.walk()
+        for child in _value_places(node)
+        if child.kind == "name" and source[child.start : child.end] in SHORT_TRUTHS and child.text not in columns
+    ]
+    for node in sorted(found, key=lambda node: -node.start):
+        source = source[: node.start] + SHORT_TRUTHS[node.text] + source[node.end :]
+    return source
+
+
+def _value_places(node: Node) -> tuple[Node, ...]:
+    if node.is_call("c"):
+        return node.children
+    is_match = node.kind == "chain" and node.labels[0] in ("==", "!=", "%in%")
+    has_options = node.kind == "call" and node.text in ("ifelse", "scale", "cut", "relevel", "median", "quantile")
+    return node.children[1:] if is_match or has_options else ()
 
 
 def random_effect_advice(group: str) -> str:
@@ -100,6 +138,10 @@ def _without(function: str, node: Node, found: list[Node]) -> Node:
 def _surv(node: Node, source: str) -> Surv:
     if not (node.is_call("Surv") or node.is_call("Surv_CNSR")):
         raise error_at(source, node, "The left side must be one or more Surv(time, status), joined by +.")
+    for part in node.walk():
+        if part.kind == "call" and part.text in (*SUMMARIES, "scale"):
+            message = f"{part.text}() would give each data set another outcome. Write the number in its place."
+            raise error_at(source, part, message + " For the earlier of two times, use pmin()." * (part.text == "min"))
     given = arguments(node, source)
     name = given.pop("name", None)
     surv = _plain_surv(given, source) if node.text == "Surv" else _cdisc_surv(given, source)
@@ -132,6 +174,6 @@ def _plain_surv(given: dict[str, Node], source: str) -> Surv:
 
 def _column_expression(node: Node, source: str) -> Node:
     check_expression(node, source)
-    if not node.columns():
+    if not varies_by_row(node):
         raise error_at(source, node, "Expected a column. Quote names with backticks: `tumour size`.")
     return node

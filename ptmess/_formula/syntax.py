@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ptmess._errors import PtmessError
@@ -26,6 +26,9 @@ _TOKEN = re.compile(
 )
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "`": "`", '"': '"', "'": "'"}
 CONSTANTS = {"TRUE": 1.0, "FALSE": 0.0, "NA": float("nan"), "Inf": float("inf")}
+# R's short forms. They are constants as the value of one of these options, and elsewhere may name columns.
+SHORT_TRUTHS = {"T": "TRUE", "F": "FALSE"}
+_SWITCHES = ("na.rm", "right", "include.lowest", "labels", "center", "scale", "raw", "drop", "lex.order")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 # From loosest to tightest, as in R's ?Syntax.
 _INFIX = {"|": 1, "&": 2, **dict.fromkeys(COMPARISONS, 4), "+": 5, "-": 5, "*": 6, "/": 6, "%in%": 7, ":": 8, "^": 10}
@@ -227,7 +230,9 @@ class _Parser:
                 name = self._advance().text
                 self._advance()
             names.append(name)
-            children.append(self.expression())
+            child = self.expression()
+            is_switch = name in _SWITCHES and child.kind == "name" and child.text in SHORT_TRUTHS
+            children.append(replace(child, kind="constant") if is_switch else child)
         package, _, name = function.text.rpartition("::")
         return Node("call", name, tuple(children), tuple(names), function.start, self._advance().end, package)
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ptmess._errors import PtmessError
-from ptmess._formula.calls import check_variable
+from ptmess._formula.calls import arguments, is_spline, varies_by_row
+from ptmess._formula.checks import check_variable
 from ptmess._formula.syntax import Node, error_at
 
 MAX_TERMS = 50_000
@@ -32,6 +33,13 @@ class Terms:
     def without_strata(self) -> "Terms":
         """The other terms. A strata() stays among the variables only where it interacts with a covariate."""
         return self._rebuilt([[self.variables[i] for i in term] for term in self.terms if not self.is_stratum(term)])
+
+    def without_splines(self) -> "Terms":
+        """With each spline's covariate in its place, for a model that finds curves by itself."""
+        if not any(map(is_spline, self.variables)):
+            return self
+        plain = [arguments(node)["x"] if is_spline(node) else node for node in self.variables]
+        return self._rebuilt([[plain[i] for i in term] for term in self.terms], plain)
 
     def _rebuilt(self, terms: list[list[Node]], order: Iterable[Node] = ()) -> "Terms":
         used = {node for term in terms for node in term}
@@ -75,7 +83,7 @@ class _Expander:
         if operator in ("+", "-", "*", "/", ":"):
             return self._chain(node)
         check_variable(node, self.source)
-        if not node.columns():
+        if not varies_by_row(node):
             raise error_at(self.source, node, "A term must use a column. Quote names with backticks: `tumour size`.")
         return self._variables([node])
 

@@ -20,7 +20,7 @@ def plain(node: Node) -> Node:
     """The expression without the wrappers that leave its values as they are."""
     if node.kind == "group":
         return plain(node.children[0])
-    if node.is_call("I") or (node.is_call("factor") and "labels" not in arguments(node)):
+    if node.is_call("I") or node.is_call("as.factor") or (node.is_call("factor") and "labels" not in arguments(node)):
         return plain(arguments(node)["x"])
     return node
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from ptmess._input.columns import MAX_LEVELS, Column, as_factor, as_numbers, che
 from ptmess._input.covariates import Covariates
 from ptmess._input.expressions import evaluate
 from ptmess._input.frame import Frame
+from ptmess._input.learned import Learned
 from ptmess._input.profiles import EMPTY, Profile, describe_departures, profile_columns, require_same_kinds
 
 # More sentences than this would bury the figures that they stand beside.
@@ -33,7 +34,7 @@ class Design:
 
     `empty_levels` has each variable's declared levels that had no rows. `kinds` and `ranges`, of shape (columns, 2),
     describe `columns` in training. `orders` pairs each ordered column that an expression uses with its levels, and
-    `labels` each text column that a comparison uses.
+    `labels` each text column that a comparison uses. `learned` has the medians, cut points and the like of training.
     The defaults mean that these are unknown, as in a file that lacks them.
     """
 
@@ -45,6 +46,7 @@ class Design:
     ranges: Array | None = None
     orders: tuple[tuple[str, tuple[str, ...]], ...] = ()
     labels: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    learned: Learned = field(default_factory=lambda: Learned(is_closed=True))
 
     @cached_property
     def columns(self) -> list[str]:
@@ -90,7 +92,7 @@ class Design:
     def _describe_empty_levels(self, frame: Frame) -> Iterator[str]:
         for node, empty in zip(self.variables, self.empty_levels, strict=False):
             if empty:
-                column = evaluate(node, self._in_training_order(node, frame), keep_text=True, is_learning=False)
+                column = self._evaluate(node, frame, keep_text=True)
                 codes, _ = match_levels(column, empty)
                 if count := np.count_nonzero(~np.isnan(codes)):
                     yield f"Rows in which {node} has a level without training rows, taken as missing: {count:,}."
@@ -108,12 +110,16 @@ class Design:
 
     def _read_variable(self, i: int, frame: Frame) -> Array:
         node, known = self.variables[i], self.levels[i]
-        column = evaluate(node, self._in_training_order(node, frame), keep_text=known is not None, is_learning=False)
+        column = self._evaluate(node, frame, keep_text=known is not None)
         if known is not None:
             return _codes(column, node, known, self.empty_levels[i] if self.empty_levels else ())
         if column.has_levels and any(self._was_empty(name) for name in node.columns()):
             return np.full(len(frame), np.nan)
         return as_numbers(column, str(node)).values
+
+    def _evaluate(self, node: Node, frame: Frame, *, keep_text: bool) -> Column:
+        frame = self._in_training_order(node, frame)
+        return evaluate(node, frame, keep_text=keep_text, is_learning=False, learned=self.learned)
 
     def _in_training_order(self, node: Node, frame: Frame) -> Frame:
         """The expression's columns, with ordered ones as in training, so that `grade > 2` keeps its meaning."""
@@ -171,9 +177,10 @@ def learn_design(terms: Terms, frame: Frame) -> tuple[Design, Array]:
     values, remaining = _plain_numbers(terms.variables, frame, [True] * len(terms.variables))
     levels: list[tuple[str, ...] | None] = [None] * len(terms.variables)
     empty_levels: list[tuple[str, ...]] = [()] * len(terms.variables)
+    learned = Learned()
     for i in remaining:
         node = terms.variables[i]
-        column = evaluate(node, frame)
+        column = evaluate(node, frame, learned=learned)
         if column.has_levels:
             _refuse_identifier(column, node, terms)
         if column.kind == "text":
@@ -191,7 +198,8 @@ def learn_design(terms: Terms, frame: Frame) -> tuple[Design, Array]:
     profiles = list(profile_columns(design.columns, frame))
     ranges = np.array([(profile.low, profile.high) for profile in profiles]).reshape(-1, 2)
     kinds = tuple(profile.kind for profile in profiles)
-    return replace(design, kinds=kinds, ranges=ranges, orders=_orders(terms.variables, frame)), values
+    orders, learned = _orders(terms.variables, frame), replace(learned, is_closed=True)
+    return replace(design, kinds=kinds, ranges=ranges, orders=orders, learned=learned), values
 
 
 def _orders(variables: Sequence[Node], frame: Frame) -> tuple[tuple[str, tuple[str, ...]], ...]:

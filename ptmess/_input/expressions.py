@@ -1,20 +1,22 @@
 """Evaluate a checked expression on a frame, with R's rules for missing values."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
-from ptmess._formula.calls import arguments, listed_values
+from ptmess._formula.calls import arguments, is_spline
 from ptmess._formula.formula import random_effect_advice
-from ptmess._formula.syntax import COMPARISONS, CONSTANTS, Node
+from ptmess._formula.syntax import COMPARISONS, CONSTANTS, SHORT_TRUTHS, Node
+from ptmess._formula.vectors import listed_values
 from ptmess._input import comparisons
 from ptmess._input.columns import Column, as_factor, as_numbers, from_labels, match_levels, parse_number
 from ptmess._input.comparisons import Side
-from ptmess._input.factors import crossed
 from ptmess._input.frame import Frame
+from ptmess._input.functions import Functions
+from ptmess._input.learned import Learned
 from ptmess._input.zones import in_zone_of_columns
 
 _ARITHMETIC: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
@@ -23,17 +25,20 @@ _NA = Node("constant", "NA")
 _MATHS = {name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")}
 
 
-def evaluate(node: Node, frame: Frame, *, keep_text: bool = False, is_learning: bool = True) -> Column:
+def evaluate(
+    node: Node, frame: Frame, *, keep_text: bool = False, is_learning: bool = True, learned: Learned | None = None
+) -> Column:
     """One value per row. With `keep_text`, a column of text stays text even if it spells numbers.
 
     While `is_learning`, these data define the variable, and a comparison that none of them can meet is an error.
-    New rows may happen to lack a value that they are compared with.
+    New rows may happen to lack a value that they are compared with. Medians, cut points and the like are noted in
+    `learned`, or taken from it if it has them.
     """
     if node.kind == "name":
         return frame.column(node.text, keep_text=keep_text)
     if is_learning:
         _refuse_random_slope(node, frame)
-    column = _evaluate(node, frame, is_learning=is_learning)
+    column = _evaluate(node, frame, learned, is_learning=is_learning)
     if is_learning and len(column.seen()) == 1:
         _refuse_foregone_tests(node, frame)
     return column
@@ -42,10 +47,22 @@ def evaluate(node: Node, frame: Frame, *, keep_text: bool = False, is_learning: 
 def evaluate_status(node: Node, frame: Frame, *, may_match_nothing: bool) -> Column:
     if node.kind == "name":
         return frame.column(node.text)
-    column = _evaluate(node, frame, is_learning=not may_match_nothing)
+    column = _evaluate(node, frame, learned := Learned(), is_learning=not may_match_nothing)
+    if learned.constants:
+        raise PtmessError(
+            f"The status {node} depends on which levels a data set happens to have. "
+            "Compare the column with the event's value, or give factor() its levels = too."
+        )
     if len(node.columns()) > 1 and column.seen() == [0]:
         _refuse_foregone_tests(node, frame)
     return column
+
+
+def argument_reader(frame: Frame, learned: Learned) -> Functions:
+    """For a call that is evaluated elsewhere, as a spline is."""
+    return Functions(
+        partial(_evaluate, frame=frame, learned=learned, is_learning=not learned.is_closed), frame, learned
+    )
 
 
 def _refuse_foregone_tests(node: Node, frame: Frame) -> None:
@@ -64,9 +81,9 @@ def _refuse_random_slope(node: Node, frame: Frame) -> None:
             raise PtmessError(f"({node}) reads like a random effect. {random_effect_advice(group)}")
 
 
-def _evaluate(node: Node, frame: Frame, *, is_learning: bool) -> Column:
+def _evaluate(node: Node, frame: Frame, learned: Learned | None = None, *, is_learning: bool) -> Column:
     named = frozenset(part.text for part in node.walk() if part.kind == "string")
-    evaluator = _Evaluator(frame, is_learning, named)
+    evaluator = _Evaluator(frame, is_learning, named, learned or Learned())
     with np.errstate(all="ignore"):
         column = evaluator.value(in_zone_of_columns(node, frame))
     undefined = np.isnan(column.values)
@@ -91,6 +108,7 @@ class _Evaluator:
     frame: Frame
     is_learning: bool
     named: frozenset[str]
+    learned: Learned
 
     def value(self, node: Node) -> Column:
         match node.kind:
@@ -99,7 +117,8 @@ class _Evaluator:
             case "number":
                 return Column(np.array([float(node.text)]))
             case "constant":
-                return Column(np.array([CONSTANTS[node.text]]), "number" if node.text == "Inf" else "logical")
+                value = CONSTANTS[SHORT_TRUTHS.get(node.text, node.text)]
+                return Column(np.array([value]), "number" if node.text == "Inf" else "logical")
             case "string":
                 return Column(np.zeros(1), "text", (node.text,))
             case "group":
@@ -235,18 +254,16 @@ class _Evaluator:
     def call(self, node: Node) -> Column:
         if node.text in ("pmin", "pmax"):
             return self.extreme(node)
-        if node.text == "strata":
-            parts = [self.value(child) for child in node.children]
-            names = [str(child) for child in node.children]
-            return crossed(parts, names if not all(part.has_levels for part in parts) else None)
+        if is_spline(node):
+            raise PtmessError(f"{node} makes several columns, which only coxph and fit take. Use the plain covariate.")
+        if node.text not in (*_MATHS, "I", "is.na", "ifelse"):
+            return Functions(self.value, self.frame, self.learned).call(node)
         given = arguments(node)
         match node.text:
             case "I":
                 return self.value(given["x"])
             case "is.na":
                 return Column(np.isnan(self.value(given["x"]).values).astype(float), "logical")
-            case "factor":
-                return self.factor(given)
             case "ifelse":
                 # A test that blanks a code for missing, as in ifelse(x == 999, NA, x), need not find one.
                 tester = replace(self, is_learning=False) if given["yes"] == _NA else self
@@ -261,28 +278,6 @@ class _Evaluator:
         skip_missing = any(name and (part.values == 1).all() for name, part in named)
         pair = {"pmin": (np.minimum, np.fmin), "pmax": (np.maximum, np.fmax)}[node.text][skip_missing]
         return Column(reduce(pair, [part.values for part in parts]), "date" if parts[0].kind == "date" else "number")
-
-    def factor(self, given: dict[str, Node]) -> Column:
-        x = given["x"]
-        factor = as_factor(self.frame.column(x.text, keep_text=True) if x.kind == "name" else self.value(x))
-        if "levels" in given:
-            levels = self.labels(given["levels"])
-            codes, unlisted = match_levels(factor, levels)
-            if unlisted:
-                raise PtmessError(f"{x} holds {listing(unlisted)}, which factor()'s levels leave out. List them too.")
-            factor = Column(codes, "factor", levels, factor.ordered)
-        if "labels" in given:
-            labels = self.labels(given["labels"])
-            if "levels" not in given or len(labels) != len(factor.levels):
-                raise PtmessError(f"factor({x}, labels = ...) needs levels = too, with one level for each label.")
-            factor = replace(factor, levels=labels)
-        return factor
-
-    def labels(self, node: Node) -> tuple[str, ...]:
-        labels = tuple(level for item in listed_values(node) for level in as_factor(self.value(item)).levels)
-        if len(set(labels)) < len(labels):
-            raise PtmessError(f"{node} repeats a value. To merge levels, use ifelse() and %in%.")
-        return labels
 
     def choose(self, test: Array, yes: Column, no: Column) -> Column:
         def pick(first: Array, second: Array) -> Array:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
-from ptmess._formula.formula import Formula, parse
+from ptmess._formula.formula import Formula, parse, with_truths_spelled_out
 from ptmess._formula.terms import Terms, expand
 from ptmess._history.cohort import Cohort
 from ptmess._history.outcomes import Events
@@ -69,7 +69,7 @@ class Study:
         return terms
 
     def for_learning(self) -> tuple[Design, Covariates]:
-        design, values = self.learn_variables(self.terms())
+        design, values = self.learn_variables(self.terms().without_splines())
         return design, design.combine(values)
 
     def learn_variables(self, terms: Terms) -> tuple[Design, Array]:
@@ -117,8 +117,8 @@ def read_study(
     formula: str, data: Any, weights: Any = None, codings: tuple[Coding, ...] | None = None, *, id: Any = None
 ) -> Study:
     """With `id`, the name of a column, a subject may have several (entry, time] rows: see `Cohort.subject`."""
-    parsed = parse(formula)
     whole = Frame(data)
+    parsed = parse(with_truths_spelled_out(formula, whole.position))
     whole.require(name for surv in parsed.survs for name in surv.columns())
     kept = ~whole.empty_rows()
     n_empty = int(np.count_nonzero(~kept))

@@ -12,6 +12,7 @@ from ptmess._estimates import curves
 from ptmess._estimates.concordance import Pairs, widening
 from ptmess._estimates.groups import quantile_cuts
 from ptmess._estimates.limits import critical_value, n_units
+from ptmess._formula.formula import parse
 from ptmess._history.competing import early_stops
 from ptmess._history.outcomes import Events, Outcomes
 from ptmess._history.states import StateSpace
@@ -110,7 +111,7 @@ class Summary(Result):
             weights = weights.round(2).rename(columns=lambda name: name.removeprefix("weight_"))
             blocks += ["Each member's share of the blend:", pd.concat([table["event"], weights], axis=1)]
         notes = [note.sentence() for note in self._findings.notes]
-        return [*blocks, *paragraph([*notes, *missing_limits(table)])]
+        return [*blocks, *paragraph([*parse(self._formula).stand_ins(), *notes, *missing_limits(table)])]
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
         table = self.tidy()[["event", "n", "n_event", "median_follow_up", "concordance", "conf_low", "conf_high"]]

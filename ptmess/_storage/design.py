@@ -1,8 +1,9 @@
 """The design's section: how columns become covariates, and what those columns held in training."""
 
-from ptmess._formula.calls import check_variable
+from ptmess._formula.checks import check_variable
 from ptmess._formula.syntax import Node, parse_expression
 from ptmess._input.design import Design
+from ptmess._input.learned import Learned
 from ptmess._storage.container import Section
 
 
@@ -16,6 +17,7 @@ def store_design(design: Design) -> Section:
         "ranges": design.ranges,
         "orders": [{"column": column, "levels": levels} for column, levels in design.orders],
         "labels": [{"column": column, "levels": levels} for column, levels in design.labels],
+        "learned": [{"what": what, "values": values} for what, values in design.learned.constants.items()],
     }
 
 
@@ -29,6 +31,7 @@ def restore_design(section: Section) -> Design:
         ranges=section["ranges"],
         orders=tuple((x["column"], tuple(x["levels"])) for x in section["orders"]),
         labels=tuple((x["column"], tuple(x["levels"])) for x in section["labels"]),
+        learned=Learned({x["what"]: tuple(x["values"]) for x in section.get("learned", ())}, is_closed=True),
     )
 
 
