@@ -103,7 +103,8 @@ def test_copies_in_a_cluster_add_nothing(design):
 @pytest.mark.parametrize("distort", [lambda p: 1 - p, lambda p: p / 1000, lambda p: 0.3 + p / 1000, np.round])
 def test_poor_predictions_still_have_measures(distort):
     arguments, risk = simulated()
-    assert np.isfinite(measures(arguments, distort(risk)).loc[["oe", "slope", "ici"], "estimate"]).all()
+    found = np.isfinite(measures(arguments, distort(risk))["estimate"])
+    assert found["oe"] and found["ici"] and found["slope"] == (distort is not np.round)
 
 
 def test_equal_predictions_no_events_and_no_follow_up():

@@ -179,11 +179,6 @@ def test_a_recalibrated_fit_has_no_stale_limits(fit, cohort, tmp_path):
             each.with_intervals()
 
 
-def test_medians_have_no_partial_dependence(fit):
-    with pytest.raises(PtmessError, match="median"):
-        fit.partial_dependence("age", type="median")
-
-
 def test_a_cox_model_has_limits_near_those_of_r(r, colon):
     fit = fitted("Surv(dtime, death) ~ age + sex + obstruct", colon, method="cox")
     ours = fit.curves(colon[:30], type="survival", times=1826).tidy()

@@ -92,3 +92,45 @@ def test_a_fit_without_signal_says_so(fit):
         assert ("everyone gets the same" in str(noise)) == is_flat
         n_flat += is_flat
     assert n_flat and "signal" not in str(fit.summary())
+
+
+@pytest.mark.parametrize("slopes", [False, True])
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_a_cox_model_recalibrated_to_its_own_data_is_unchanged(colon, slopes, weights):
+    data = colon.assign(w=1 + colon.index % 3)
+    cox = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ age + nodes + rx", data, method="cox", weights=weights)
+    before, after = (
+        x.predict(data, type="state", times=[365, 1826]) for x in (cox, cox.recalibrate(data, slopes=slopes))
+    )
+    assert_allclose(after, before, atol=2e-3 if slopes else 1e-6)
+
+
+def test_a_cox_models_slope_undoes_a_wider_scale(colon):
+    cox = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ age + nodes", colon.dropna(), method="cox")
+    wide = colon.dropna().assign(age=2 * colon["age"], nodes=2 * colon["nodes"])
+    options = {"type": "state", "times": 1826}
+    expected = cox.predict(colon.dropna(), **options)
+    assert_allclose(cox.recalibrate(wide, slopes=True).predict(wide, **options), expected, atol=2e-3)
+
+
+def test_a_cohort_in_another_unit_of_time_is_refused(fit):
+    cohort = course(500, 0.5, np.random.default_rng(0))
+    cohort[["t1", "t2"]] /= 365
+    with pytest.raises(PtmessError, match="another unit"):
+        fit.recalibrate(cohort)
+
+
+def test_partial_dependence_gives_the_median_of_the_mean_curve(cohort):
+    fit = ptmess.fit("Surv(t1, d1) + Surv(t2, d2) ~ age + arm", cohort, method="cox").with_intervals()
+    table = fit.partial_dependence("age", type="median", values=[20, 65]).tidy()
+    assert table.query("value == 20")["estimate"].isna().all()
+    for _, row in table.query("value == 65").iterrows():
+        for column in ("estimate", "conf_low", "conf_high"):
+            curve = fit.partial_dependence("age", type="survival", times=row[column], values=65).tidy()
+            # Unlike the curve, its limits are not quite linear between its knots.
+            tolerance = 1e-7 if column == "estimate" else 5e-3
+            assert_allclose(curve.set_index("event").loc[row["event"], column], 0.5, atol=tolerance)
+
+
+def test_one_event_borrows_from_no_others(cohort):
+    assert "other_events" not in str(ptmess.fit("Surv(t2, d2) ~ age + arm", cohort, n_trees=5).summary())

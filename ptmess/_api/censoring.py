@@ -9,7 +9,7 @@ import numpy as np
 from ptmess._arrays import take
 from ptmess._errors import PtmessError, listing
 from ptmess._estimates.censoring_terms import Term, model_censoring
-from ptmess._estimates.scored import ScoredEvent
+from ptmess._estimates.scored import ScoredEvent, without_rounding
 from ptmess._formula.formula import parse
 from ptmess._formula.syntax import Node
 from ptmess._formula.terms import expand
@@ -139,5 +139,5 @@ def _is_outcome(variable: Node, study: Study) -> bool:
 def _prediction(name: str, scored: ScoredEvent) -> Term:
     """The log cumulative hazard, at the last of the times with the most predictions."""
     n_predicted = np.count_nonzero(~np.isnan(scored.incidence), axis=0)
-    risk = scored.incidence[:, np.flatnonzero(n_predicted == n_predicted.max())[-1]]
+    risk = without_rounding(scored.incidence[:, np.flatnonzero(n_predicted == n_predicted.max())[-1]])
     return Term(name, np.log(-np.log1p(-risk.clip(_SMALLEST_RISK, 1 - _SMALLEST_RISK))))

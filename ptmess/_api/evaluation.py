@@ -1,6 +1,5 @@
 """Fit.evaluate(): a model's accuracy in a cohort."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from ptmess._errors import PtmessError, listing
 from ptmess._estimates.expected import observed_and_expected
 from ptmess._estimates.scored import ScoredEvent
 from ptmess._history.competing import with_rivals
-from ptmess._history.landmarks import Landmark
 from ptmess._input.arguments import read_times
 from ptmess._input.covariates import Covariates
 from ptmess._input.landmark_cohort import read_landmark_cohort
@@ -22,7 +20,7 @@ from ptmess._model import HeldOut
 from ptmess._report.scores import Scores
 from ptmess._report.summary import concordance_table
 from ptmess._storage.record import Record
-from ptmess._workers import start_workers
+from ptmess._workers import Workers, start_workers
 
 # Months and years differ by 12. This leaves room for chance, and for a follow-up of another length.
 _OUT_OF_SCALE = 8
@@ -47,24 +45,20 @@ def evaluate_model(
         risk, features = source.risk, source.features
     else:
         with start_workers(n_jobs) as workers:
+            require_model_unit(record, study, source, workers)
             risk = record.model.risk(source, workers)
         features = hazards.features(source, risk)
 
-    def curves(kind: str, at: Array, rows: slice = slice(None), start: Landmark | None = None) -> dict[str, Array]:
-        with start_workers(n_jobs) as workers:
-            values = hazards.predict(features[:, rows], kind, at, workers, start)
-        return {event: values[:, record.events.index(event)] for event in study.events}
-
     is_held_out = isinstance(source, HeldOut)
-    if not is_held_out:
-        _require_model_unit(record, study, curves)
     at = None if times is None else read_times(times)
     states = record.space if landmark is None else hazards.whole("A landmark").space
     cohort = read_landmark_cohort(landmark, history, study, states, at, (record.formula, record.codings))
     at = default_times(study.events, cohort) if at is None else at
 
     def predict(times: Array) -> dict[str, Array]:
-        return curves("incidence", times, start=None if cohort is None else cohort.start)
+        with start_workers(n_jobs) as workers:
+            values = hazards.predict(features, "incidence", times, workers, None if cohort is None else cohort.start)
+        return {event: values[:, record.events.index(event)] for event in study.events}
 
     scored, notes = scored_events(study.events, space, {event: (at, x) for event, x in predict(at).items()}, cohort)
     weighted, weighted_by = weighting.apply(scored)
@@ -95,7 +89,7 @@ def _updated_concordance(event: str, scored: ScoredEvent, *, held_out: bool) -> 
     return table
 
 
-def _require_model_unit(record: Record, study: Study, curves: Callable[[str, Array, slice], dict[str, Array]]) -> None:
+def require_model_unit(record: Record, study: Study, covariates: Covariates, workers: Workers) -> None:
     """A cohort with short follow-up has few events. One in a larger unit has all its events in that short time."""
     trained = record.model.hazards.last_step
     followed = max(np.nanmax(x.time) for x in study.events.values())
@@ -103,11 +97,12 @@ def _require_model_unit(record: Record, study: Study, curves: Callable[[str, Arr
     if not 0 < _OUT_OF_SCALE * shorter <= longer:
         return
     grid = np.linspace(0, shorter, _N_STEPS + 1)
-    sample = slice(None, None, len(study.cohort) // _N_SAMPLED + 1)
-    incidence, survival = (curves(kind, grid, sample) for kind in ("incidence", "survival"))
+    sample = covariates.take(slice(None, None, len(study.cohort) // _N_SAMPLED + 1))
+    incidence, survival = (record.model.curves(sample, kind, grid, workers) for kind in ("incidence", "survival"))
     counts = [
-        observed_and_expected(with_rivals(x, study.events, record.space), grid, incidence[x], survival[x])
-        for x in study.events
+        observed_and_expected(with_rivals(event, study.events, record.space), grid, incidence[:, k], survival[:, k])
+        for k, event in enumerate(record.events)
+        if event in study.events
     ]
     observed, expected = np.sum(counts, axis=0)
     many, few = (observed, expected) if followed < trained else (expected, observed)

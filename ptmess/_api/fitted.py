@@ -1,41 +1,32 @@
 """The fitted model that users hold. Its methods only coordinate."""
 
 from collections.abc import Sequence
-from functools import partial
 from os import PathLike
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from ptmess._api.effects import dependence_table, importance_table
 from ptmess._api.evaluation import evaluate_model
 from ptmess._api.explain import explain_rows
-from ptmess._api.intervals import mean_limits, refitted, subject_limits, with_refits
+from ptmess._api.intervals import with_refits
+from ptmess._api.predict import predict_table, subject_curves
 from ptmess._api.predictor import Predictor, Training, read_request
 from ptmess._api.recalibrate import recalibrate_record
+from ptmess._api.risk_groups import risk_group_curves
 from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._hazards.multi_state import CURVE_TYPES
-from ptmess._input.arguments import read_times
 from ptmess._input.covariates import Covariates
 from ptmess._input.frame import Frame
-from ptmess._input.history import read_landmark
-from ptmess._model import HeldOut
 from ptmess._report.curves import Curves
-from ptmess._report.dependence import partial_dependence
 from ptmess._report.explanation import Explanation
 from ptmess._report.history import effects_table, transitions_table
-from ptmess._report.importance import permutation_importance
-from ptmess._report.predictions import curves_table
 from ptmess._report.render import Block, Result, Table
-from ptmess._report.risk_groups import development_risk_groups, probability_risk_groups, quantile_risk_groups, read_cuts
 from ptmess._report.scores import Scores
 from ptmess._report.summary import Summary
 from ptmess._storage.archive import write_record
 from ptmess._storage.record import Record
 from ptmess._workers import start_workers
-
-# Enough for a smooth line across a page.
-_N_CURVE_TIMES = 200
 
 
 class Fit(Result):
@@ -160,18 +151,7 @@ class Fit(Result):
         >>> bool(free.iloc[0, 0] < 0.5 < relapsed.iloc[0, 0])
         True
         """
-        at = read_request(type, times)
-        source: Covariates | HeldOut
-        if new is None:
-            training = self._predictor.needs_training("predict(new)")
-            frame, source = training.study.frame, training.held_out
-        else:
-            frame = Frame(new)
-            source = self._record.design.apply(frame)
-        latest = np.array([np.inf]) if type == "median" else at
-        start = self._predictor.landmark(landmark, history, frame, latest, is_training=new is None)
-        values = self._predictor.outputs(source, type, at, start)
-        return pd.DataFrame(values, index=frame.data.index, columns=self._predictor.labels(type, at), copy=False)
+        return predict_table(self._predictor, new, type, times, landmark, history)
 
     def curves(
         self, new: Any, *, type: str = "incidence", times: Any = None, landmark: Any = None, history: Any = None
@@ -181,22 +161,7 @@ class Fit(Result):
         The arguments are those of :meth:`predict`. By default the times span the follow-up. After
         :meth:`with_intervals` the table has conf_low and conf_high too, and the plot has bands.
         """
-        require_choice("type", type, CURVE_TYPES)
-        if times is None:
-            last = self._record.model.hazards.last_step
-            start = [0.0] if landmark is None else read_landmark(landmark, Frame(new), np.array([np.inf]))
-            first = np.fmin.reduce(start, initial=last)
-            times = np.linspace(first, last, _N_CURVE_TIMES)
-        predicted = self.predict(new, type=type, times=times, landmark=landmark, history=history)
-        refits = refitted(self._predictor)
-        if not refits:
-            return curves_table(predicted, type)
-        frame = self._predictor.needs_training("curves(new)").study.frame if new is None else Frame(new)
-        at, covariates = read_times(times), self._record.design.apply(frame)
-        known = self._predictor.landmark(landmark, history, frame, at, is_training=new is None)
-        halves = (refit.outputs(covariates, type, at, known) for refit in refits)
-        limits = subject_limits(self._record, type, at, known, predicted.to_numpy(), halves)
-        return curves_table(predicted, type, limits)
+        return subject_curves(self._predictor, new, type, times, landmark, history)
 
     def with_intervals(self, *, progress: bool = True) -> "Fit":
         """A copy whose :meth:`curves` and :meth:`partial_dependence` have pointwise 95% confidence limits.
@@ -274,25 +239,7 @@ class Fit(Result):
         Table
             ``tidy()`` has event, term, estimate, std_error, conf_low and conf_high. ``plot()`` shows the top 20.
         """
-        require_count("repeats", repeats, 1)
-        require_count("random_state", random_state, 0)
-        if not self._record.design.columns:
-            raise PtmessError("The model has no covariates, so none has an importance.")
-        study, source = self._predictor.cohort(new, weights, "importance(new)")
-        held_out = None
-        if isinstance(source, HeldOut):
-            study, held_out = study.in_order(source.order), source.sampling
-        with start_workers(self._n_jobs, progress) as workers:
-            return permutation_importance(
-                self._record.design,
-                self._record.model.learner,
-                study,
-                self._predictor.positions(study),
-                held_out,
-                repeats,
-                random_state,
-                workers,
-            )
+        return importance_table(self._predictor, new, weights, repeats, random_state, progress)
 
     def partial_dependence(
         self, name: str, new: Any = None, *, type: str = "risk", times: Any = None, values: Sequence[Any] | None = None
@@ -301,6 +248,7 @@ class Fit(Result):
 
         The mean is over the rows of `new` or the training rows, or a fixed sample of 2,000 of them. `type` and
         `times` are as for :meth:`predict`. `values` defaults to a factor's levels, or up to 25 quantiles.
+        ``"median"`` is that of the mean survival curve, since some subjects' own curves may never fall to one half.
 
         Returns
         -------
@@ -308,18 +256,7 @@ class Fit(Result):
             ``tidy()`` has event or state, time (for probabilities), value and estimate; and after
             :meth:`with_intervals`, conf_low and conf_high, which take the rows averaged over as given.
         """
-        at = read_request(type, times)
-        if new is None:
-            study = self._predictor.needs_training("partial_dependence(name, new)").study
-            frame, weight = study.frame, study.cohort.weight
-        else:
-            frame, weight = Frame(new), None
-            frame = frame.take(~frame.empty_rows())
-        labels = self._predictor.labels(type, at)
-        labels = labels.set_names("event") if at is None else labels
-        predictors = [partial(x.outputs, kind=type, times=at) for x in (self._predictor, *refitted(self._predictor))]
-        limits = partial(mean_limits, self._record, type, at)
-        return partial_dependence(self._record.design, predictors, limits, labels, frame, weight, name, values, type)
+        return dependence_table(self._predictor, name, new, type, times, values)
 
     def explain(
         self,
@@ -401,29 +338,7 @@ class Fit(Result):
         >>> fit.risk_groups(cuts=0.5, times=1826).at(1826).tidy()["group"].tolist()
         ['under 50%', '50% or more']
         """
-        if (cuts is None) != (times is None) or (cuts is not None and groups is not None):
-            raise PtmessError(
-                "Give either groups=, or cuts= with the time that they are for: cuts=[0.1, 0.3], times=5."
-            )
-        groups = 3 if groups is None else groups
-        require_count("groups", groups, 2)
-        study, source = self._predictor.cohort(new, weights, "risk_groups(new)")
-        space, positions = self._record.space.only(study.events), self._predictor.positions(study)
-        if cuts is not None:
-            at = read_times(times)
-            if len(at) > 1:
-                raise PtmessError(f"cuts= are probabilities at one time, but times= has {len(at)}. Choose one.")
-            incidence = self._predictor.outputs(source, "incidence", at).T[positions]
-            return probability_risk_groups(study, space, incidence, read_cuts(cuts), at[0])
-        risk, stored = self._predictor.outputs(source, "risk", None).T[positions], self._record.findings.risk_cuts
-        if new is None:
-            return quantile_risk_groups(study, space, risk, groups, [])
-        if stored is None:
-            recut = (
-                "A model saved by 0.1.0 has no cuts, so these are the new data's own quantiles. Refit, or give cuts=."
-            )
-            return quantile_risk_groups(study, space, risk, groups, [recut])
-        return development_risk_groups(study, space, risk, groups, stored[positions])
+        return risk_group_curves(self._predictor, new, groups, cuts, times, weights)
 
     def recalibrate(self, new: Any, *, slopes: bool = False, weights: Any = None) -> "Fit":
         """The same model with the baseline hazards of another cohort, for use in its setting.

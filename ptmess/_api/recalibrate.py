@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from ptmess._api.evaluation import require_model_unit
 from ptmess._errors import PtmessError, listing
 from ptmess._hazards.course import make_courses
 from ptmess._hazards.fitting import fit_systems
 from ptmess._hazards.hazards import Hazards
 from ptmess._hazards.recalibration import recalibrated
 from ptmess._hazards.terms import Prior
+from ptmess._hazards.transition_cox import LinearFeatures
 from ptmess._history.cohort import Cohort
 from ptmess._input.covariates import Covariates
 from ptmess._input.response import require_events
@@ -27,6 +29,7 @@ def recalibrate_record(
             "together. Add these outcomes, or fit a model of the events that this cohort records."
         )
     require_events(study.formula.survs, study.codings, study.events, study.frame)
+    require_model_unit(record, study, covariates, workers)
     model = _recalibrate_model(record.model, study.cohort, covariates, workers, slopes)
     notes = [note for note in record.findings.notes if note.kind not in RECALIBRATED.values()]
     notes.append(RowCount(RECALIBRATED[slopes], len(study.cohort)))
@@ -42,7 +45,8 @@ def _recalibrate_model(model: Model, cohort: Cohort, covariates: Covariates, wor
     courses = make_courses(cohort, hazards.space, has_covariates=len(features) > 0)
     if len(features):
         pairs = zip(hazards.systems, courses, strict=True)
-        systems = tuple(recalibrated(system, course, features, workers, slopes=slopes) for system, course in pairs)
+        options = {"slopes": slopes, "is_stratified": isinstance(hazards.made_from, LinearFeatures)}
+        systems = tuple(recalibrated(system, course, features, workers, **options) for system, course in pairs)
     else:
         systems, _ = fit_systems(courses, features, dict.fromkeys(hazards.space.events, Prior.vague(0, 1)), workers)
     # Any refits are dropped: their limits belong to the old hazards.

@@ -45,12 +45,12 @@ class Horizon:
 
     def brier(self, predicted: Array | float) -> Measure:
         loss = self.mass * (self.happened - predicted) ** 2
-        return self._measure(loss.sum(), loss)
+        return self.measure(loss.sum(), loss)
 
     def observed(self) -> Measure:
         """The share who have had the event."""
         cases = self.mass * self.happened
-        return self._measure(cases.sum(), cases)
+        return self.measure(cases.sum(), cases)
 
     def null_prediction(self) -> Array | float:
         """The Aalen-Johansen estimate."""
@@ -68,16 +68,16 @@ class Horizon:
         """Controls are those still free of events, and those who had a competing one."""
         cases, controls = self.mass * self.happened, self.mass * ~self.happened
         if not (cases.any() and controls.any()) or np.isnan(predicted).any():
-            return self._measure(np.nan, np.nan * cases)
+            return self.measure(np.nan, np.nan * cases)
         cases, controls = cases / cases.sum(), controls / controls.sum()
         rank = dense_rank(predicted)
         cases_at, controls_at = np.bincount(rank, cases), np.bincount(rank, controls)
         outranks = (np.cumsum(controls_at) - controls_at / 2)[rank]
         outranked = (sum_from(cases_at) - cases_at / 2)[rank]
         auc = dot(cases, outranks)
-        return self._measure(auc, cases * (outranks - auc) + controls * (outranked - auc))
+        return self.measure(auc, cases * (outranks - auc) + controls * (outranked - auc))
 
-    def _measure(self, estimate: float, direct: Array) -> Measure:
+    def measure(self, estimate: float, direct: Array) -> Measure:
         """`direct` is the derivative by the log of each mass. Subjects also move each other's mass, through S and Y."""
         sets = self.outcomes.risk_sets
         of_ended, of_free = sets.at_exit(direct * self.ended), dot(direct, self.free)
@@ -130,7 +130,7 @@ class StaggeredHorizon(Horizon):
         backwards = accumulate(steps, lambda later, step: step[0] + (1 - step[1]) * later, initial=0.0)
         return np.fromiter(backwards, float)[np.maximum(self.at - self.outcomes.risk_sets.enter, 0)]
 
-    def _measure(self, estimate: float, direct: Array) -> Measure:
+    def measure(self, estimate: float, direct: Array) -> Measure:
         """Subjects move each other's mass through its sum, and through G."""
         sets = self.outcomes.risk_sets
         direct = direct - self.mass * direct.sum()

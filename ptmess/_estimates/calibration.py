@@ -1,17 +1,17 @@
 """Calibration at one horizon, after van Geloven et al. (BMJ 2022): regressions of responses on predictions."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ptmess._arrays import Array, dot
+from ptmess._arrays import Array, divide, dot
 from ptmess._estimates.accuracy import Measure
 from ptmess._estimates.responses import Responses
 
 UNDEFINED = Measure(np.nan, np.full(2, np.nan))
-# Predictions of 0 and 1 are infinite on the cloglog scale. This close to either, they have no pull on a fit.
+# Keeps the cloglog scale finite.
 _EDGE = 1e-12
 # Predictions that differ by less differ by rounding.
 _DECIMALS = 12
@@ -30,17 +30,25 @@ def log_observed_over_expected(y: Responses, predicted: Array) -> Measure:
 
 def intercept(y: Responses, predicted: Array) -> Measure:
     """a in cloglog(incidence) = a + cloglog(predicted)."""
+    y = _where_uncertain(y, predicted)
     start = _cloglog(dot(y.weight, y.value)) - _cloglog(dot(y.weight, predicted))
     return _last_coefficient(y, np.ones((len(predicted), 1)), _cloglog(predicted), [start])
 
 
 def slope(y: Responses, predicted: Array) -> Measure:
     """b in cloglog(incidence) = a + b cloglog(predicted)."""
-    if np.ptp(predicted[y.weight > 0].round(_DECIMALS)) == 0:
+    y = _where_uncertain(y, predicted)
+    if len(np.unique(predicted[y.weight > 0].round(_DECIMALS))) < 2:
         return UNDEFINED
     x = _cloglog(predicted)
     design = np.column_stack([np.ones(len(x)), x - dot(y.weight, x)])
     return _last_coefficient(y, design, np.zeros(len(x)), [_cloglog(dot(y.weight, y.value)), 0])
+
+
+def _where_uncertain(y: Responses, predicted: Array) -> Responses:
+    """No intercept or positive slope moves a prediction of 0 or 1, so these say nothing of either."""
+    weight = y.weight * ((predicted > 0) & (predicted < 1))
+    return replace(y, weight=divide(weight, weight.sum()))
 
 
 def _cloglog(probability: Array | float) -> Any:

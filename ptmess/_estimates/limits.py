@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ptmess._arrays import Array
+from ptmess._arrays import Array, dot
+from ptmess._estimates.accuracy import Horizon
 from ptmess._estimates.curves import normal_quantile
 from ptmess._history.outcomes import Outcomes
 
@@ -10,13 +11,25 @@ from ptmess._history.outcomes import Outcomes
 FEWEST_UNITS = 15
 # From here on, Student's quantile is within 3% of the normal one.
 _MANY_UNITS = 100
-TOO_FEW = f"Limits are NA where fewer than {FEWEST_UNITS} subjects or clusters had the event: they would be too narrow."
+TOO_FEW = (
+    f"Limits are NA where they would rest on fewer than {FEWEST_UNITS} subjects or clusters, and be too narrow: those "
+    "with the event or, at a given time, those known to be without it."
+)
 
 
 def n_units(outcomes: Outcomes, cases: Array | None = None) -> int:
     """The independent units with a case, by default with the event. They carry the information."""
     cases = outcomes.status == 1 if cases is None else cases
     return int(np.count_nonzero(outcomes.per_unit(cases.astype(float))))
+
+
+def informative_units(horizon: Horizon) -> int:
+    """The fewest of the cases, the controls and, if they mostly stand in for the censored, those still followed."""
+    outcomes, free, mass = horizon.outcomes, horizon.free, horizon.mass
+    groups = [horizon.happened, (mass > 0) & ~horizon.happened]
+    if dot(mass, free) * outcomes.mass.sum() > 2 * dot(outcomes.mass, free) * mass.sum():
+        groups.append(free)
+    return min(n_units(outcomes, group) for group in groups)
 
 
 def critical_value(units: int) -> float:

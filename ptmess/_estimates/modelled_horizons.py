@@ -22,7 +22,7 @@ class ModelledHorizon(Horizon):
         if_ended = divide(sets.survival_before, sets.at_risk)[self.outcomes.risk_sets.exit]
         self.mass = self.weight * (self.ended * if_ended + self.free * divide(sets.survival[self.at], self.free_weight))
 
-    def _measure(self, estimate: float, direct: Array) -> Measure:
+    def measure(self, estimate: float, direct: Array) -> Measure:
         own_sets, periods = self.outcomes.risk_sets, self.periods
         of_ended, of_free = own_sets.at_exit(direct * self.ended), dot(direct, self.free)
         if_at_risk, if_event = through_risk_sets(periods.sets, of_ended, of_free, self.at)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ptmess._arrays import Array, divide, sum_from
 from ptmess._estimates.accuracy import Horizon
+from ptmess._estimates.scored import ROUNDING
 
 
 def net_benefit(horizon: Horizon, predicted: Array, thresholds: Array) -> Array:
@@ -11,7 +12,7 @@ def net_benefit(horizon: Horizon, predicted: Array, thresholds: Array) -> Array:
     if not horizon.is_followed or np.isnan(predicted).any():
         return np.full(len(thresholds), np.nan)
     order, share = np.argsort(predicted), divide(horizon.mass, horizon.mass.sum())
-    first_treated = np.searchsorted(predicted[order], thresholds)
+    first_treated = np.searchsorted(predicted[order], thresholds * (1 - ROUNDING))
     true_positive, false_positive = (
         np.append(sum_from((share * rows)[order]), 0)[first_treated] for rows in (horizon.happened, ~horizon.happened)
     )

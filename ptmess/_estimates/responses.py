@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ptmess._arrays import Array, divide, dot
+from ptmess._arrays import Array, divide
 from ptmess._estimates.accuracy import Horizon, Measure
-from ptmess._estimates.limits import n_units
 from ptmess._estimates.scored import ScoredEvent
 from ptmess._history.outcomes import Outcomes
 
@@ -34,7 +33,7 @@ def responses(scored: ScoredEvent, horizon: Horizon, time: float) -> Responses:
     sets = outcomes.risk_sets
     if scored.is_staggered or scored.is_censoring_modelled or sets.enter.max() >= sets.exit.min():
         weight = divide(horizon.mass, horizon.mass.sum())
-        return Responses(horizon.happened.astype(float), weight, lambda direct: horizon._measure(0, direct).influence)
+        return Responses(horizon.happened.astype(float), weight, lambda direct: horizon.measure(0, direct).influence)
     return Responses(pseudo_values(outcomes, time), outcomes.mass / outcomes.mass.sum(), outcomes.per_unit)
 
 
@@ -42,11 +41,3 @@ def pseudo_values(outcomes: Outcomes, time: float) -> Array:
     """Of the Aalen-Johansen estimate, by the infinitesimal jackknife, as R's survival::pseudo."""
     incidence = Horizon(replace(outcomes, cluster=None), time).observed()
     return incidence.estimate + divide(incidence.influence, outcomes.mass / outcomes.mass.sum())
-
-
-def informative_units(horizon: Horizon) -> int:
-    """Those with the event; or those still followed, if they are fewer and mostly stand in for the censored."""
-    outcomes, free = horizon.outcomes, horizon.free
-    stand_in = dot(horizon.mass, free) / horizon.mass.sum() > 2 * dot(outcomes.mass, free) / outcomes.mass.sum()
-    n_events = n_units(outcomes, horizon.happened)
-    return min(n_events, n_units(outcomes, free)) if stand_in else n_events

@@ -12,6 +12,16 @@ from ptmess._estimates.modelled_horizons import ModelledHorizon, ModelledStagger
 from ptmess._history.outcomes import Outcomes
 from ptmess._history.time_scales import is_later
 
+# Probabilities that are equal in theory differ by about 1e-15 of their size, once summed over different paths.
+ROUNDING = 1e-13
+
+
+def without_rounding(predicted: Array) -> Array:
+    """Predictions that differ only by rounding are made equal, so that they rank as ties."""
+    distinct, position = np.unique(predicted, return_inverse=True)
+    is_same = np.diff(distinct, prepend=-np.inf) <= ROUNDING * distinct
+    return distinct[~is_same][np.cumsum(~is_same) - 1][position]
+
 
 @dataclass(frozen=True)
 class ScoredEvent:
@@ -54,7 +64,7 @@ class ScoredEvent:
         return np.ones(len(self.incidence), bool)
 
     def predicted(self, column: int) -> Array:
-        return np.where(self.has_started(self.times[column]), self.incidence[:, column], 0.0)
+        return np.where(self.has_started(self.times[column]), without_rounding(self.incidence[:, column]), 0.0)
 
     def among(self, subjects: Array) -> "ScoredEvent":
         """Only those that are marked among the study's."""

@@ -19,12 +19,12 @@ def median_times(hazards: Probabilities, features: Array, workers: Workers, land
     n_rows = features.shape[1]
     if not len(features) and landmark is None and n_rows > 1:
         return np.repeat(median_times(hazards, features[:, :1], workers, None), n_rows, axis=0)
-    times = np.unique([0, *hazards.knots, *(hazards.jumps * _JUST_BEFORE)])
+    times = turning_times(hazards)
     medians = []
     for rows in blocks(n_rows, _CELLS_PER_BLOCK // len(times) + 1):
         start = None if landmark is None else landmark.take(rows)
         survival = hazards.predict(features[:, rows], "survival", times, workers, start)
-        median = _crossing(survival, times, 0.0 if start is None else start.time[:, None], hazards.jumps)
+        median = crossing(survival, times, 0.0 if start is None else start.time[:, None], hazards.jumps)
         if start is not None:
             is_open = (start.state[:, None] & hazards.whole("A landmark").space.closed_by) == 0
             median[~is_open] = np.nan
@@ -32,7 +32,12 @@ def median_times(hazards: Probabilities, features: Array, workers: Workers, land
     return np.vstack(medians)
 
 
-def _crossing(survival: Array, times: Array, start: Array | float, jumps: Array) -> Array:
+def turning_times(hazards: Probabilities) -> Array:
+    """Curves at these times are whole: they are linear in between."""
+    return np.unique([0, *hazards.knots, *(hazards.jumps * _JUST_BEFORE)])
+
+
+def crossing(survival: Array, times: Array, start: Array | float, jumps: Array) -> Array:
     """Curves are linear between the times. As in R, one that rests at exactly a half has the middle of that stretch."""
 
     def first_below(level: float) -> Array:

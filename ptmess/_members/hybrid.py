@@ -138,4 +138,5 @@ def _shares(weights: dict[str, Array], borrowing: Array) -> dict[str, Array]:
     kept = divide(np.diag(borrowing), borrowing.sum(axis=1), otherwise=1)
     totals = {name: own.sum(axis=1) for name, own in weights.items()}
     overall = np.sum(list(totals.values()), axis=0)
-    return {name: kept * divide(total, overall) for name, total in totals.items()} | {"other_events": 1 - kept}
+    shares = {name: kept * divide(total, overall) for name, total in totals.items()}
+    return shares | {"other_events": 1 - kept} if len(borrowing) > 1 else shares

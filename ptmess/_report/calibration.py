@@ -10,8 +10,8 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._estimates import calibration
-from ptmess._estimates.limits import FEWEST_UNITS, critical_value
-from ptmess._estimates.responses import Responses, informative_units, responses
+from ptmess._estimates.limits import critical_value, informative_units
+from ptmess._estimates.responses import Responses, responses
 from ptmess._estimates.scored import ScoredEvent
 from ptmess._plots import validation as plots
 from ptmess._report.render import Table, estimate_columns, missing_limits
@@ -24,10 +24,7 @@ _IDEAL = (
     "Ideal: observed over expected (oe) 1, intercept 0, slope 1, and integrated calibration index (ici) 0. "
     "Intercept and slope are on the cloglog scale."
 )
-_TOO_FEW = (
-    f"Limits of calibration are NA where fewer than {FEWEST_UNITS} subjects or clusters had the event, or are still "
-    "followed and stand in for many who were censored. The estimates there are unsteady."
-)
+_CERTAIN = "The intercept and slope leave out predictions of exactly 0 or 1, which are infinite on their scale."
 _NO_FIT = "An intercept or slope is NA where it has no finite estimate, as with equal predictions for all or no events."
 
 
@@ -76,7 +73,14 @@ def measures_table(scored: dict[str, ScoredEvent], notes: Sequence[str]) -> Tabl
         measures = {} if part is None else part.measures()
         rows += [{"event": event, "time": time, "metric": name, **measures.get(name, {})} for name in _METRICS]
     frame = pd.DataFrame(rows, columns=["event", "time", "metric", *_VALUES])
-    notes = [_IDEAL, *notes, *[_NO_FIT] * bool(frame["estimate"].isna().any()), *_reasons(frame)]
+    has_certain = any(np.isin(x.predicted[x.y.weight > 0], [0, 1]).any() for x in parts.values() if x)
+    notes = [
+        _IDEAL,
+        *[_CERTAIN] * has_certain,
+        *notes,
+        *[_NO_FIT] * bool(frame["estimate"].isna().any()),
+        *missing_limits(frame),
+    ]
     return Table("Calibration", frame, notes, _PlotOf(_curve_frame(parts)))
 
 
@@ -92,11 +96,7 @@ class _PlotOf:
 
 def curve_table(scored: dict[str, ScoredEvent], notes: Sequence[str]) -> Table:
     frame = _curve_frame(_calibrations(scored))
-    return Table("Smooth calibration curve", frame, [*notes, *_reasons(frame)], plots.calibration_curve)
-
-
-def _reasons(frame: pd.DataFrame) -> list[str]:
-    return [_TOO_FEW] if missing_limits(frame) else []
+    return Table("Smooth calibration curve", frame, [*notes, *missing_limits(frame)], plots.calibration_curve)
 
 
 def _curve_frame(parts: _Calibrations) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from ptmess._report.render import Table
 
 _MOST_ROWS = 2000
 _GRID_POINTS = 25
+_NO_MEDIAN = "NA marks a curve, or a limit of it, that does not fall to one half during follow-up."
 _LABELS = {
     "risk": "Mean risk score",
     "incidence": "Mean incidence",
@@ -26,13 +27,14 @@ _LABELS = {
     "rmst": "Mean RMST",
     "state": "Mean probability",
     "state-time": "Mean time in state",
+    "median": "Median of the mean survival curve",
 }
 
 
 def partial_dependence(
     design: Design,
     predictors: Sequence[Callable[[Covariates], Array]],
-    limits_of: Callable[[Array, Iterable[Array]], Limits | None],
+    summarise: Callable[[Array, Iterable[Array]], tuple[Array, Limits | None]],
     labels: pd.Index,
     frame: Frame,
     weight: Array | None,
@@ -40,7 +42,10 @@ def partial_dependence(
     values: Sequence[Any] | None,
     kind: str,
 ) -> Table:
-    """`predictors` are the model and then any refits. Each gives (rows, outputs), and `labels` names the outputs."""
+    """`predictors` are the model and then any refits. Each gives (rows, outputs).
+
+    `summarise` turns their means into estimates and limits, of shape (values, `labels`).
+    """
     require_choice("type", kind, _LABELS)
     if not isinstance(name, str) or name not in design.columns:
         known = f"{nearest(str(name), design.columns)} It uses {listing(design.columns, 20)}."
@@ -62,8 +67,8 @@ def partial_dependence(
         sample[name] = grid.array[np.full(len(rows), i)]
         covariates, weights = design.apply(Frame(sample, is_invented=True)), None if weight is None else weight[rows]
         means.append([np.average(predict(covariates), axis=0, weights=weights) for predict in predictors])
-    estimate, *halves = np.swapaxes(means, 0, 1)
-    limits = limits_of(estimate, halves)
+    mean, *halves = np.swapaxes(means, 0, 1)
+    estimate, limits = summarise(mean, halves)
     table = labels.repeat(len(grid)).to_frame(index=False)
     shown = grid if is_level or grid.dtype.kind in "iuM" else Frame(grid.to_frame(name)).column(name).values
     table = table.assign(value=np.tile(np.asarray(shown), len(labels)), estimate=estimate.ravel("F"))
@@ -71,7 +76,8 @@ def partial_dependence(
         table = table.assign(conf_low=limits.conf_low.ravel("F"), conf_high=limits.conf_high.ravel("F"))
     plot = partial(dependence, name=name, y_label=_LABELS[kind], is_level=is_level)
     title = f"Partial dependence on {name}: {_LABELS[kind].replace('M', 'm', 1)}"
-    return Table(title, table, [LIMITS_NOTE] if limits else [], plot=plot)
+    notes = [LIMITS_NOTE] * bool(limits) + [_NO_MEDIAN] * bool(kind == "median" and table.isna().any(axis=None))
+    return Table(title, table, notes, plot=plot)
 
 
 def _grid(frame: Frame, name: str, is_level: bool) -> pd.Series:

@@ -12,7 +12,7 @@ from ptmess._errors import PtmessError, require_count
 from ptmess._estimates import curves, integrals
 from ptmess._estimates.accuracy import Horizon
 from ptmess._estimates.groups import quantile_groups
-from ptmess._estimates.limits import critical_value, n_units
+from ptmess._estimates.limits import critical_value, informative_units, n_units
 from ptmess._estimates.scored import ScoredEvent
 from ptmess._history.states import StateSpace
 from ptmess._plots import estimates as plots
@@ -109,8 +109,9 @@ class Scores(Result):
 
         The intercept and slope come from least squares of pseudo-values on the predictions, with a cloglog link and
         robust standard errors, as ``geepack::geese`` in van Geloven et al. (BMJ 2022). The intercept is that with the
-        slope held at 1. Pseudo-values are biased under delayed entry, landmarks that differ between rows, or censoring
-        that depends on covariates; there the known outcomes are used, with the weights of the Brier score.
+        slope held at 1. Both leave out predictions of exactly 0 or 1, which are infinite on that scale. Pseudo-values
+        are biased under delayed entry, landmarks that differ between rows, or censoring that depends on covariates;
+        there the known outcomes are used, with the weights of the Brier score.
 
         The index is the mean distance of :meth:`calibration_curve` from the diagonal. Noise alone makes it positive,
         which its lower limit allows for.
@@ -227,7 +228,7 @@ class Scores(Result):
 
 
 def _accuracy(horizon: Horizon, predicted: Array) -> list[dict[str, Any]]:
-    brier, critical = horizon.brier(predicted), critical_value(n_units(horizon.outcomes, horizon.happened))
+    brier, critical = horizon.brier(predicted), critical_value(informative_units(horizon))
     measures = {"auc": horizon.auc(predicted), "brier": brier, "ipa": horizon.ipa(brier)}
     return [
         {"metric": name, **estimate_columns(x.estimate, x.std_error, critical, _BOUNDS[name])}
@@ -240,7 +241,7 @@ def _calibration(scored: ScoredEvent, column: int, n_groups: int) -> list[dict[s
     started = scored.has_started(time)
     if not started.any():
         return []
-    outcomes, predicted = scored.outcomes.take(started), scored.incidence[started, column]
+    outcomes, predicted = scored.outcomes.take(started), scored.predicted(column)[started]
     group, rows = quantile_groups(predicted, outcomes.mass, n_groups), []
     for number in range(group.max() + 1):
         members = outcomes.take(group == number)

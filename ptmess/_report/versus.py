@@ -9,7 +9,7 @@ import pandas as pd
 from ptmess._arrays import Array, dense_rank
 from ptmess._errors import PtmessError, listing
 from ptmess._estimates.accuracy import Horizon, Measure
-from ptmess._estimates.limits import critical_value, n_units, p_value
+from ptmess._estimates.limits import critical_value, informative_units, p_value
 from ptmess._estimates.scored import ScoredEvent
 from ptmess._plots import validation as plots
 from ptmess._report.render import Table, estimate_columns, missing_limits
@@ -44,7 +44,7 @@ def versus_table(ours: dict[str, ScoredEvent], theirs: dict[str, ScoredEvent], n
 
 def _differences(horizons: list[Horizon], ours: Array, theirs: Array) -> Iterator[dict[str, Any]]:
     """The mean over the horizons' weights, so that to swap the models changes only the sign."""
-    units = n_units(horizons[0].outcomes, horizons[0].happened)
+    units = min(map(informative_units, horizons))
     by_metric = {
         "auc": [(x.auc(ours), x.auc(theirs)) for x in horizons],
         "brier": [(x.brier(ours), x.brier(theirs)) for x in horizons],
