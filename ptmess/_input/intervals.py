@@ -28,9 +28,9 @@ def check_intervals(surv: Surv, outcomes: Outcomes, frame: Frame, *, is_split: b
         if len(continuations):
             where = frame.where(np.isin(np.arange(len(frame)), continuations))
             raise PtmessError(
-                f"Several intervals per subject are not supported: {where} start where another row ends. "
-                "survfit and coxph take them with id=. For a prediction model, give one row per subject, with the "
-                "covariates known at entry; make what happens later an event, and predict from it with landmark=."
+                f"Several intervals per subject are not supported without id=: {where} start where another row ends. "
+                "In survfit and coxph, name the subject's column in id=. Elsewhere, give one row per subject with the "
+                "covariates known at entry: make what happens later an event, and predict from it with landmark=."
             )
 
 
