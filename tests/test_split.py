@@ -48,6 +48,13 @@ def test_split_rows_give_what_one_row_gives(cohort, type, weights):
         assert_frame_equal(pieces.logrank().tidy(), whole.logrank().tidy())
 
 
+def test_split_rows_give_the_hazard_ratios_of_one_row(cohort):
+    whole = ptmess.coxph("Surv(t1, d1) + Surv(t2, d2) ~ arm + age", cohort)
+    pieces = ptmess.coxph(BOTH + "arm + age", split(cohort), id="id")
+    assert_frame_equal(pieces.tidy(), whole.tidy())
+    assert "missing" not in str(pieces)
+
+
 def test_a_factor_of_states(cohort):
     cohort = cohort.query("d1 == 0 or t1 < t2")
     data = split(cohort).eval("state = d1 + 2 * d2")
@@ -95,6 +102,11 @@ def test_the_dead_have_no_more_events():
     table = ptmess.survfit(BOTH + "1", data, id="id").mean_count([1, 3]).tidy()
     assert (abs(table["estimate"] - 2 * (1 - np.exp(-table["time"] / 2))) < 3 * table["std_error"]).all()
     assert (table["std_error"] < 0.04).all()
+
+
+def test_a_mean_count_states_its_confidence_level():
+    curves = ptmess.survfit(BOTH + "1", recurrences(25, np.random.default_rng(1)), id="id", conf_level=0.9)
+    assert "90% CI" in str(curves.mean_count(1).journal())
 
 
 def test_the_error_of_a_mean_count_is_the_infinitesimal_jackknife():

@@ -109,10 +109,12 @@ def coxph(
     def fit_one(response: _Response) -> EventModel:
         is_used = response.outcomes.known & is_complete[response.rows]
         outcomes, rows = response.outcomes.take(is_used), response.rows[is_used]
+        # With id=, the study's notes tell the rows that lack an outcome from those that come after the event.
+        n_missing = int(np.sum(~is_used & (response.outcomes.known | (id is None))))
         matrix = model_matrix(terms, by_node, rows)
         stratum, offset = take(study.cohort.stratum, rows), take(study.cohort.offset, rows)
         problem = make_problem(outcomes, matrix.columns, stratum, offset, efron=ties == "efron", fine_gray=is_fine_gray)
-        return EventModel(regress(problem), matrix.names, matrix.terms, matrix.lines, len(rows), int(np.sum(~is_used)))
+        return EventModel(regress(problem), matrix.names, matrix.terms, matrix.lines, len(rows), n_missing)
 
     models = {}
     for response in responses:

@@ -36,9 +36,9 @@ def joined(study: Study, group: Array, type: str) -> Study:
     if varies_within(group[group >= 0], subject[group >= 0]).any():
         notes.append("Subjects change group: each counts in the one that it is in, and is censored on leaving it.")
     if recurrent := [event for event, outcomes in study.events.items() if outcomes.recurs]:
-        notes.append(f"The curve of {', '.join(recurrent)} is no chance of staying free of it. See mean_count().")
+        notes.append(f"Kaplan-Meier is no probability for {', '.join(recurrent)}; mean_count() allows for recurrence.")
     if cohort.subject is not None and len(follow_up) > 1:
-        notes.append("Where another event ends follow-up, a curve censors it, so 1 minus it overstates the risk.")
+        notes.append("Kaplan-Meier censors any other event that ends follow-up, so 1 minus it overstates the risk.")
     return replace(study, frame=Frame(study.frame.data.iloc[rows]), cohort=cohort, subject_notes=tuple(notes))
 
 
