@@ -13,7 +13,6 @@ from ptmess._estimates.groups import Grouped, rows_by_group
 from ptmess._estimates.mean_count import ending_rows, mean_count
 from ptmess._plots import estimates as plots
 from ptmess._report.journal import Layout
-from ptmess._report.journal import Layout
 from ptmess._report.render import Table
 
 _TITLE = "Mean number of events"
