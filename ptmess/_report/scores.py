@@ -13,6 +13,7 @@ from ptmess._estimates import curves, integrals
 from ptmess._estimates.accuracy import Horizon
 from ptmess._estimates.groups import quantile_groups
 from ptmess._estimates.limits import critical_value, informative_units, n_units
+from ptmess._estimates.responses import pseudo_values
 from ptmess._estimates.scored import ScoredEvent
 from ptmess._history.states import StateSpace
 from ptmess._plots import estimates as plots
@@ -146,6 +147,25 @@ class Scores(Result):
             histogram of the predictions.
         """
         return curve_table(self._scored, self._notes)
+
+    def pseudo_values(self) -> pd.DataFrame:
+        """The jackknife pseudo-values of the observed incidence, as R's ``survival::pseudo``, for regressions of your own.
+
+        Like R's, they assume censoring that is alike for all.
+
+        Returns
+        -------
+        DataFrame
+            A row per event, time and subject scored: event, time, row (its position among the rows in use), estimate.
+        """
+        tables = [
+            pd.DataFrame(
+                {"event": event, "time": time, "row": x.rows.nonzero()[0], "estimate": pseudo_values(x.outcomes, time)}
+            )
+            for event, x in self._scored.items()
+            for time in x.times
+        ]
+        return pd.concat(tables, ignore_index=True)
 
     def net_benefit(self, thresholds: Any = None) -> Table:
         """The net benefit of treating those predicted at or above each threshold, of treating all, and of none.

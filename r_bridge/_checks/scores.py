@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 
 import ptmess
-from ptmess._estimates.responses import pseudo_values
-from ptmess._history.outcomes import Outcomes
 from r_bridge._case import (
     Case,
     Values,
@@ -44,7 +42,7 @@ def differences(case: Case, fit: ptmess.Fit, times: Any) -> Iterator[Difference]
     incidence = fit.predict(type="incidence", times=times)
     yield from _at_times(case, outcomes, incidence)
     yield from _paired(case, outcomes, incidence)
-    yield from _pseudo_values(outcomes, times)
+    yield from _pseudo_values(case, outcomes, incidence)
     grid = np.linspace(0, times[-1], _INTEGRAL_TIMES + 1)[1:]
     yield from _integrated(case, outcomes, fit.predict(type="incidence", times=grid))
 
@@ -81,11 +79,11 @@ def _compared(event: str, name: str, table: pd.DataFrame, theirs: dict[str, Valu
         yield event, f"{name} std_error, relative", difference, _RELATIVE_TOLERANCE
 
 
-def _pseudo_values(outcomes: dict[str, pd.DataFrame], times: Values) -> Iterator[Difference]:
+def _pseudo_values(case: Case, outcomes: dict[str, pd.DataFrame], incidence: pd.DataFrame) -> Iterator[Difference]:
+    table = _scores(case, incidence).pseudo_values()
     for event, observed in outcomes.items():
-        own = Outcomes(observed["time"].to_numpy(float), observed["cause"].to_numpy(np.int8))
-        ours = np.concatenate([pseudo_values(own, time) for time in times])
-        for _, name, theirs in from_reference(event, "pseudo_values", observed, pd.DataFrame({"time": times})):
+        ours = table.loc[table["event"] == event, "estimate"].to_numpy()
+        for _, name, theirs in from_reference(event, "pseudo_values", observed, table[["time"]].drop_duplicates()):
             yield event, name, largest_difference(ours, theirs), _TOLERANCE
 
 
