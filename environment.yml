@@ -10,6 +10,7 @@ dependencies:
   - r-survival
   - r-riskregression
   - r-mstate
+  - r-cmprsk
   - rpy2
   - pip:
       - -e .[r]

@@ -62,9 +62,27 @@ def stays(frame: ptmess.ModelFrame) -> pd.DataFrame:
     )
 
 
+def grouping_columns(frame: ptmess.ModelFrame) -> pd.DataFrame:
+    """The covariates that form the groups of curves. Strata do so only if there is nothing else."""
+    others = frame.covariates.loc[:, [not name.startswith("strata(") for name in frame.covariates]]
+    return frame.covariates if others.columns.empty else others
+
+
+def stratum_numbers(frame: ptmess.ModelFrame) -> Values:
+    """Each row's stratum in the tests between groups; all 0 if there are none."""
+    return _combinations(frame.covariates.drop(columns=grouping_columns(frame).columns))
+
+
 def group_numbers(frame: ptmess.ModelFrame) -> Values:
-    """Each row's combination of covariates, counted in sorted order; missing if any covariate is."""
-    covariates = frame.covariates.reset_index(drop=True)
+    """Each row's group, counted in sorted order; missing if any covariate or the stratum is."""
+    usable = frame.covariates.notna().all(axis=1).to_numpy()
+    numbers = np.full(len(usable), np.nan)
+    numbers[usable] = _combinations(grouping_columns(frame)[usable])
+    return numbers
+
+
+def _combinations(covariates: pd.DataFrame) -> Values:
+    covariates = covariates.reset_index(drop=True)
     if covariates.columns.empty:
         return np.zeros(len(covariates))
     for name in covariates.select_dtypes(float):

@@ -64,6 +64,10 @@ def call(script: str, function: str, *arguments: Any) -> Any:
         return _script(script)[function](*arguments)
 
 
+def is_installed(package: str) -> bool:
+    return bool(call("data.R", "is_installed", package)[0])
+
+
 def require_package(package: str) -> None:
-    if not call("data.R", "is_installed", package)[0]:
+    if not is_installed(package):
         raise RBridgeError(f'The R package {package!r} is not installed. In R, run install.packages("{package}").')

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 import ptmess
-from r_bridge._case import Case, group_numbers, largest_difference
-from r_bridge._checks import scores, states
+from r_bridge._case import Case, group_numbers, grouping_columns, largest_difference
+from r_bridge._checks import group_tests, scores, states
 from r_bridge._convert import from_r
 from r_bridge._quantities import in_ptmess, in_r
-from r_bridge._session import call, require_package, session
+from r_bridge._session import call, is_installed, require_package, session
 
 # Both sides compute the same sums, so only rounding may differ.
 _TOLERANCE = 1e-9
@@ -63,7 +63,8 @@ def validate(
     Parameters
     ----------
     formula : str
-        As for :func:`ptmess.fit`. If the right side makes up to 10 groups, the curves are checked per group.
+        As for :func:`ptmess.fit`. If the right side makes up to 10 groups, the curves are checked per group,
+        with their contrasts, the variants of the log-rank test and, if R has cmprsk, Gray's test.
     data : DataFrame
         One row per subject.
     risk : DataFrame, array or str, optional
@@ -87,12 +88,15 @@ def validate(
         fit = ptmess.fit(formula, data, weights=weights, terminal=terminal)
     frame = ptmess.model_frame(formula, data, weights=weights, terminal=terminal)
     n_groups = pd.Series(group_numbers(frame)).nunique()
-    has_few_groups = 0 < n_groups <= _MOST_GROUPS and (frame.covariates.nunique() <= _MOST_GROUPS).all()
+    has_few_groups = 0 < n_groups <= _MOST_GROUPS and (grouping_columns(frame).nunique() <= _MOST_GROUPS).all()
     curves_formula = formula if has_few_groups else frame.null_formula
     case = Case(curves_formula, data, fit.predict() if risk is None else risk, weights, terminal)
 
     ours, theirs = in_ptmess(case), in_r(case)
     rows = [(*key, largest_difference(ours.get(key), values), _TOLERANCE) for key, values in theirs.items()]
+    has_cmprsk = is_installed("cmprsk")
+    packages += ["cmprsk"] * has_cmprsk
+    rows += group_tests.differences(case, has_cmprsk=has_cmprsk)
     if times is not None:
         rows += scores.differences(case, fit, times)
     events = [*frame.outcomes, states.ALL_EVENTS]

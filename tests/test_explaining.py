@@ -59,7 +59,7 @@ def test_risk_groups_are_curves_by_out_of_sample_score(cohort):
     assert table["group"].tolist() == ["low", "medium", "high"] and table["estimate"].is_monotonic_increasing
     assert_allclose(table["estimate"], by_hand.at(2).tidy()["estimate"][:3])
     assert_allclose(groups.logrank().tidy()["statistic"][0], by_hand.logrank().tidy()["statistic"][0])
-    assert "Robust score test" in str(ptmess.fit(ALL, cohort, weights="age").risk_groups())
+    assert "robust variance" in str(ptmess.fit(ALL, cohort, weights="age").risk_groups())
 
 
 def test_shuffling_may_make_a_term_impossible(trial):

@@ -329,7 +329,7 @@ class Fit(Result):
         Returns
         -------
         Curves
-            It prints a log-rank test, and has ``at``, ``logrank`` and ``plot``.
+            It prints Gray's test, and has ``at``, ``contrast``, ``logrank`` and ``plot``.
 
         Examples
         --------

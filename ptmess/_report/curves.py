@@ -54,6 +54,11 @@ class Curves(Result):
     def _has_groups(self) -> bool:
         return any(len(x.labels) > 1 for x in self._events.values())
 
+    @property
+    def _prints_gray(self) -> bool:
+        n_groups = max(len(x.labels) for x in self._events.values())
+        return self._is_incidence and 1 < n_groups <= _MOST_GROUPS_PRINTED_WITH_TEST
+
     def _stack(self, columns: Callable[[str, curves.Curve], dict[str, Any]]) -> pd.DataFrame:
         parts = [columns(event, curve) for (event, _), curve in self._curves.items()]
         sizes = [np.size(part["estimate"]) for part in parts]
@@ -338,7 +343,5 @@ class Curves(Result):
         notes = [f"rmean is {meaning} while every curve is known: up to {ends}."]
         if "median" not in table:
             notes.append("No curve reaches one half, so there is no median.")
-        n_groups = max(len(x.labels) for x in self._events.values())
-        has_test = self._is_incidence and 1 < n_groups <= _MOST_GROUPS_PRINTED_WITH_TEST
-        test = table_of_tests(GRAY, self._events, [])._blocks() if has_test else []
+        test = table_of_tests(GRAY, self._events, [])._blocks() if self._prints_gray else []
         return [self._title, table, *test, *paragraph([*notes, *self._notes])]

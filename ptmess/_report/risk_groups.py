@@ -44,8 +44,9 @@ class _RiskGroups(Curves):
         return title, table[["event", "group", "n", "n_event", "time", "estimate", "conf_low", "conf_high"]]
 
     def _blocks(self) -> Sequence[Block]:
-        tests = self.logrank()._blocks() if self._has_groups else paragraph(self._notes)
-        return [*self._observed(), *tests]
+        title, table = self._observed()
+        tests = self.gray()._blocks() if self._prints_gray else paragraph(self._notes)
+        return [title, table.dropna(axis="columns", how="all"), *tests]
 
 
 def quantile_risk_groups(study: Study, space: StateSpace, risks: Array, n_groups: int, notes: list[str]) -> Curves:

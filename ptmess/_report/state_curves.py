@@ -103,9 +103,11 @@ class StateCurves(Result):
     def rmst(self, time: Any = None) -> Table:
         """The mean time in each state up to `time`, as R's ``rmean``, with the standard error of its ``std.auc``.
 
-        It counts from the landmark, if there is one. The default is the last time at which the states are known.
+        It counts from the landmark, if there is one. The default is the last time at which every group's states
+        are known.
         """
-        last = min(max(x.times[-1] for x in self._curves.values()), self._stopped)
+        ends = {group: x.times[-1] for group, x in self._curves.items() if not x.has_ended}
+        last = min(max(x.times[-1] for x in self._curves.values()), self._stopped, *ends.values())
         end = last if time is None else read_time(time, "time")
         self._require_from_landmark(end)
 
@@ -118,7 +120,13 @@ class StateCurves(Result):
         def plot(table: pd.DataFrame, ax: Any) -> Any:
             return dots(table.rename(columns={"state": "event"}), x_label="Mean time in the state", ax=ax)
 
-        return Table("Restricted mean time in each state", self._stack(columns), self._notes, plot, layout=self._layout)
+        notes = [
+            f"Follow-up in {group} ends at {known:g}. The means assume no event after that."
+            for group, known in ends.items()
+            if known < end
+        ]
+        notes += self._notes
+        return Table("Restricted mean time in each state", self._stack(columns), notes, plot, layout=self._layout)
 
     def _require_from_landmark(self, time: float) -> None:
         if time < self._start:
@@ -156,7 +164,11 @@ class StateCurves(Result):
         table = self._stack(counts).drop(columns="estimate")
         table = table.assign(rmean=means["estimate"], rmean_std_error=means["std_error"])
         meaning = f"rmean is the mean time in the state from {self._start:g} to {means['time'].iloc[0]:g}."
-        return [_TITLE, table, *paragraph([f"n_event counts arrivals. {meaning}", *self._notes])]
+        return [
+            _TITLE,
+            table.dropna(axis="columns", how="all"),
+            *paragraph([f"n_event counts arrivals. {meaning}", *self._notes]),
+        ]
 
 
 def _observed_times(curve: StateCurve) -> Array:

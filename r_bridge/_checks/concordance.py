@@ -21,7 +21,7 @@ _PAIR_COUNTS = ["concordant", "discordant", "tied_risk", "tied_time", "tied_both
 def in_ptmess(case: Case, frame: ptmess.ModelFrame) -> Iterator[Quantity]:
     has_delayed_entry = any("entry" in outcomes for outcomes in frame.outcomes.values())
     for method in ["harrell"] if has_delayed_entry else ["harrell", "uno"]:
-        table = ptmess.concordance(**case.inputs, risk=case.risk, method=method).tidy()
+        table = ptmess.concordance(frame.null_formula, case.data, case.risk, weights=case.weights, method=method).tidy()
         table[_PAIR_COUNTS] = table[_PAIR_COUNTS].div(table[_PAIR_COUNTS].sum(axis=1), axis=0)
         yield from from_tidy(f"{method.title()}'s C", table, "estimate", "std_error", *_PAIR_COUNTS)
 

@@ -12,6 +12,7 @@ from r_bridge._case import (
     from_tidy,
     group_numbers,
     own_outcomes,
+    stratum_numbers,
 )
 
 
@@ -24,7 +25,7 @@ def in_ptmess(case: Case, frame: ptmess.ModelFrame) -> Iterator[Quantity]:
 def in_r(case: Case, frame: ptmess.ModelFrame) -> Iterator[Quantity]:
     if _has_groups(frame):
         for event in frame.outcomes:
-            table = own_outcomes(frame, event).assign(group=group_numbers(frame))
+            table = own_outcomes(frame, event).assign(group=group_numbers(frame), stratum=stratum_numbers(frame))
             yield from from_reference(event, "log_rank", table.dropna())
 
 

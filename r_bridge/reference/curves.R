@@ -36,16 +36,18 @@ intervals <- function(d, robust, column, prefix) {
   stats::setNames(limits, paste0(prefix, INTERVALS, " interval"))
 }
 
+# The printed standard error takes weights for frequencies, so sum the influences instead.
+robust_mean_error <- function(d, time) {
+  influence <- stats::residuals(curve_of(d, "log", TRUE), times = time, type = "rmst", collapse = FALSE, weighted = TRUE)
+  sqrt(sum(rowsum(influence, units_of(d))^2))
+}
+
 kaplan_meier <- function(d) per_group(d, d$status, function(d, last) {
   robust <- is_robust(d)
   fit <- curve_of(d, "log", robust)
   table <- summary(fit, rmean = last)$table
   rmean_error <- table[["se(rmean)"]]
-  if (robust && any(d$status == 1)) {
-    # The printed standard error takes weights for frequencies, so sum the influences instead.
-    influence <- stats::residuals(fit, times = last, type = "rmst", collapse = FALSE, weighted = TRUE)
-    rmean_error <- sqrt(sum(rowsum(influence, units_of(d))^2))
-  }
+  if (robust && any(d$status == 1)) rmean_error <- robust_mean_error(d, last)
   c(
     list(time = fit$time, survival = fit$surv),
     list(`survival std_error` = if (isTRUE(fit$logse)) fit$std.err * fit$surv else fit$std.err),
