@@ -233,3 +233,24 @@ def test_only_learned_outer_bands_are_open():
 def test_traps_are_errors(formula, message):
     with pytest.raises(PtmessError, match=message):
         ptmess.fit(formula, DATA, method="cox")
+
+
+@pytest.mark.parametrize(
+    "right",
+    [
+        "ns(age, 3) + x + strata(sex) + offset(dose / 2)",
+        "rcs(age, 4) * sex + bs(x, df = 4)",
+        "poly(age, 2):arm + scale(x) + I(dose > median(dose))",
+        "cut(age, quantile(age), include.lowest = T) + relevel(arm, 'low') + interaction(sex, site) + x",
+    ],
+)
+def test_coxph_has_the_names_and_coefficients_of_r(r, right):
+    need_r_package("rms")
+    in_r = r("""function(text, data) {
+        known <- list2env(list(ns = splines::ns, bs = splines::bs, rcs = rms::rcs), parent = asNamespace("survival"))
+        beta <- coef(survival::coxph(as.formula(text, env = known), data))
+        list(names(beta), unname(beta)) }""")
+    names, beta = in_r(f"Surv(t, d) ~ {right}", r_bridge.to_r(DATA))
+    table = ptmess.coxph(f"Surv(t, d) ~ {right}", DATA).tidy()
+    assert table["term"].tolist() == list(names)
+    assert_allclose(table["statistic"] * table["std_error"], np.array(beta), atol=1e-6)

@@ -100,8 +100,8 @@ def coxph(
     covariates = terms.without_strata()
     if not covariates.terms:
         raise PtmessError("The formula has no covariate, so there is no hazard ratio. For curves, use survfit().")
-    design, values = study.learn_variables(covariates)
-    by_node = read_variables(covariates, design.levels, values, study.frame)
+    design, values = study.learn_variables(covariates.without_splines())
+    by_node = read_variables(covariates, design, values, study.frame)
     variables = list(by_node.values())
     is_complete = _complete_rows(variables, study)
     responses, notes = _responses(study, type, terminal)

@@ -10,10 +10,13 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
+from ptmess._formula.calls import is_spline
 from ptmess._formula.syntax import Node
 from ptmess._formula.terms import Terms
+from ptmess._input.design import Design
 from ptmess._input.expressions import evaluate
 from ptmess._input.frame import Frame
+from ptmess._input.splines import spline_columns
 
 # The information matrix grows with the square of this, and no table of hazard ratios is longer.
 _MOST_COLUMNS = 2_000
@@ -57,12 +60,16 @@ class ModelMatrix:
     lines: list[Line]
 
 
-def read_variables(
-    terms: Terms, levels: Sequence[tuple[str, ...] | None], values: Array, frame: Frame
-) -> dict[Node, Variable]:
-    """The variables of a design, with truth values as factors, as R takes them."""
+def read_variables(terms: Terms, design: Design, values: Array, frame: Frame) -> dict[Node, Variable]:
+    """The terms' variables, with truth values as factors, as R takes them. The design has those that are no splines."""
     variables = {}
-    for node, known, row in zip(terms.variables, levels, values, strict=True):
+    position = {node: i for i, node in enumerate(design.variables)}
+    for node in terms.variables:
+        if is_spline(node):
+            names, basis = spline_columns(node, frame)
+            variables[node] = Variable(str(node), basis, suffixes=tuple(x.removeprefix(str(node)) for x in names))
+            continue
+        known, row = design.levels[position[node]], values[position[node]]
         is_plain = node.kind == "name" and frame.series(node.text).dtype.kind in "fiu"
         column = None if is_plain else evaluate(node, frame)
         if column and column.kind == "logical":
