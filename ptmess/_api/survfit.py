@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal, overload
 
 import numpy as np
+import pandas as pd
 
 from ptmess._api.split_curves import joined
 from ptmess._arrays import Array, take
@@ -259,7 +260,7 @@ def read_groups(study: Study) -> tuple[Array, list[str]]:
             check_text(column, name, str(node))
         factor = as_factor(column)
         known = (group >= 0) & ~np.isnan(factor.values)
-        cells, group[known] = np.unique(group[known] * len(factor.levels) + factor.values[known], return_inverse=True)
+        group[known], cells = pd.factorize(group[known] * len(factor.levels) + factor.values[known], sort=True)
         group[~known] = -1
         if not 0 < len(cells) <= MAX_LEVELS:
             raise PtmessError(

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ptmess._arrays import Array, divide, sum_from
+from ptmess._estimates import gray_variance
 from ptmess._estimates.group_scores import GroupScores, NoTest
 from ptmess._estimates.groups import Grouped, rows_by_code
 from ptmess._history.risk_sets import RiskSets
@@ -23,19 +24,25 @@ def gray(grouped: Grouped, rho: float = 0) -> GroupScores:
     score, variance = np.zeros(n_groups), np.zeros((n_groups, n_groups))
     influence = np.zeros((n_groups, len(grouped.group) * is_robust))
     for rows in grouped.rows_by_stratum():
-        present, group = np.unique(grouped.group[rows], return_inverse=True)
+        is_present = np.bincount(grouped.group[rows], minlength=n_groups) > 0
+        present, group = np.flatnonzero(is_present), (np.cumsum(is_present) - 1)[grouped.group[rows]]
         if len(present) < 2 or not (outcomes.status[rows] == 1).any():
             continue
-        sets, members = _at_event_times(outcomes.risk_sets.take(rows)), rows_by_code(group, len(present))
-        stratum = _Stratum([sets.take(x) for x in members], rho)
+        sets = _at_event_times(outcomes.risk_sets.take(rows))
         if outcomes.entry is not None:
-            _require_one_origin(stratum.groups)
-        score[present] += stratum.score()
+            _require_one_origin([sets.take(own) for own in rows_by_code(group, len(present))])
         if is_robust:
+            members = rows_by_code(group, len(present))
+            stratum = _Stratum([sets.take(own) for own in members], rho)
+            score[present] += stratum.score()
             for k, own in enumerate(members):
                 influence[np.ix_(present, rows[own])] = stratum.influence(k)
         else:
-            variance[np.ix_(present, present)] += sum(stratum.variance(k) for k in range(len(present)))
+            status = sets.status.astype(np.intp)
+            counts = gray_variance.count(sets.enter, sets.exit, status, group, len(sets.times), len(present))
+            own_score, own_variance = gray_variance.score_and_variance(counts, float(rho))
+            score[present] += own_score
+            variance[np.ix_(present, present)] += own_variance
     if is_robust:
         by_unit = np.array([outcomes.per_unit(x) for x in influence])
         variance = by_unit @ by_unit.T
@@ -46,11 +53,12 @@ def gray(grouped: Grouped, rho: float = 0) -> GroupScores:
 
 def _at_event_times(sets: RiskSets) -> RiskSets:
     """Nothing changes between events, so the other times are dropped."""
-    kept = np.union1d([0], sets.exit[sets.status > 0])
     if len(sets.exit) < len(sets.times) / 10:  # a small stratum must not pay for the times of all
+        kept = np.union1d([0], sets.exit[sets.status > 0])
         enter, leave = (np.searchsorted(kept, at, side="right") - 1 for at in (sets.enter, sets.exit))
     else:
-        position = np.repeat(np.arange(len(kept)), np.diff(kept, append=len(sets.times)))
+        kept = np.r_[0, np.flatnonzero(sets.n_event)]
+        position = np.cumsum(sets.n_event > 0)
         enter, leave = position[sets.enter], position[sets.exit]
     return RiskSets(sets.times[kept], enter, leave, sets.status, sets.weight)
 
@@ -74,14 +82,9 @@ def _sum_after(values: Array) -> Array:
     return sum_from(values) - values
 
 
-def _ratio(top: Array, bottom: Array) -> Array:
-    """Unlike `divide`, for a bottom of either sign: where groups differ widely, the pooled incidence can pass 1."""
-    return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom != 0)
-
-
 @dataclass(frozen=True)
 class _Stratum:
-    """The groups' risk sets, on shared times. Arrays are (groups, times), or (times,) if pooled."""
+    """For the robust test: each group's risk sets on shared times. Arrays are (groups, times), or (times,) if pooled."""
 
     groups: list[RiskSets]
     rho: float
@@ -105,40 +108,14 @@ class _Stratum:
         return divide(self.at_risk, self.at_risk.sum(axis=0))
 
     @cached_property
-    def pooled_steps(self) -> Array:
-        """The steps of the incidence that all groups share under the hypothesis."""
-        return divide(self.events.sum(axis=0), self.uncensored.sum(axis=0))
-
-    @cached_property
-    def pooled_free(self) -> Array:
-        """1 less that incidence."""
-        return 1 - np.cumsum(self.pooled_steps)
-
-    @cached_property
     def emphasis(self) -> Array:
+        """(1 - F(t-))^rho, for the incidence that all groups share under the hypothesis."""
+        steps = divide(self.events.sum(axis=0), self.uncensored.sum(axis=0))
         with np.errstate(all="ignore"):
-            return np.nan_to_num(_before(self.pooled_free, 1) ** self.rho, posinf=0)
+            return np.nan_to_num(_before(1 - np.cumsum(steps), 1) ** self.rho, posinf=0)
 
     def score(self) -> Array:
         return (self.events - self.shares * self.events.sum(axis=0)) @ self.emphasis
-
-    def variance(self, k: int) -> Array:
-        """What group k's events and rival events add to the variance of all scores, under the hypothesis."""
-        sets, size, total = self.groups[k], self.uncensored[k], self.uncensored.sum(axis=0)
-        is_own = (np.arange(len(self.groups)) == k)[:, None]
-        # A step in the group's incidence moves the scores at once, and again through the later numbers at risk.
-        at_once = self.emphasis * size * (is_own - divide(self.uncensored, total))
-        later = _sum_after(at_once * _ratio(self.pooled_steps, _before(self.pooled_free, 1)))
-        of_rival = -divide(self.pooled_free, sets.survival) * later
-        of_event = at_once + later + of_rival
-
-        # Tied events are drawn without replacement.
-        n_events, n_rivals = self.events.sum(axis=0), sets.n_event - self.events[k]
-        event_ties = 1 - _ratio(np.maximum(n_events - 1, 0), total * sets.survival_before - 1)
-        rival_ties = 1 - divide(n_rivals - 1, sets.n_risk - 1)
-        event_variance = event_ties * divide(self.pooled_steps, size)
-        rival_variance = rival_ties * divide(n_rivals, size**2)
-        return (of_event * event_variance) @ of_event.T + (of_rival * rival_variance) @ of_rival.T
 
     def influence(self, k: int) -> Array:
         """(groups, rows of group k): each row's weight times the scores' derivative by it, at a fixed emphasis."""
