@@ -149,7 +149,7 @@ class Scores(Result):
         return curve_table(self._scored, self._notes)
 
     def pseudo_values(self) -> pd.DataFrame:
-        """The jackknife pseudo-values of the observed incidence, as R's ``survival::pseudo``, for regressions of your own.
+        """The jackknife pseudo-values of the observed incidence, as R's ``survival::pseudo``.
 
         Like R's, they assume censoring that is alike for all.
 
