@@ -84,7 +84,7 @@ def _sum_after(values: Array) -> Array:
 
 @dataclass(frozen=True)
 class _Stratum:
-    """For the robust test: each group's risk sets on shared times. Arrays are (groups, times), or (times,) if pooled."""
+    """For the robust test: the risk sets on shared times. Arrays are (groups, times), or (times,) if pooled."""
 
     groups: list[RiskSets]
     rho: float

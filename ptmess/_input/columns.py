@@ -195,15 +195,14 @@ def check_text(column: Column, name: str, spelled: str) -> None:
 
 def as_factor(column: Column) -> Column:
     """R's factor(): the values that occur become the levels."""
-    distinct, codes = np.unique(column.values, return_inverse=True)
-    distinct = distinct[~np.isnan(distinct)]
+    codes, distinct = pd.factorize(column.values, sort=True)
     if column.has_levels:
         levels = [column.levels[int(code)] for code in distinct]
     elif column.kind == "date":
         levels = [date_label(day) if np.isfinite(day) else label(day) for day in distinct]
     else:
         levels = [label(bool(value) if column.kind == "logical" else value) for value in distinct]
-    return _factor(np.where(np.isnan(column.values), -1, codes), levels, column.ordered)
+    return _factor(codes, levels, column.ordered)
 
 
 def _meaning(level: str) -> str:
