@@ -8,7 +8,7 @@ import pandas as pd
 
 import ptmess
 from r_bridge._case import Case, group_numbers, grouping_columns, largest_difference
-from r_bridge._checks import group_tests, scores, states
+from r_bridge._checks import group_tests, regression, scores, states
 from r_bridge._convert import from_r
 from r_bridge._quantities import in_ptmess, in_r
 from r_bridge._session import call, is_installed, require_package, session
@@ -60,6 +60,9 @@ def validate(
     the formula. From these and :func:`ptmess.model_frame`'s terminal events, composites and windows, it derives the
     competing outcomes and the stays in states itself.
 
+    With up to 50 coefficients and five events for each, it checks :func:`ptmess.coxph` on the formula's variables as
+    main effects: against ``coxph`` and ``cox.zph``, and up to 3,000 rows against ``cmprsk::crr`` if R has it.
+
     Parameters
     ----------
     formula : str
@@ -97,6 +100,7 @@ def validate(
     has_cmprsk = is_installed("cmprsk")
     packages += ["cmprsk"] * has_cmprsk
     rows += group_tests.differences(case, has_cmprsk=has_cmprsk)
+    rows += regression.differences(frame, has_cmprsk=has_cmprsk)
     if times is not None:
         rows += scores.differences(case, fit, times)
     events = [*frame.outcomes, states.ALL_EVENTS]

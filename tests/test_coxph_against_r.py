@@ -140,3 +140,10 @@ def test_fine_gray_with_entry_and_strata_as_in_finegray(r, tied, entry, strata):
     }}""")(r_bridge.to_r(data))
     ours = ptmess.coxph(f"Surv({entry}time, cause) ~ x + z {strata}", data, type="fine-gray")
     assert_allclose(ours.tidy()["estimate"][:2], theirs, **EXACT)
+
+
+def test_validate_covers_regression(r, colon):
+    need_r_package("cmprsk")
+    table = r_bridge.validate("Surv(rtime, recur) + Surv(dtime, death) ~ rx + age + nodes", colon, risk="age").tidy()
+    assert table["passed"].all()
+    assert table["quantity"].str.match("Cox|Fine-Gray").sum() == 7

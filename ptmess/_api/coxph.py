@@ -111,7 +111,7 @@ def coxph(
         outcomes, rows = response.outcomes.take(is_used), response.rows[is_used]
         # With id=, the study's notes tell the rows that lack an outcome from those that come after the event.
         n_missing = int(np.sum(~is_used & (response.outcomes.known | (id is None))))
-        matrix = model_matrix(terms, by_node, rows)
+        matrix = model_matrix(terms, by_node, slice(None) if is_used.all() and type != "transition" else rows)
         stratum, offset = take(study.cohort.stratum, rows), take(study.cohort.offset, rows)
         problem = make_problem(outcomes, matrix.columns, stratum, offset, efron=ties == "efron", fine_gray=is_fine_gray)
         return EventModel(regress(problem), matrix.names, matrix.terms, matrix.lines, len(rows), n_missing)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ptmess._arrays import Array, divide, dot
 from ptmess._compile import compiled_in_place
+from ptmess._estimates.spans import Spans
 from ptmess._history.risk_sets import RiskSets
 
 _MOST_STEPS = 40
@@ -16,6 +17,8 @@ _ROUGH = 0.05
 _MANY_CASES, _SHORT_MOVE = 1000, 0.3
 # exp(30) is beyond any real hazard ratio, and sums of such risks still keep three digits of the smallest.
 _LARGEST_LOG_RISK = 30
+# This many rows of a few dozen covariates stay in the processor's cache.
+_BLOCK = 2048
 
 
 def relative_risk(log_risk: Array) -> Array:
@@ -71,6 +74,13 @@ class CoxData:
         return self.n_passed[self.sets.exit]
 
     @cached_property
+    def spans(self) -> Spans:
+        return Spans(self.enter, self.exit, int(self.n_passed[-1]))
+
+    def lingering_spans(self, lingering: Lingering) -> Spans:
+        return Spans(self.exit[lingering.rows], self.n_passed[lingering.until], self.spans.n_times)
+
+    @cached_property
     def case_time(self) -> Array:
         return self.exit[self.cases] - 1
 
@@ -87,6 +97,11 @@ class CoxData:
         removed = (place - (np.cumsum(n_tied) - n_tied)[time]) / n_tied[time]
         return removed * self.efron, (np.bincount(time, self.sets.weight[self.cases]) / n_tied)[time]
 
+    @cached_property
+    def tied(self) -> Array:
+        """The cases, by their place in `cases`, at the times when Efron takes any out."""
+        return np.flatnonzero(np.bincount(self.case_time, self.ties[0])[self.case_time])
+
 
 class PartialLikelihood:
     """The log partial likelihood at `beta`, and its derivatives, as in chapter 3 of Therneau and Grambsch (2000).
@@ -95,18 +110,20 @@ class PartialLikelihood:
     """
 
     def __init__(self, data: CoxData, beta: Array, emphasis: Array | None = None) -> None:
-        self.data = data
+        self.data, self.beta = data, beta
         log_risk = np.clip(data.x @ beta + data.offset, -data.largest_log_risk, data.largest_log_risk)
         self.risk = data.sets.weight * np.exp(log_risk)
-        n_times, n_covariates = int(data.n_passed[-1]), len(beta)
-        # Per event time: the sums of risk times x, then of risk alone, over those at risk and over the cases.
-        self.at_risk, self.of_cases = np.zeros((2, n_times + 1, n_covariates + 1))
-        _sum_risk_sets(data.x, self.risk, data.enter, data.exit, data.cases, self.at_risk, self.of_cases)
-        self.at_risk, self.of_cases = self.at_risk[1:], self.of_cases[1:]
-        if data.lingering:
-            self.at_risk += self._of_lingering(data.lingering)
+        # Per event time: the sums of risk times x, then of risk alone, over those at risk and over the tied cases.
+        self.at_risk = data.spans.per_time(data.x, self.risk)
+        self.of_cases = np.zeros(self.at_risk.shape)
+        _sum_cases(data.x, self.risk, data.exit, data.cases[data.tied], self.of_cases)
+        if lingering := data.lingering:
+            rows = lingering.rows
+            sums = data.lingering_spans(lingering).per_time(data.x[rows], self.risk[rows] * lingering.row_factor)
+            self.at_risk += sums * lingering.time_factor[data.event_positions, None]
         removed, self.mean_weight = data.ties
-        denominator = self.at_risk[data.case_time, -1] - removed * self.of_cases[data.case_time, -1]
+        denominator = self.at_risk[:, -1][data.case_time]
+        denominator[data.tied] -= removed[data.tied] * self.of_cases[:, -1][data.case_time[data.tied]]
         self.denominator = np.maximum(denominator, np.exp(-data.largest_log_risk) * self.mean_weight)
         self.case_weight = data.sets.weight[data.cases]
         if emphasis is not None:
@@ -116,26 +133,20 @@ class PartialLikelihood:
         self.value = dot(self.case_weight, log_risk[data.cases])
         self.value -= dot(self.mean_weight, np.log(self.denominator))
 
-    def _of_lingering(self, lingering: Lingering) -> Array:
-        data, rows = self.data, lingering.rows
-        sums = np.zeros((len(self.at_risk) + 1, self.at_risk.shape[1]))
-        risk, until = self.risk[rows] * lingering.row_factor, data.n_passed[lingering.until]
-        _sum_risk_sets(data.x[rows], risk, data.exit[rows], until, rows[:0], sums, sums)
-        return sums[1:] * lingering.time_factor[data.event_positions, None]
-
     def _per_time(self, removed_power: int, denominator_power: int) -> Array:
-        terms = self.mean_weight * self.data.ties[0] ** removed_power / self.denominator**denominator_power
-        return np.bincount(self.data.case_time, terms, len(self.at_risk))
+        cases = self.data.tied if removed_power else slice(None)
+        terms = self.mean_weight[cases] / self.denominator[cases] ** denominator_power
+        if removed_power:
+            terms *= self.data.ties[0][cases] ** removed_power
+        return np.bincount(self.data.case_time[cases], terms, len(self.at_risk)).astype(float, copy=False)
 
     def _while_at_risk(self, steps: Array, spared_by_ties: Array) -> Array:
         """Per row, the sum of steps over its time at risk, less what a case is spared at its own time."""
-        total = np.cumsum(np.insert(steps, 0, 0, axis=0), axis=0)
-        sums = total[self.data.exit] - total[self.data.enter]
-        sums[self.data.cases] -= spared_by_ties[self.data.case_time]
+        sums, tied = self.data.spans.per_row(steps), self.data.tied
+        sums[self.data.cases[tied]] -= spared_by_ties[self.data.case_time[tied]]
         if lingering := self.data.lingering:
             faded = (steps.T * lingering.time_factor[self.data.event_positions]).T
-            total = np.cumsum(np.insert(faded, 0, 0, axis=0), axis=0)
-            later = total[self.data.n_passed[lingering.until]] - total[self.data.exit[lingering.rows]]
+            later = self.data.lingering_spans(lingering).per_row(faded)
             sums[lingering.rows] += (later.T * lingering.row_factor).T
         return sums
 
@@ -151,13 +162,18 @@ class PartialLikelihood:
         return np.einsum("i,im", residual, self.data.x)
 
     @cached_property
+    def second_moments(self) -> Array:
+        """The information, before the means of the risk sets are taken off."""
+        return _sum_of_squares(self.data.x, self.expected)
+
+    @cached_property
     def information(self) -> Array:
-        at_risk, of_cases = self.at_risk[:, :-1], self.of_cases[:, :-1]
-        scaled = self.data.x * np.sqrt(self.expected)[:, None]
-        information = scaled.T @ scaled - (at_risk.T * self._per_time(0, 2)) @ at_risk
-        if self.data.ties[0].any():
-            cross = (at_risk.T * self._per_time(1, 2)) @ of_cases
-            information += cross + cross.T - (of_cases.T * self._per_time(2, 2)) @ of_cases
+        information = self.second_moments - _sum_of_squares(self.at_risk, self._per_time(0, 2))[:-1, :-1]
+        if len(self.data.tied):
+            times = np.flatnonzero(once := self._per_time(1, 2))
+            at_risk, of_cases = self.at_risk[times, :-1], self.of_cases[times, :-1]
+            cross = (at_risk.T * once[times]) @ of_cases
+            information += cross + cross.T - _sum_of_squares(of_cases, self._per_time(2, 2)[times])
         return information
 
     @property
@@ -186,28 +202,22 @@ class PartialLikelihood:
         return residuals
 
 
+def _sum_of_squares(rows: Array, weights: Array) -> Array:
+    """The sum of each row's outer product with itself, times its weight."""
+    total, roots = np.zeros((rows.shape[1],) * 2), np.sqrt(weights)
+    for first in range(0, len(rows), _BLOCK):
+        scaled = rows[first : first + _BLOCK] * roots[first : first + _BLOCK, None]
+        total += scaled.T @ scaled
+    return total
+
+
 @compiled_in_place
-def _sum_risk_sets(
-    x: Array, risk: Array, enter: Array, leave: Array, cases: Array, at_risk: Array, of_cases: Array
-) -> None:
+def _sum_cases(x: Array, risk: Array, leave: Array, cases: Array, sums: Array) -> None:
     n_covariates = x.shape[1]
-    for i in range(len(risk)):
-        if leave[i] == enter[i]:
-            continue
-        for m in range(n_covariates):
-            at_risk[leave[i], m] += risk[i] * x[i, m]
-        at_risk[leave[i], n_covariates] += risk[i]
-        if enter[i]:
-            for m in range(n_covariates):
-                at_risk[enter[i], m] -= risk[i] * x[i, m]
-            at_risk[enter[i], n_covariates] -= risk[i]
-    for time in range(len(at_risk) - 2, 0, -1):
-        for m in range(n_covariates + 1):
-            at_risk[time, m] += at_risk[time + 1, m]
     for i in cases:
         for m in range(n_covariates):
-            of_cases[leave[i], m] += risk[i] * x[i, m]
-        of_cases[leave[i], n_covariates] += risk[i]
+            sums[leave[i] - 1, m] += risk[i] * x[i, m]
+        sums[leave[i] - 1, n_covariates] += risk[i]
 
 
 @dataclass(frozen=True)
@@ -236,14 +246,22 @@ def score_variance(residuals: Array, unit: Array | None) -> Array:
 
 
 def fit_cox(data: CoxData, prior_mean: Array, prior_precision: Array, tolerance: float = _ROUGH) -> CoxFit:
+    return climb(PartialLikelihood(data, prior_mean), prior_precision, tolerance)
+
+
+def climb(likelihood: PartialLikelihood, prior_precision: Array, tolerance: float) -> CoxFit:
     """Newton's method from the prior mean, halving any step that loses, until one promises less than `tolerance`."""
-    beta, likelihood = prior_mean, PartialLikelihood(data, prior_mean)
+    data, prior_mean = likelihood.data, likelihood.beta
+    beta = prior_mean
     start = best = likelihood.value
     step, has_moved = np.zeros(len(beta)), True
     for _ in range(_MOST_STEPS):
         if has_moved:
             score = likelihood.score - prior_precision * (beta - prior_mean)
-            step = np.linalg.solve(likelihood.information + np.diag(prior_precision), score)
+            try:
+                step = np.linalg.solve(likelihood.information + np.diag(prior_precision), score)
+            except np.linalg.LinAlgError:  # rounding has swallowed the prior, far out towards an infinite estimate
+                break
             promise = step @ score / 2
             if promise < tolerance or (tolerance >= _ROUGH and _lands_close(data, step, promise)):
                 return CoxFit(beta + step, likelihood, prior_precision, best + promise - start, converged=True)

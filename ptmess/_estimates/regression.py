@@ -1,12 +1,13 @@
 """Cox regression for inference: no prior, full convergence, and no number for what the data cannot estimate."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ptmess._arrays import Array, divide, take
-from ptmess._estimates.cox import CoxData, PartialLikelihood, fit_cox, score_variance
+from ptmess._estimates.cox import CoxData, PartialLikelihood, climb, score_variance
 from ptmess._estimates.fine_gray import Subdistribution
 from ptmess._history.outcomes import Outcomes
 from ptmess._history.risk_sets import RiskSets
@@ -24,6 +25,8 @@ _RIDGE = 1e-14
 _STILL_MOVING, _STILL_GROWING = 1e-3, 1.5
 # Where Newton's method fails, a coefficient with this log hazard ratio per standard deviation is the cause.
 _RUNAWAY = 10
+# A pilot fit takes every so many rows, if that leaves it this many cases per column.
+_PILOT_STEP, _PILOT_CASES = 16, 100
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Problem:
     subdistribution: Subdistribution | None
 
     def only(self, columns: Array) -> "Problem":
-        return replace(self, data=replace(self.data, x=np.ascontiguousarray(self.data.x[:, columns])))
+        return replace(self, data=replace(self.data, x=np.asfortranarray(self.data.x[:, columns])))
 
     def score_residuals(self, likelihood: PartialLikelihood) -> Array:
         if self.subdistribution:
@@ -46,15 +49,23 @@ class Problem:
 
 
 def make_problem(
-    outcomes: Outcomes, columns: Array, stratum: Array | None, offset: Array | None, *, efron: bool, fine_gray: bool
+    outcomes: Outcomes,
+    columns: Sequence[Array],
+    stratum: Array | None,
+    offset: Array | None,
+    *,
+    efron: bool,
+    fine_gray: bool,
 ) -> Problem:
-    """`columns` is (covariates, rows), and no outcome is missing."""
+    """No outcome may be missing. The rows are put in order of time, so that each pass reads them in sequence."""
     order = np.argsort(outcomes.risk_sets.exit)
     pooled = outcomes.risk_sets.take(order)
     stratum = take(stratum, order)
     sets, position_stratum = _end_to_end(pooled, stratum)
-    x = np.ascontiguousarray(_centred(columns[:, order], stratum).T)
-    shift = 0.0 if offset is None else _centred(offset[None, order], stratum)[0]
+    x = np.empty((len(order), len(columns)), order="F")
+    for j, column in enumerate(columns):
+        x[:, j] = _centred(column[order], stratum)
+    shift = 0.0 if offset is None else _centred(offset[order], stratum)
     subdistribution = Subdistribution(sets, position_stratum) if fine_gray else None
     lingering = subdistribution.lingering if subdistribution else None
     data = CoxData(sets, sets.status == 1, x, shift, efron, lingering, _LARGEST_LOG_RISK)
@@ -74,12 +85,11 @@ def _end_to_end(sets: RiskSets, stratum: Array | None) -> tuple[RiskSets, Array]
     return RiskSets(sets.times[position], enter, leave, sets.status, sets.weight), position_stratum
 
 
-def _centred(columns: Array, stratum: Array | None) -> Array:
+def _centred(column: Array, stratum: Array | None) -> Array:
     """A shift within a stratum changes no estimate, and keeps the risks near 1."""
     if stratum is None:
-        return columns - columns.mean(axis=1, keepdims=True)
-    size = np.bincount(stratum)
-    return np.array([x - divide(np.bincount(stratum, x), size)[stratum] for x in columns]).reshape(columns.shape)
+        return column - column.mean()
+    return column - divide(np.bincount(stratum, column), np.bincount(stratum))[stratum]
 
 
 @dataclass(frozen=True)
@@ -117,23 +127,42 @@ class Regression:
 
 def regress(problem: Problem) -> Regression:
     n_columns = problem.data.x.shape[1]
-    null = PartialLikelihood(problem.data, np.zeros(n_columns))
-    fitted = independent_columns(null.information, np.einsum("i,im,im->m", null.expected, *[problem.data.x] * 2))
+    start = PartialLikelihood(problem.data, _pilot(problem))
+    fitted = independent_columns(start.information, np.diag(start.second_moments))
     flaws = np.full(n_columns, ALIASED, object)
-    problem = problem if len(fitted) == n_columns else problem.only(fitted)
-    information = np.diag(null.information)[fitted]
+    if len(fitted) < n_columns:
+        problem = problem.only(fitted)
+        start = PartialLikelihood(problem.data, np.zeros(len(fitted)))
+    information = np.diag(start.information)
     ridge = _RIDGE * information
-    fit = fit_cox(problem.data, np.zeros(len(fitted)), ridge, _TOLERANCE * max(abs(null.value), 1))
+    fit = climb(start, ridge, _TOLERANCE * max(abs(start.value), 1))
     final = PartialLikelihood(problem.data, fit.coefficients)
-    variance = np.linalg.inv(final.information + np.diag(ridge))
-    spread = np.sqrt(information / (null.case_weight.sum() or 1))
-    is_moving = np.abs(variance @ final.score) * spread > _STILL_MOVING
-    is_growing = ~(np.diag(variance) < _STILL_GROWING * np.diag(fit.variance)) | (np.diag(variance) <= 0)
-    if fit.converged:
+    spread = np.sqrt(information / (start.case_weight.sum() or 1))
+    try:
+        variance = np.linalg.inv(final.information + np.diag(ridge))
+        is_growing = ~(np.diag(variance) < _STILL_GROWING * np.diag(fit.variance))
+    except np.linalg.LinAlgError:
+        variance, is_growing = np.full((len(fitted),) * 2, np.nan), np.ones(len(fitted), bool)
+    # With delayed entry, risks that differ by e^30 drown each other in rounding, which can pass for convergence.
+    if fit.converged and (np.diag(variance) > 0).all():
+        is_moving = np.abs(variance @ final.score) * spread > _STILL_MOVING
         flaws[fitted] = np.select([is_moving, is_growing], [INFINITE, UNSETTLED], "")
     else:
         flaws[fitted] = np.where(np.abs(fit.coefficients) * spread > _RUNAWAY, INFINITE, UNSETTLED)
     return Regression(problem, fitted, fit.coefficients, final, variance, flaws)
+
+
+def _pilot(problem: Problem) -> Array:
+    """Where to start: at the estimate from a part of many rows, which saves passes over them all, or else at 0."""
+    data, zeros = problem.data, np.zeros(problem.data.x.shape[1])
+    if data.lingering or len(data.cases) < _PILOT_STEP * _PILOT_CASES * max(len(zeros), 1):
+        return zeros
+    rows = np.arange(0, len(data.x), _PILOT_STEP)
+    offset = np.broadcast_to(data.offset, len(data.x))[rows]
+    x = np.asfortranarray(data.x[rows])
+    part = replace(data, sets=data.sets.take(rows), happened=data.happened[rows], x=x, offset=offset)
+    pilot = regress(replace(problem, data=part))
+    return zeros if pilot.flaws.any() else pilot.beta
 
 
 def independent_columns(matrix: Array, scale: Array) -> Array:

@@ -52,9 +52,9 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelMatrix:
-    """`columns` has shape (columns, rows), and `terms` has each term's positions among them."""
+    """Each of `columns` has a value per row, and `terms` has each term's positions among them."""
 
-    columns: Array
+    columns: list[Array]
     names: list[str]
     terms: dict[str, Array]
     lines: list[Line]
@@ -102,7 +102,7 @@ def model_matrix(terms: Terms, variables: dict[Node, Variable], rows: Array | sl
         positions[label] = np.arange(first, len(names))
         if len(term) == 1 and (levels := parts[0].levels) and (reference := codings[0].reference) is not None:
             lines.insert(len(lines) - len(positions[label]) + reference, Line(label, levels[reference], -1))
-    return ModelMatrix(np.array(columns, float), names, positions, lines)
+    return ModelMatrix(columns, names, positions, lines)
 
 
 def _has_margin(rest: set[int], earlier: Sequence[tuple[int, ...]]) -> bool:
