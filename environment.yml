@@ -1,4 +1,5 @@
-# Python and R for the live comparison. The environment must be activated for rpy2 to find R.
+# Python and R for the live comparison, on Linux and macOS. It must be activated for rpy2 to find R.
+# r-riskregression, which only validate(times=) needs, is left out: conda-forge has none for Apple silicon.
 name: ptmess
 channels:
   - conda-forge
@@ -8,8 +9,6 @@ dependencies:
   - pip
   - r-base=4.5
   - r-survival
-  - r-riskregression
-  - r-mstate
   - r-cmprsk
   - rpy2
   - pip:

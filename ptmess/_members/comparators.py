@@ -42,7 +42,10 @@ def ipcw(training: Training, space: StateSpace, times: Array | None) -> Predicto
 
 def check_rsf(cohort: Cohort) -> None:
     if not find_spec("sksurv"):
-        raise PtmessError("The method 'rsf' needs scikit-survival. Run `pip install scikit-survival`.")
+        raise PtmessError(
+            "The method 'rsf' needs scikit-survival. Run `pip install scikit-survival`, which may need a C compiler, "
+            "or `conda install -c conda-forge scikit-survival`."
+        )
     if cohort.has_delayed_entry:
         raise PtmessError("Delayed entry is not supported by 'rsf', scikit-survival's forest. Leave that method out.")
 
