@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import islice
-from numbers import Integral
+from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,13 @@ def require_choice(argument: str, value: object, choices: Collection[str]) -> No
         raise PtmessError(f"{argument} must be one of {listing(choices, 20)}, not {value!r}.")
 
 
-def require_count(argument: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+def is_whole(value: object) -> bool:
+    """100.0 counts, since that is how R, JSON and a column with gaps hold 100."""
+    return isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer())
+
+
+def require_count(argument: str, value: Any, least: int) -> int:
+    """The count as an int."""
+    if isinstance(value, bool) or not is_whole(value) or value < least:
         raise PtmessError(f"{argument} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)

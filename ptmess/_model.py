@@ -51,10 +51,10 @@ def read_settings(
     if encoding is None:
         encoding = find_method(method).encoding
     require_choice("encoding", encoding, ENCODINGS)
-    require_count("n_trees", n_trees, 1)
+    n_trees = require_count("n_trees", n_trees, 1)
     random_state = 0 if random_state is None else random_state
-    require_count("random_state", random_state, 0)
-    return Settings(method, encoding, int(n_trees), int(random_state) % 2**32)
+    random_state = require_count("random_state", random_state, 0)
+    return Settings(method, encoding, n_trees, random_state % 2**32)
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
-from numbers import Integral
 from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from ptmess._errors import PtmessError
+from ptmess._errors import PtmessError, is_whole
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -42,7 +41,7 @@ def thread_count(n_jobs: Any) -> int:
     """As in joblib, -1 is every core and -2 all but one. None is every core too."""
     if n_jobs is None:
         return _n_cores()
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+    if not is_whole(n_jobs) or n_jobs == 0:
         raise PtmessError(f"n_jobs must be a positive whole number, or -1 for every core, not {n_jobs!r}.")
     return int(n_jobs) if int(n_jobs) > 0 else max(_n_cores() + 1 + int(n_jobs), 1)
 

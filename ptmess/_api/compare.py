@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from numbers import Integral
+from numbers import Real
 from typing import Any
 
 import joblib
@@ -180,13 +180,13 @@ def _read_methods(methods: Any, n_trees: int, random_state: int) -> dict[str, Se
 
 def _read_folds(folds: Any, repeats: int, study: Study, covariates: Covariates, seed: int) -> list[Array]:
     """For each repeat, each row's fold."""
-    require_count("repeats", repeats, 1)
-    if isinstance(folds, Integral):
-        require_count("folds", folds, 2)
+    repeats = require_count("repeats", repeats, 1)
+    if isinstance(folds, Real):
+        folds = require_count("folds", folds, 2)
         order = canonical_order(covariates, study.cohort)
         cohort = reordered(study.cohort, order)
-        splits = [draw_folds(cohort, int(folds), np.random.default_rng([seed, repeat])) for repeat in range(repeats)]
-        if splits[0].n_folds < int(folds):
+        splits = [draw_folds(cohort, folds, np.random.default_rng([seed, repeat])) for repeat in range(repeats)]
+        if splits[0].n_folds < folds:
             raise PtmessError(f"folds is {folds}, but there are only {splits[0].n_folds} rows or clusters.")
         return [restored(split.fold, order) for split in splits]
     if not isinstance(folds, str) and not (hasattr(folds, "__len__") and all(map(pd.api.types.is_scalar, folds))):

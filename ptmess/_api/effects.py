@@ -21,8 +21,8 @@ from ptmess._workers import start_workers
 def importance_table(
     predictor: Predictor, new: Any, weights: Any, repeats: int, random_state: int, progress: bool
 ) -> Table:
-    require_count("repeats", repeats, 1)
-    require_count("random_state", random_state, 0)
+    repeats = require_count("repeats", repeats, 1)
+    random_state = require_count("random_state", random_state, 0)
     if not predictor.record.design.columns:
         raise PtmessError("The model has no covariates, so none has an importance.")
     study, source = predictor.cohort(new, weights, "importance(new)")

@@ -304,7 +304,7 @@ class Fit(Result):
         ['rx', 'age', 'nodes']
         """
         require_choice("type", type, ("risk", *CURVE_TYPES))
-        require_count("random_state", random_state, 0)
+        random_state = require_count("random_state", random_state, 0)
         at, frame = read_request(type, times), Frame(new)
         start = self._predictor.landmark(landmark, history, frame, at, is_training=False)
         return explain_rows(self._predictor, frame, type, at, start, background, random_state, progress)

@@ -15,7 +15,7 @@ def risk_group_curves(
     if (cuts is None) != (times is None) or (cuts is not None and groups is not None):
         raise PtmessError("Give either groups=, or cuts= with the time that they are for: cuts=[0.1, 0.3], times=5.")
     groups = 3 if groups is None else groups
-    require_count("groups", groups, 2)
+    groups = require_count("groups", groups, 2)
     study, source = predictor.cohort(new, weights, "risk_groups(new)")
     space, positions = predictor.record.space.only(study.events), predictor.positions(study)
     if cuts is not None:

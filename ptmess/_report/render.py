@@ -68,7 +68,7 @@ class Result(ABC):
         '0.75 (0.43 to 1.00)'
         """
         if digits is not None:
-            require_count("digits", digits, 0)
+            digits = require_count("digits", digits, 0)
         return Journal(self._journal(digits), self.plot)
 
     def _journal(self, digits: int | None) -> Sequence[Block]:

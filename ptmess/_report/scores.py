@@ -95,7 +95,7 @@ class Scores(Result):
         as observed, with std_error, conf_low and conf_high. Where censoring is modelled, observed uses that model's
         weights. :meth:`calibration_curve` needs no groups.
         """
-        require_count("groups", groups, 1)
+        groups = require_count("groups", groups, 1)
         rows = [
             {"event": event, "time": time, **row}
             for event, x in self._scored.items()

@@ -1,6 +1,7 @@
 """The simulated designs of the PT-MESS paper."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,10 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, require_count
+
+
+def _seed(random_state: Any) -> Any:
+    return require_count("random_state", random_state, 0) if isinstance(random_state, Real) else random_state
 
 
 def simulate_synthetic(n: int = 5000, *, random_state: int = 0) -> pd.DataFrame:
@@ -36,8 +41,8 @@ def simulate_synthetic(n: int = 5000, *, random_state: int = 0) -> pd.DataFrame:
     >>> ptmess.datasets.simulate_synthetic()[["d1", "d2"]].mean().round(1).tolist()
     [0.3, 0.3]
     """
-    require_count("n", n, 1)
-    rng = np.random.default_rng(random_state)
+    n = require_count("n", n, 1)
+    rng = np.random.default_rng(_seed(random_state))
     x = rng.uniform(-1, 1, (n, 15)) * np.repeat([5, 10, 10], 5)
     shared, *own = np.abs(x).reshape(n, 3, 5).sum(axis=2).T
     times = rng.lognormal(np.log(shared**2 + np.square(own)), 0.4)
@@ -88,9 +93,9 @@ def simulate_illness_death(
     >>> ptmess.datasets.simulate_illness_death(100).columns.tolist()
     ['time1', 'event1', 'time2', 'event2', 'x1', 'x2', 'x3']
     """
-    rng = np.random.default_rng(random_state)
+    rng = np.random.default_rng(_seed(random_state))
     if not isinstance(x, pd.DataFrame):
-        require_count("x", x, 1)
+        x = require_count("x", x, 1)
         x = pd.DataFrame(rng.normal(size=(x, 3)), columns=["x1", "x2", "x3"])
         beta = [[0.8, 0.4, 0], [0, 0.5, 0.5], [0.3, 0, 0.5]] if beta is None else beta
     if np.shape(beta) != (3, x.shape[1]) or np.shape(alpha) != (3,) or np.shape(kappa) != (3,):
