@@ -69,7 +69,7 @@ def coxph(
         Sampling weights. Standard errors are then robust, and the counts remain counts of rows.
     id : str, optional
         The column that names the subject, where each has several ``Surv(start, stop, status)`` rows. As in R, errors
-        are robust if a subject has the event more than once.
+        are robust if a subject has the event more than once. ``cluster(id)`` serves too, and is always robust.
     conf_level : float
         The coverage of the intervals.
 
@@ -91,11 +91,12 @@ def coxph(
     ties = ("breslow" if is_fine_gray else "efron") if ties is None else ties
     require_choice("ties", ties, ("efron", "breslow"))
     require_level(conf_level)
-    if id is not None and (type != "cause-specific" or terminal is not None):
+    takes_split_rows = type == "cause-specific" and terminal is None
+    if id is not None and not takes_split_rows:
         raise PtmessError(
             "id= goes with type='cause-specific' and no terminal=. Otherwise, give one row per subject and no id=."
         )
-    study = read_study(formula, data, weights, id=id)
+    study = read_study(formula, data, weights, id=id, cluster_may_be_id=takes_split_rows)
     terms = study.terms(allow_offset=True)
     covariates = terms.without_strata()
     if not covariates.terms:
@@ -110,7 +111,7 @@ def coxph(
         is_used = response.outcomes.known & is_complete[response.rows]
         outcomes, rows = response.outcomes.take(is_used), response.rows[is_used]
         # With id=, the study's notes tell the rows that lack an outcome from those that come after the event.
-        n_missing = int(np.sum(~is_used & (response.outcomes.known | (id is None))))
+        n_missing = int(np.sum(~is_used & (response.outcomes.known | (study.cohort.subject is None))))
         matrix = model_matrix(terms, by_node, slice(None) if is_used.all() and type != "transition" else rows)
         stratum, offset = take(study.cohort.stratum, rows), take(study.cohort.offset, rows)
         problem = make_problem(outcomes, matrix.columns, stratum, offset, efron=ties == "efron", fine_gray=is_fine_gray)
@@ -181,7 +182,8 @@ def _transitions(stays: Episodes, space: StateSpace) -> Iterator[_Response]:
 def _model_notes(models: dict[str, EventModel], variables: list[Variable], study: Study) -> list[str]:
     notes = []
     if study.formula.strata:
-        notes.append(f"Each stratum of {', '.join(map(str, study.formula.strata))} has its own baseline hazard.")
+        names = ", ".join(str(x) for call in study.formula.strata for x in call.children)
+        notes.append(f"Stratified by {names}: each stratum has its own baseline hazard.")
     if robust := [name for name, x in models.items() if x.regression.problem.is_robust]:
         notes.append("Standard errors are robust" + f" for {', '.join(robust)}" * (len(robust) < len(models)) + ".")
     if ordered := [x.name for x in variables if x.is_ordered]:

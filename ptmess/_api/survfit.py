@@ -115,13 +115,13 @@ def survfit(
     """
     require_choice("conf_type", conf_type, curves.INTERVAL_TYPES)
     require_level(conf_level)
-    study = read_study(formula, data, weights, id=id)
+    study = read_study(formula, data, weights, id=id, cluster_may_be_id=True)
     if type is None:
         type = "incidence" if terminal is not None or any(x.is_factor for x in study.codings) else "survival"
     require_choice("type", type, ("survival", "incidence", "event-free", "state"))
     if type != "state" and (landmark is not None or history is not None):
         raise PtmessError("landmark= and history= need type='state'.")
-    if id is not None:
+    if study.cohort.subject is not None:
         study = joined(study, read_groups(study)[0], type)
     is_split = study.cohort.subject is not None
     require_one_unit(study.events)

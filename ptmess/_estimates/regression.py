@@ -19,6 +19,8 @@ _LARGEST_LOG_RISK = 300
 _TOLERANCE = 1e-10
 # A column is aliased if the earlier ones leave it less than this share of its information. Rounding leaves 1e-13.
 _ALIASED_SHARE = 1e-10
+# A smaller share of an aliased column's spread is rounding: this is well above the root of the share above.
+_PART = 1e-4
 # Too little precision to move an estimate, but enough to solve for a step while a coefficient runs off.
 _RIDGE = 1e-14
 # On the way to infinity, each step moves log risks by about 1 and multiplies the variance by e. At a maximum, neither.
@@ -96,7 +98,8 @@ def _centred(column: Array, stratum: Array | None) -> Array:
 class Regression:
     """`fitted` lists the columns that are not aliased, which are those of `problem`, `beta` and the variances.
 
-    `flaws` has, for each column as given, the reason why it has no estimate, or "".
+    `flaws` has, for each column as given, the reason why it has no estimate, or "". `whole` has all those columns.
+    `aliases`, of shape (fitted, all), spells each aliased column in the fitted ones, and is 0 elsewhere.
     """
 
     problem: Problem
@@ -105,6 +108,8 @@ class Regression:
     likelihood: PartialLikelihood
     model_variance: Array
     flaws: Array
+    whole: Problem
+    aliases: Array
 
     @cached_property
     def variance(self) -> Array:
@@ -130,6 +135,7 @@ def regress(problem: Problem) -> Regression:
     start = PartialLikelihood(problem.data, _pilot(problem))
     fitted = independent_columns(start.information, np.diag(start.second_moments))
     flaws = np.full(n_columns, ALIASED, object)
+    whole, aliases = problem, _aliases(start.information, np.diag(start.second_moments), fitted)
     if len(fitted) < n_columns:
         problem = problem.only(fitted)
         start = PartialLikelihood(problem.data, np.zeros(len(fitted)))
@@ -149,7 +155,19 @@ def regress(problem: Problem) -> Regression:
         flaws[fitted] = np.select([is_moving, is_growing], [INFINITE, UNSETTLED], "")
     else:
         flaws[fitted] = np.where(np.abs(fit.coefficients) * spread > _RUNAWAY, INFINITE, UNSETTLED)
-    return Regression(problem, fitted, fit.coefficients, final, variance, flaws)
+    return Regression(problem, fitted, fit.coefficients, final, variance, flaws, whole, aliases)
+
+
+def _aliases(information: Array, scale: Array, fitted: Array) -> Array:
+    """The regression of each aliased column on the fitted ones, within risk sets."""
+    aliases = np.zeros((len(fitted), len(information)))
+    aliased, spread = np.setdiff1d(np.arange(len(information)), fitted), np.sqrt(np.abs(np.diag(information)))
+    if len(aliased):
+        slopes = np.linalg.solve(information[np.ix_(fitted, fitted)], information[np.ix_(fitted, aliased)])
+        # A constant column has a spread of mere rounding, and no part in any other.
+        varies = np.diag(information)[aliased] > _ALIASED_SHARE * scale[aliased]
+        aliases[:, aliased] = slopes * (varies & (np.abs(slopes) * spread[fitted, None] > _PART * spread[aliased]))
+    return aliases
 
 
 def _pilot(problem: Problem) -> Array:

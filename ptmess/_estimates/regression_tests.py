@@ -21,12 +21,20 @@ def _chi_square(values: Array, variance: Array, scale: Array) -> ChiSquare:
 
 
 def wald(model: Regression, columns: Array) -> ChiSquare:
-    """That the coefficients of these columns are all 0."""
+    """That these columns add nothing to the others, aliased ones included."""
+    from scipy.linalg import null_space
+
     tested = np.isin(model.fitted, columns)
+    beta, variance = model.beta[tested], model.variance[np.ix_(tested, tested)]
+    if (shared := np.delete(model.aliases[tested], columns, axis=1)).any():
+        # Only the contrasts that no other term can stand in for. They are found per standard error, free of units.
+        unit = np.sqrt(np.abs(np.diag(model.model_variance)))[tested, None]
+        shared = shared[:, shared.any(axis=0)] / unit
+        contrasts = null_space((shared / np.linalg.norm(shared, axis=0)).T, rcond=1e-8) / unit
+        beta, variance = beta @ contrasts, contrasts.T @ variance @ contrasts
     if not model.is_sound[tested].all():
-        return np.nan, int(tested.sum())
-    variance = model.variance[np.ix_(tested, tested)]
-    return _chi_square(model.beta[tested], variance, np.diag(variance))
+        return np.nan, len(beta)
+    return _chi_square(beta, variance, np.diag(variance))
 
 
 def likelihood_ratio(model: Regression, reduced: Regression) -> ChiSquare:
@@ -38,8 +46,8 @@ def likelihood_ratio(model: Regression, reduced: Regression) -> ChiSquare:
 
 
 def without(model: Regression, columns: Array) -> Regression:
-    """The model refitted without these columns."""
-    return regress(model.problem.only(~np.isin(model.fitted, columns)))
+    """The model refitted without these columns. One that was aliased with them takes their place."""
+    return regress(model.whole.only(np.delete(np.arange(len(model.flaws)), columns)))
 
 
 class TimeTrend:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ptmess._errors import PtmessError
 
 MAX_LENGTH = 2_000_000
@@ -91,6 +93,16 @@ class Node:
                 named = (f"{name} = {part}" if name else part for name, part in zip(self.labels, parts, strict=True))
                 return f"{self.package}{'::' * bool(self.package)}{self.text}({', '.join(named)})"
         return self.text
+
+
+def as_r_prints(node: Node) -> Node:
+    """With R's spelling of numbers, such as 0.5 for .50: 15 digits, and an exponent where that is shorter."""
+    if node.kind != "number":
+        return replace(node, children=tuple(map(as_r_prints, node.children)))
+    value = float(node.text)
+    fixed = np.format_float_positional(value, 15, unique=False, fractional=False, trim="-")
+    scientific = np.format_float_scientific(value, 14, unique=False, trim="-").replace(".e", "e")
+    return replace(node, text=min(fixed, scientific, key=len))
 
 
 def quote_name(name: str) -> str:

@@ -22,16 +22,29 @@ def check_intervals(surv: Surv, outcomes: Outcomes, frame: Frame, *, is_split: b
             f"The time {surv.time} is not after the entry {surv.entry} in {frame.where(empty, outcomes.time)}. "
             "The order is Surv(entry, time, status). Mend these rows, or leave them out."
         )
-    for gap in () if is_split else _GAPS:
+    if not is_split:
+        refuse_continuing(continuing_rows(outcomes), frame)
+
+
+def continuing_rows(outcomes: Outcomes) -> Array:
+    """The rows that start where another ends, if there are more than chance gives."""
+    sets = outcomes.risk_sets
+    for gap in _GAPS:
         resumes = _positions_after(sets.times, gap)[sets.exit]
-        continuations = np.union1d(_continuing_a_neighbour(outcomes, resumes), _continuing_any_row(outcomes, resumes))
-        if len(continuations):
-            where = frame.where(np.isin(np.arange(len(frame)), continuations))
-            raise PtmessError(
-                f"Several intervals per subject are not supported without id=: {where} start where another row ends. "
-                "In survfit and coxph, name the subject's column in id=. Elsewhere, give one row per subject with the "
-                "covariates known at entry: make what happens later an event, and predict from it with landmark=."
-            )
+        rows = np.union1d(_continuing_a_neighbour(outcomes, resumes), _continuing_any_row(outcomes, resumes))
+        if len(rows):
+            break
+    return rows
+
+
+def refuse_continuing(rows: Array, frame: Frame) -> None:
+    if len(rows):
+        where = frame.where(np.isin(np.arange(len(frame)), rows))
+        raise PtmessError(
+            f"Several intervals per subject are not supported without id=: {where} start where another row ends. "
+            "In survfit and coxph, name the subject's column in id=. Elsewhere, give one row per subject with the "
+            "covariates known at entry: make what happens later an event, and predict from it with landmark=."
+        )
 
 
 def _positions_after(times: Array, gap: float) -> Array:

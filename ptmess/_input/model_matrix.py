@@ -11,7 +11,7 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
 from ptmess._formula.calls import is_spline
-from ptmess._formula.syntax import Node
+from ptmess._formula.syntax import Node, as_r_prints
 from ptmess._formula.terms import Terms
 from ptmess._input.design import Design
 from ptmess._input.expressions import evaluate
@@ -67,14 +67,16 @@ def read_variables(terms: Terms, design: Design, values: Array, frame: Frame) ->
     for node in terms.variables:
         if is_spline(node):
             names, basis = spline_columns(node, frame)
-            variables[node] = Variable(str(node), basis, suffixes=tuple(x.removeprefix(str(node)) for x in names))
+            variables[node] = Variable(
+                str(as_r_prints(node)), basis, suffixes=tuple(x.removeprefix(str(node)) for x in names)
+            )
             continue
         known, row = design.levels[position[node]], values[position[node]]
         is_plain = node.kind == "name" and frame.series(node.text).dtype.kind in "fiu"
         column = None if is_plain else evaluate(node, frame)
         if column and column.kind == "logical":
             known = ("FALSE", "TRUE")
-        variables[node] = Variable(str(node), row[None], known, bool(column and column.ordered))
+        variables[node] = Variable(str(as_r_prints(node)), row[None], known, bool(column and column.ordered))
     return variables
 
 

@@ -23,7 +23,7 @@ from ptmess._input.leaks.repeats import repeated_rows
 from ptmess._input.leaks.scan import scan_columns
 from ptmess._input.response import Coding, read_outcomes, require_events
 from ptmess._input.specials import read_offset, read_strata
-from ptmess._input.subjects import with_subjects
+from ptmess._input.subjects import clusters_are_subjects, with_subjects
 
 ROW_NOTES = {
     "empty": "Empty rows ignored",
@@ -114,9 +114,18 @@ class Study:
 
 
 def read_study(
-    formula: str, data: Any, weights: Any = None, codings: tuple[Coding, ...] | None = None, *, id: Any = None
+    formula: str,
+    data: Any,
+    weights: Any = None,
+    codings: tuple[Coding, ...] | None = None,
+    *,
+    id: Any = None,
+    cluster_may_be_id: bool = False,
 ) -> Study:
-    """With `id`, the name of a column, a subject may have several (entry, time] rows: see `Cohort.subject`."""
+    """With `id`, the name of a column, a subject may have several (entry, time] rows: see `Cohort.subject`.
+
+    With `cluster_may_be_id`, the column in cluster() serves for that too, as it does in R.
+    """
     whole = Frame(data)
     parsed = parse(with_truths_spelled_out(formula, whole.position))
     whole.require(name for surv in parsed.survs for name in surv.columns())
@@ -133,11 +142,16 @@ def read_study(
     # Sorted, the weights sum to the same last digit in any order of the rows.
     weight = None if weight is None else weight / np.sort(weight).mean()
     cluster = _clusters(parsed, frame)
-    follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings, is_split=id is not None)
+    is_column = parsed.cluster is not None and parsed.cluster.kind == "name"
+    stand_in = parsed.cluster if cluster_may_be_id and id is None and is_column else None
+    may_be_split = id is not None or stand_in is not None
+    follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings, is_split=may_be_split)
     reserved = tuple(name for name in (weights, id) if isinstance(name, str))
     stratum, labels = read_strata(parsed, frame)
     cohort = Cohort(follow_up, weight, cluster, stratum, stratum_labels=labels, offset=read_offset(parsed, frame))
     study = Study(parsed, frame, whole.data.index, kept, n_empty, cohort, codings, reserved)
+    if stand_in is not None and clusters_are_subjects(cohort, frame):
+        id = stand_in.text
     if id is None:
         return study
     cohort, notes = with_subjects(study.cohort, frame, id)

@@ -12,6 +12,7 @@ from ptmess._history.cohort import Cohort, FollowUp
 from ptmess._history.split import Succession
 from ptmess._input.columns import label
 from ptmess._input.frame import Frame
+from ptmess._input.intervals import continuing_rows, refuse_continuing
 
 # In fewer subjects than this, follow-up may by chance always end with a recurrence.
 _FEWEST_CARRIED = 10
@@ -74,6 +75,17 @@ def with_subjects(cohort: Cohort, frame: Frame, id: Any) -> tuple[Cohort, tuple[
         if n_gaps := np.sum(order.follows_gap):
             notes.append(f"Gaps between a subject's rows, in which it is not at risk of {event}: {n_gaps:,}.")
     return replace(cohort, follow_up=follow_up, subject=subject), tuple(notes)
+
+
+def clusters_are_subjects(cohort: Cohort, frame: Frame) -> bool:
+    """Whether follow-up is split and cluster() names the subject. Split rows in wider clusters are refused."""
+    assert cohort.cluster is not None
+    continuing = [continuing_rows(x) for x in cohort.events.values() if x.entry is not None]
+    if not any(map(len, continuing)):
+        return False
+    if any(Succession.of(x, cohort.cluster).overlaps.any() for x in cohort.follow_up.values()):
+        refuse_continuing(np.concatenate(continuing), frame)
+    return True
 
 
 def varies_within(values: Array, subject: Array) -> Array:

@@ -9,6 +9,8 @@ from ptmess._plots.canvas import GREY, panels, plain, result, style
 
 # A residual plot shows its means in this many stretches of time, which is enough to see a bend.
 _STRETCHES = 8
+# An interval whose ends differ by more than this factor would squeeze the others flat, so it runs off the axis.
+_WIDEST = 200
 
 
 def forest(table: pd.DataFrame, *, x_label: str, ax: Any = None) -> Any:
@@ -18,24 +20,38 @@ def forest(table: pd.DataFrame, *, x_label: str, ax: Any = None) -> Any:
     axes = panels(
         list(events), ax, (4.4 + 0.06 * widest / min(len(events) or 1, 3), 1.2 + 0.27 * len(labels)), sharex=True
     )
+    low, high = _ratio_range(table)
     for each, event in zip(axes, events, strict=True):
         rows = table[table["event"] == event]
         y = np.array([labels.index(label) for label in rows["label"]])
         colour, is_reference = style(0)["color"], rows["is_reference"].to_numpy()
         each.axvline(1, color=GREY, linewidth=0.8)
-        each.hlines(y, rows["conf_low"], rows["conf_high"], color=colour)
+        each.hlines(y, rows["conf_low"].clip(low, high), rows["conf_high"].clip(low, high), color=colour)
+        for end, runs_off, arrow in ((low, rows["conf_low"] < low, "<"), (high, rows["conf_high"] > high, ">")):
+            if runs_off.any():
+                each.plot(np.full(runs_off.sum(), end), y[runs_off], arrow, color=colour, markersize=4, clip_on=False)
         each.plot(rows["hazard_ratio"], y, "s", color=colour, markersize=5)
         each.plot(np.ones(is_reference.sum()), y[is_reference], "s", color=GREY, markerfacecolor="white", markersize=5)
-        each.set(xscale="log", xlabel=x_label, ylim=(len(labels) - 0.5, -0.5))
+        each.set(xscale="log", xlabel=x_label, xlim=(low, high), ylim=(len(labels) - 0.5, -0.5))
         is_first = ax is not None or each.get_subplotspec().is_first_col()
         each.set_yticks(range(len(labels)), [plain(label, lines=2) * is_first for label in labels], fontsize="small")
         each.tick_params(axis="y", length=0)
         each.spines["left"].set_visible(False)
         for height, text in zip(y, rows["text"], strict=True):
-            each.text(1.02, height, text, transform=each.get_yaxis_transform(), va="center", fontsize="small")
+            each.text(1.04, height, text, transform=each.get_yaxis_transform(), va="center", fontsize="small")
     for each in axes:
         _ratio_ticks(each)
     return result(axes)
+
+
+def _ratio_range(table: pd.DataFrame) -> tuple[float, float]:
+    """Room for 1, for each interval that is not too wide, and for part of each that is."""
+    is_wide = table["conf_high"] > _WIDEST * table["conf_low"]
+    ends = table[["conf_low", "conf_high"]].to_numpy(float, copy=True)
+    ends[is_wide] = ends[is_wide].clip(_WIDEST**-0.5, _WIDEST**0.5)
+    logs = np.log(np.append(ends[(ends > 0) & np.isfinite(ends)], 1))
+    margin = 0.06 * (np.ptp(logs) or 10)
+    return np.exp(logs.min() - margin), np.exp(logs.max() + margin)
 
 
 def _ratio_ticks(ax: Any) -> None:

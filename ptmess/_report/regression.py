@@ -21,6 +21,10 @@ _FLAWS = {
     ALIASED: "aliased, being constant or determined by earlier terms among those at risk",
     UNSETTLED: "not determined, as the fit does not converge. Use fewer terms",
 }
+# Each model takes two columns, and more than this many make a table wider than a page.
+_MOST_ACROSS = 2
+# Past this, the ends of an interval are of such different sizes that no one number of decimals suits them.
+_HUGE_RATIO = 1000
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,18 @@ class EventModel:
 
     def terms_and_all(self) -> list[tuple[str, Array]]:
         return [*self.terms.items(), ("GLOBAL", np.arange(len(self.names)))]
+
+    def other_reference(self, term: str, column: int) -> str | None:
+        """The aliased level that this one is in fact compared with, where it cannot be with the factor's first."""
+        fit, columns = self.regression, self.terms[term]
+        levels = {place: level for name, level, place in self.lines if name == term}
+        if -1 not in levels:
+            return None
+        for aliased in columns[np.isclose(fit.aliases[fit.fitted == column][0, columns], -1)]:
+            slopes = fit.aliases[np.isin(fit.fitted, columns), aliased]
+            if np.allclose(slopes[slopes != 0], -1):
+                return levels[aliased]
+        return None
 
 
 class CoxModels(Result):
@@ -149,7 +165,7 @@ class CoxModels(Result):
         frame = pd.DataFrame([row for event in self._models for row in self._trend_rows(event, transform)])
         notes = ["A small p-value says that the hazard ratio changes with time.", *self._flaw_notes()]
         if "p_robust" in frame:
-            notes.insert(1, "Read p_robust: p_value is R's, which does not allow for weights or clusters.")
+            notes.insert(1, "Read p_robust: p_value is R's, for weights of mean 1, and takes the rows as independent.")
 
         def plot(_: pd.DataFrame, ax: Any = None) -> Any:
             return plots.effects_over_time(pd.concat(map(self._scaled_residuals, self._models)), ax=ax)
@@ -201,22 +217,31 @@ class CoxModels(Result):
                     row["text"] = "Not estimable"
                 elif column >= 0:
                     x = coefficients[column]
-                    text = estimate_text(x["hazard_ratio"], (x["conf_low"], x["conf_high"]), digits)
+                    text = _ratio_text(x["hazard_ratio"], x["conf_low"], x["conf_high"], digits)
+                    if (reference := model.other_reference(term, column)) is not None:
+                        text += f" against {reference}"
                     row = x | {"text": text, "p": p_text(x["p_value"])}
                 rows.append(row | {"event": event, "term": term, "level": level, "is_reference": column < 0})
         return pd.DataFrame(rows)
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
         lines = self._lines(digits)
+        if len(self._models) > _MOST_ACROSS:
+            headings = {"event": "Event", "term": "Variable", "level": "Level", "text": self._heading, "p": "P value"}
+            table = lines[list(headings)].rename(columns=headings)
+        else:
+            table = self._side_by_side(lines)
+        table = table if table["Level"].any() else table.drop(columns="Level")
+        return [self._title, table, *paragraph(self._all_notes())]
+
+    def _side_by_side(self, lines: pd.DataFrame) -> pd.DataFrame:
         keys = pd.MultiIndex.from_frame(lines[["term", "level"]].drop_duplicates(), names=["Variable", "Level"])
         table = pd.DataFrame(index=keys)
         for event, rows in lines.groupby("event", sort=False):
             cells = rows.set_index(["term", "level"]).reindex(keys, fill_value=np.nan)
             prefix = f"{event}: " * (len(self._models) > 1)
             table[prefix + self._heading], table[prefix + "P value"] = cells["text"].fillna(""), cells["p"].fillna("")
-        table = table.reset_index()
-        table = table if table["Level"].any() else table.drop(columns="Level")
-        return [self._title, table, *paragraph(self._all_notes())]
+        return table.reset_index()
 
     def _blocks(self) -> Sequence[Block]:
         shown = ["event", "term", "estimate", "std_error", "hazard_ratio", "conf_low", "conf_high", "p_value"]
@@ -224,19 +249,31 @@ class CoxModels(Result):
 
     def _all_notes(self) -> list[str]:
         counts = [
-            f"{event}: {x.n_event:,} events in {x.n:,} rows"
+            f"{event}: {x.n_event:,} event{'s' * (x.n_event != 1)} in {x.n:,} rows"
             + (f"; rows left out for a missing value: {x.n_dropped:,}." if x.n_dropped else ".")
             for event, x in self._models.items()
         ]
         return [*counts, *self._flaw_notes(), *self._notes]
 
     def _flaw_notes(self) -> list[str]:
-        return [
+        flaws = [
             f"{event}: no estimate for {listing(names, 20)}: {reason}."
             for event, model in self._models.items()
             for flaw, reason in _FLAWS.items()
             if (names := np.array(model.names)[model.regression.flaws == flaw].tolist())
         ]
+        return flaws + [
+            f"{event}: the effect of {listing(np.array(x.names)[fit.aliases.any(axis=0)].tolist(), 20)} is part of the "
+            f"estimate for {listing(np.array(x.names)[fit.fitted[fit.aliases.any(axis=1)]].tolist(), 20)}."
+            for event, x in self._models.items()
+            if (fit := x.regression).aliases.any()
+        ]
+
+
+def _ratio_text(ratio: float, low: float, high: float, digits: int | None) -> str:
+    if digits is None and high > _HUGE_RATIO:
+        return f"{ratio:.3g} ({low:.3g} to {high:.3g})"
+    return estimate_text(ratio, (low, high), digits)
 
 
 def _test_columns(test: tests.ChiSquare) -> dict[str, Any]:
