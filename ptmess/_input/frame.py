@@ -11,6 +11,7 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, nearest
 from ptmess._input import columns
 from ptmess._input.placeholders import R_MISSING, restore
+from ptmess._input.polars_tables import to_pandas
 from ptmess._input.stray_rows import note_rows, refuse_stray_rows
 
 # Enough to make pandas' cost per call small, and few enough that the copy is small too.
@@ -32,7 +33,7 @@ class Frame:
     def __init__(self, data: Any, *, is_invented: bool = False) -> None:
         self.is_invented = is_invented
         if not isinstance(data, pd.DataFrame) and hasattr(data, "to_pandas"):
-            data = data.to_pandas()
+            data = to_pandas(data)
         if not isinstance(data, pd.DataFrame):
             raise PtmessError(
                 f"The data must be a pandas, polars or pyarrow table, not {type(data).__name__}. "

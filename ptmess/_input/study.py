@@ -21,6 +21,7 @@ from ptmess._input.frame import Frame
 from ptmess._input.leaks.refusal import refuse_leaks
 from ptmess._input.leaks.repeats import repeated_rows
 from ptmess._input.leaks.scan import scan_columns
+from ptmess._input.polars_tables import to_pandas
 from ptmess._input.response import Coding, read_outcomes, require_events
 from ptmess._input.specials import read_offset, read_strata
 from ptmess._input.subjects import clusters_are_subjects, with_subjects
@@ -191,7 +192,7 @@ def _clusters(formula: Formula, frame: Frame) -> Array | None:
 def _align(given: Any, index: pd.Index, kept: Array, argument: str) -> Any:
     """pandas objects match by index. Arrays, and pandas objects that only number their rows, match by position."""
     if hasattr(given, "to_pandas"):
-        given = given.to_pandas().set_axis(index if len(given) == len(index) else range(len(given)))
+        given = to_pandas(given).set_axis(index if len(given) == len(index) else range(len(given)))
     labelled = isinstance(given, pd.Series | pd.DataFrame)
     if labelled and not (given.index.equals(index) or given.index.equals(index[kept])):
         if given.index.is_unique and index[kept].isin(given.index).all():

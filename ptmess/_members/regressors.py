@@ -1,13 +1,16 @@
 """scikit-learn regressors on the scores: the paper's forests, and users' own."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from ptmess._arrays import Array, divide
@@ -126,7 +129,6 @@ def learn_regression(training: Training, regressor: Any, *, joint: bool) -> Regr
         name for name, value in template.get_params().items() if name.endswith("random_state") and value is None
     ]
     template = clone(template).set_params(**dict.fromkeys(unseeded, seed))
-    weight_name = None if weight is None else _weight_parameter(template)
 
     def fit(job: tuple[Array, Array]) -> _Fitted:
         y, use = job
@@ -139,8 +141,7 @@ def learn_regression(training: Training, regressor: Any, *, joint: bool) -> Regr
             spread = np.sqrt(np.average((y[rows] - mean) ** 2, axis=0, weights=row_weight))
             scale, offset = np.where(spread > 0, spread, 1), mean
         y = (y[rows] - offset) / scale
-        options = {weight_name: row_weight} if weight_name else {}
-        estimator = clone(template).fit(x[rows], y if y.shape[1] > 1 else y[:, 0], **options)
+        estimator = _fit_weighted(clone(template), x[rows], y if y.shape[1] > 1 else y[:, 0], row_weight)
         return _Fitted(
             estimator.set_params(n_jobs=1) if isinstance(estimator, _FORESTS) else estimator, rows, mean, scale, offset
         )
@@ -159,6 +160,23 @@ def _has_bags(template: Any, weight: Array | None, sampling: Sampling) -> bool:
     """scikit-learn's bags split clusters, and seldom leave out a row of high weight."""
     plain_rows = weight is None and sampling.unit.max() + 1 == len(sampling.unit)
     return isinstance(template, _FORESTS) and template.bootstrap and plain_rows
+
+
+def _fit_weighted(estimator: Any, x: Array, y: Array, weight: Array | None) -> Any:
+    """Weights go to the steps that request them by metadata routing. If none does, they go to the last step."""
+    if weight is None:
+        return estimator.fit(x, y)
+    is_routed = _requests_weights(estimator)
+    name = "sample_weight" if is_routed else _weight_parameter(estimator)
+    # The user's own setting does not reach the workers of `compare`, so the estimator decides.
+    with config_context(enable_metadata_routing=is_routed):
+        return estimator.fit(x, y, **{name: weight})
+
+
+def _requests_weights(estimator: Any) -> bool:
+    with suppress(NotImplementedError):  # some, such as AdaBoost, have no routing
+        return bool(get_routing_for_object(estimator).consumes("fit", ["sample_weight"]))
+    return False
 
 
 def _weight_parameter(estimator: Any) -> str:

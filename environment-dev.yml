@@ -1,0 +1,20 @@
+# All that the tests, the checks and the docs need, on Linux. CI runs in it.
+name: ptmess-dev
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - r-base=4.5
+  - r-survival
+  - r-cmprsk
+  - r-generics
+  - r-lubridate
+  - r-mstate
+  - r-reticulate
+  - r-riskregression
+  - r-rms
+  - rpy2
+  - pip:
+      - -e .[r,rsf,test,docs,lint]
