@@ -8,6 +8,7 @@ dependencies:
   - pip
   - r-base=4.5
   - r-survival
+  - r-bit64
   - r-cmprsk
   - r-generics
   - r-lubridate
