@@ -55,10 +55,13 @@ def evaluate_model(
     cohort = read_landmark_cohort(landmark, history, study, states, at, (record.formula, record.codings))
     at = default_times(study.events, cohort) if at is None else at
 
+    # Scores keeps this function, so it must not hold on to the user's table.
+    positions = {event: record.events.index(event) for event in study.events}
+
     def predict(times: Array) -> dict[str, Array]:
         with start_workers(n_jobs) as workers:
             values = hazards.predict(features, "incidence", times, workers, None if cohort is None else cohort.start)
-        return {event: values[:, record.events.index(event)] for event in study.events}
+        return {event: values[:, k] for event, k in positions.items()}
 
     scored, notes = scored_events(study.events, space, {event: (at, x) for event, x in predict(at).items()}, cohort)
     weighted, weighted_by = weighting.apply(scored)

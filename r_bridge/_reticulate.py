@@ -1,0 +1,187 @@
+"""The Python half of the R package in ptmess/. Values cross as plain vectors, since reticulate's own tables lose NAs.
+
+Every value is a dict whose "kind" says what it is. R/values.R writes and reads the same dicts.
+"""
+
+import pickle
+import tempfile
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+
+import ptmess
+from r_bridge._convert import _dates, _durations
+
+_Value = dict[str, Any]
+_SECONDS_PER_DAY = 86_400
+_LARGEST_INTEGER = 2**31 - 1
+# Sharp in print at the figure's own size.
+_DOTS_PER_INCH = 200
+
+
+def answer(job: str, *arguments: Any) -> _Value:
+    """Run one of this module's jobs. A refusal is an answer too, so that R can raise it without Python's dressing."""
+    jobs: dict[str, Any] = {"call": _call, "member": _member, "members": _members, "draw": _draw, "restore": _restore}
+    try:
+        return {"value": jobs[job](*arguments)}
+    except (ptmess.PtmessError, OSError) as error:
+        return {"error": str(error)}
+
+
+def _call(owner: Any, name: str, positional: _Value, named: _Value) -> _Value:
+    function = attrgetter(name)(ptmess if owner is None else owner)
+    return _for_r(function(*_from_r(positional), **_from_r(named)))
+
+
+def _members(owner: Any) -> list[str]:
+    return [name for name in dir(owner) if not name.startswith("_")]
+
+
+def _member(owner: Any, name: str) -> _Value:
+    if name not in _members(owner):
+        return _for_r(None)
+    member = getattr(owner, name)
+    return {"kind": "method"} if callable(member) else _for_r(member)
+
+
+def _draw(result: Any, options: _Value, file: str | None) -> _Value | None:
+    """Save the plot, or return its pixels as R's nativeRaster holds them: RGBA in one integer, row by row."""
+    import matplotlib.pyplot as plt
+
+    plt.switch_backend("agg")
+    figure = np.ravel(result.plot(**_from_r(options)))[0].figure
+    try:
+        figure.set_dpi(_DOTS_PER_INCH)
+        if file is not None:
+            figure.savefig(file, dpi=_DOTS_PER_INCH)
+            return None
+        figure.canvas.draw()
+        pixels = np.array(figure.canvas.buffer_rgba())
+        return {"pixels": pixels.view(np.int32).ravel(), "height": pixels.shape[0], "width": pixels.shape[1]}
+    finally:
+        plt.close(figure)
+
+
+def _store(result: Any) -> _Value:
+    """What saveRDS keeps: the model file where there is one, and otherwise a pickle."""
+    if isinstance(result, ptmess.Fit):
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                result.save(path := Path(folder, "model.ptmess"))
+                return {"format": "model file", "bytes": bytearray(path.read_bytes())}
+            except ptmess.PtmessError:
+                pass  # scikit-learn's learners have no model file
+    return {"format": "pickle", "bytes": bytearray(cloudpickle.dumps(result))}
+
+
+def _restore(stored: _Value) -> Any:
+    if stored["format"] == "pickle":
+        return pickle.loads(stored["bytes"])
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "model.ptmess")).write_bytes(stored["bytes"])
+        return ptmess.load(path)
+
+
+def _from_r(value: _Value) -> Any:
+    match value["kind"]:
+        case "plain":
+            return value["value"]
+        case "list":
+            return [_from_r(item) for item in value["items"]]
+        case "dict":
+            return dict(zip(value["names"], map(_from_r, value["items"]), strict=True))
+        case "scalar":
+            return _column_from_r(value["column"]).tolist()[0]
+        case "vector":
+            return _column_from_r(value["column"]).tolist()
+        case "array":
+            return np.array(value["values"])
+    table = pd.DataFrame(dict(enumerate(map(_column_from_r, value["columns"]))), pd.RangeIndex(value["n"]), copy=False)
+    rows = value["rows"]
+    table.index = pd.RangeIndex(1, len(table) + 1) if rows is None else pd.Index(_column_from_r(rows))
+    times = value["times"]
+    table.columns = value["names"] if times is None else pd.MultiIndex.from_arrays([value["names"], times])
+    return table
+
+
+def _column_from_r(column: _Value) -> pd.Series:
+    # A copy, because the array is a view of memory that R may free.
+    kind, values = column["kind"], np.array(column["values"])
+    match kind:
+        case "integer" | "logical":
+            missing = values == -_LARGEST_INTEGER - 1
+            whole = values == 1 if kind == "logical" else values.astype(np.int64)
+            return pd.Series(pd.array(whole) if missing.any() else whole).mask(missing)
+        case "factor" | "ordered":
+            return pd.Series(pd.Categorical.from_codes(values - 1, column["levels"], ordered=kind == "ordered"))
+        case "character" | "integer64":
+            text = pd.Series(np.array([None, *column["levels"]], object)[values])
+            return text if kind == "character" else text.astype("string").astype("Int64")
+        case "nested":
+            # ptmess refuses such a column by name, and only if the formula uses it.
+            return pd.Series([(column["holds"],)] * len(values), dtype=object)
+    # R's NA is a signalling NaN, on which NumPy's arithmetic would warn.
+    values[np.isnan(values)] = np.nan
+    series = pd.Series(values, copy=False)
+    match kind:
+        case "date":
+            return _dates(series * _SECONDS_PER_DAY)
+        case "datetime":
+            return _dates(series).dt.tz_localize("UTC").dt.tz_convert(column["zone"])
+        case "duration":
+            return _durations(series)
+    return series
+
+
+def _for_r(value: Any) -> _Value:
+    if hasattr(value, "to_latex") and hasattr(value, "tidy"):
+        return {"kind": "result", "object": value, "is_fit": isinstance(value, ptmess.Fit), "stored": _store(value)}
+    if not isinstance(value, pd.DataFrame):
+        return {"kind": "plain", "value": value}
+    has_times = value.columns.nlevels == 2 and value.columns.names[1] == "time"
+    flat = value.columns.to_flat_index()
+    return {
+        "kind": "frame",
+        "n": len(value),
+        "names": ["_".join(map(_label, x)) if isinstance(x, tuple) else _label(x) for x in flat],
+        "outputs": {"names": [x[0] for x in flat], "times": [float(x[1]) for x in flat]} if has_times else None,
+        "columns": [_column_for_r(series) for _, series in value.items()],
+        "rows": None if value.index.equals(pd.RangeIndex(len(value))) else _column_for_r(value.index.to_series()),
+    }
+
+
+def _label(value: Any) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def _column_for_r(series: pd.Series) -> _Value:
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        kind = "ordered" if series.cat.ordered else "factor"
+        return _coded(kind, series.cat.codes.to_numpy(), series.cat.categories)
+    if series.dtype.kind == "M":
+        zone = series.dt.tz
+        moments = (series if zone is None else series.dt.tz_convert(None)).to_numpy()
+        seconds = (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        if zone is None and not np.any(seconds % _SECONDS_PER_DAY > 0):
+            return {"kind": "date", "values": seconds / _SECONDS_PER_DAY}
+        return {"kind": "datetime", "values": seconds, "zone": str(zone or "UTC")}
+    if series.dtype.kind == "m":
+        return {"kind": "duration", "values": series.to_numpy() / np.timedelta64(1, "D")}
+    held = pd.api.types.infer_dtype(series)
+    if held in ("boolean", "integer", "floating", "mixed-integer-float"):
+        values = series.to_numpy(float, na_value=np.nan)
+        largest = np.nanmax(np.abs(values), initial=0) if held == "integer" else np.inf
+        if held == "boolean" or largest <= _LARGEST_INTEGER:
+            return {"kind": "logical" if held == "boolean" else "integer", "values": values}
+        # Larger identifiers than a double holds go as text.
+        if held != "integer" or largest < 2**53:
+            return {"kind": "double", "values": values}
+    return _coded("character", *pd.factorize(series))
+
+
+def _coded(kind: str, codes: Any, levels: Any) -> _Value:
+    return {"kind": kind, "values": codes.astype(np.int32) + 1, "levels": [_label(level) for level in levels]}

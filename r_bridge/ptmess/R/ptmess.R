@@ -1,0 +1,49 @@
+# The functions that start from a formula and a data frame.
+
+ptmess <- function(formula, data, ..., weights = NULL) {
+  fit <- study("fit", formula, data, list(...), list(weights = substitute(weights)), parent.frame())
+  # update() and Score's cross-validation refit from the call.
+  fit[["call"]] <- match.call()
+  fit
+}
+
+ptmess_survfit <- function(formula, data, ..., weights = NULL, id = NULL) {
+  study("survfit", formula, data, list(...), list(weights = substitute(weights), id = substitute(id)), parent.frame())
+}
+
+ptmess_coxph <- function(formula, data, ..., weights = NULL, id = NULL) {
+  study("coxph", formula, data, list(...), list(weights = substitute(weights), id = substitute(id)), parent.frame())
+}
+
+ptmess_compare <- function(formula, data, ..., weights = NULL) {
+  study("compare", formula, data, list(...), list(weights = substitute(weights)), parent.frame())
+}
+
+ptmess_load <- function(path) invoke(NULL, "load", list(path.expand(path)))
+
+ptmess_call <- function(.name, ...) invoke(NULL, .name, list(...))
+
+study <- function(name, formula, data, options, columns, caller) {
+  require_frame(data, "data")
+  require_days(formula, data)
+  # As in R's models, weights = w looks in the data first. A column goes by name, so that `.` leaves it out.
+  columns <- lapply(columns, function(x) {
+    if (is.name(x) && as.character(x) %in% names(data)) as.character(x) else eval(x, data, caller)
+  })
+  invoke(NULL, name, c(list(formula, data), options, Filter(Negate(is.null), columns)))
+}
+
+require_frame <- function(x, argument) {
+  if (!is.data.frame(x)) refuse(argument, " must be a data frame, not ", class(x)[1], ".")
+}
+
+# survival counts a difftime in its own unit, and ptmess in days, so times = 52 would be ambiguous.
+require_days <- function(formula, data) {
+  outcomes <- if (is.character(formula)) str2lang(formula) else formula
+  for (name in intersect(all.vars(if (length(outcomes) == 3) outcomes[[2]]), names(data))) {
+    if (inherits(data[[name]], "difftime") && units(data[[name]]) != "days") {
+      refuse("'", name, "' is a difftime in ", units(data[[name]]), ", but ptmess counts durations in days. ",
+             "Convert it with as.numeric(x, units = ), in the unit that you want.")
+    }
+  }
+}

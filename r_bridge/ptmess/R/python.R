@@ -1,0 +1,49 @@
+# Calls into Python, whose half is r_bridge/_reticulate.py.
+
+session <- new.env()
+
+refuse <- function(...) stop(errorCondition(paste0(...), class = "ptmess_error"))
+
+python <- function() {
+  if (is.null(session$module)) {
+    session$module <- tryCatch(reticulate::import("r_bridge._reticulate"), error = function(error) {
+      refuse(
+        "The Python package ptmess (0.2.0 or later) could not be loaded. Install it with pip, restart R, and name ",
+        "that Python first: Sys.setenv(RETICULATE_PYTHON = \"path/to/python\").\n", conditionMessage(error)
+      )
+    })
+  }
+  session$module
+}
+
+ask <- function(job, ...) {
+  arguments <- list(job, ...)
+  answer <- do.call(python()$answer, arguments)
+  if (!is.null(answer[["error"]])) refuse(answer[["error"]])
+  answer[["value"]]
+}
+
+# Calls a method of the result `owner`, or with NULL a function of the Python package.
+invoke <- function(owner, name, arguments = list()) {
+  is_named <- nzchar(names_of(arguments))
+  target <- if (!is.null(owner)) object_of(owner)
+  positional <- pack(unname(arguments[!is_named]))
+  unpack(ask("call", target, name, positional, pack_named(arguments[is_named])))
+}
+
+names_of <- function(x) if (is.null(names(x))) character(length(x)) else names(x)
+
+# R has no hook on saveRDS, so a result carries its bytes from the start.
+new_result <- function(value) {
+  live <- new.env(parent = emptyenv())
+  live$object <- value$object
+  structure(list(stored = value$stored, live = live), class = c(if (value$is_fit) "ptmess", "ptmess_result"))
+}
+
+# After readRDS, or in another process, the pointer to Python is null.
+object_of <- function(result) {
+  live <- .subset2(result, "live")
+  python()
+  if (reticulate::py_is_null_xptr(live$object)) live$object <- ask("restore", .subset2(result, "stored"))
+  live$object
+}
