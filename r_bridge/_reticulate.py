@@ -3,6 +3,7 @@
 Every value is a dict whose "kind" says what it is. R/values.R writes and reads the same dicts.
 """
 
+import inspect
 import pickle
 import tempfile
 from operator import attrgetter
@@ -34,7 +35,16 @@ def answer(job: str, *arguments: Any) -> _Value:
 
 def _call(owner: Any, name: str, positional: _Value, named: _Value) -> _Value:
     function = attrgetter(name)(ptmess if owner is None else owner)
-    return _for_r(function(*_from_r(positional), **_from_r(named)))
+    arguments, options, signature = _from_r(positional), _from_r(named), inspect.signature(function)
+    try:
+        signature.bind(*arguments, **options)
+    except TypeError as error:
+        known = ", ".join(signature.parameters) or "none"
+        raise ptmess.PtmessError(f"{name}(): {error}. Its arguments are: {known}. Give options by name.") from None
+    value = function(*arguments, **options)
+    if name == "pseudo_values":
+        value["row"] += 1  # R counts positions from 1
+    return _for_r(value)
 
 
 def _members(owner: Any) -> list[str]:

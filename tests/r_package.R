@@ -50,6 +50,7 @@ refused(ptmess(Surv(time, status) ~ age, transform(lung, time = .difftime(time, 
 refused(predict(fit, test, "state", 900, landmark = 730, history = 600), "needs a name")
 refused(back(data.frame(x = `Encoding<-`("\xe9", "bytes"))), "Column 'x' holds text")
 refused(predictRisk(fit, test, 365), "Say which event")
+refused(ptmess(Surv(time, status) ~ age, lung, ntree = 3), "'ntree'.*n_trees")
 refused(ptmess_load("absent.ptmess"), "absent.ptmess")
 refused(Score(list(fit), Surv(dtime, death) ~ 1, test, times = 365), "Say which event")
 
@@ -88,3 +89,4 @@ results <- list(
 )
 has_names <- vapply(results, function(x) length(grepRaw("Patient 1", serialize(x, NULL), fixed = TRUE)) > 0, NA)
 if (any(has_names)) stop("These results hold the names: ", toString(which(has_names)))
+stopifnot(range(scores$pseudo_values()$row) == c(1, nrow(test)))

@@ -17,7 +17,8 @@ print.ptmess_result <- function(x, ...) {
 
 summary.ptmess_result <- function(object, ...) object
 
-tidy.ptmess_result <- function(x, ...) invoke(x, "tidy", list(...))
+# Callers of broom's generic ask for limits, which our tables always have.
+tidy.ptmess_result <- function(x, ..., conf.int = TRUE) invoke(x, "tidy", list(...))
 
 as.data.frame.ptmess_result <- function(x, row.names = NULL, optional = FALSE, ...) tidy(x)
 

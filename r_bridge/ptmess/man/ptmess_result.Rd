@@ -12,7 +12,7 @@ Every result prints and plots, and \code{tidy} gives its numbers. \code{$} reach
 \code{fit$evaluate(new, times = 5)$calibration_measures()}.
 }
 \usage{
-\method{tidy}{ptmess_result}(x, ...)
+\method{tidy}{ptmess_result}(x, ..., conf.int = TRUE)
 \method{plot}{ptmess_result}(x, ..., file = NULL)
 \method{summary}{ptmess}(object, ...)
 \method{predict}{ptmess}(object, newdata = NULL, type = "risk", times = NULL,
@@ -23,6 +23,7 @@ Every result prints and plots, and \code{tidy} gives its numbers. \code{$} reach
 \arguments{
 \item{x, object}{A result; a fit.}
 \item{...}{Passed to the Python method. \code{predictRisk} ignores them.}
+\item{conf.int}{Has no effect: limits are always given.}
 \item{file}{A PDF, SVG or PNG file to write, in place of drawing on the current device.}
 \item{newdata}{A data frame. The default is the training rows, each predicted as if the model had not seen it.}
 \item{type}{\code{"risk"}, \code{"incidence"}, \code{"survival"}, \code{"rmst"}, \code{"state"}, \code{"state-time"} or
