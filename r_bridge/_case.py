@@ -113,4 +113,4 @@ def largest_difference(ours: Values | None, theirs: Values) -> float:
 
 def _call(function: str, *tables: pd.DataFrame) -> Any:
     with session():
-        return from_r(call("reference", function, *map(to_r, tables)))
+        return from_r(call("reference", "with_default_options", function, *map(to_r, tables)))

@@ -1,10 +1,12 @@
 """The embedded R: started once, entered by one thread at a time, and given data only as arguments."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 _LOCK = threading.RLock()
@@ -19,6 +21,9 @@ class RBridgeError(RuntimeError):
 
 @cache
 def _start() -> tuple[Any, Any]:
+    # An R that cannot find its base package ends the whole process.
+    if (home := os.environ.get("R_HOME")) and not Path(home, "library", "base", "R", "base").is_file():
+        raise RBridgeError(f"R_HOME is {home!r}, which is not R's home. Unset it, or set it to what `R RHOME` prints.")
     try:
         import rpy2.robjects
         from rpy2.rinterface_lib.embedded import RRuntimeError

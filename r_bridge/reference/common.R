@@ -15,3 +15,13 @@ response <- function(d, status = d$status) {
 is_robust <- function(d) !is.null(d$weight) || !is.null(d$cluster)
 
 units_of <- function(d) if (is.null(d$cluster)) seq_len(nrow(d)) else d$cluster
+
+# The user's options change how R names, codes and drops things, and may turn its warnings into errors.
+with_default_options <- function(name, ...) {
+  users <- options(
+    OutDec = ".", digits = 7, scipen = 0, warn = 0, na.action = "na.omit",
+    contrasts = c(unordered = "contr.treatment", ordered = "contr.poly")
+  )
+  on.exit(options(users))
+  get(name)(...)
+}

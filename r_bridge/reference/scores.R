@@ -10,8 +10,18 @@ scored <- function(d, risk, at, ..., models = list(ours = risk), contrasts = FAL
   ))
 }
 
+# riskRegression's standard errors assume that no times are tied. The scores depend on the times only through their
+# order, with events before censorings, so it gets each subject's place in that order, and the same estimates result.
+scored_without_ties <- function(d, risk, at, ...) {
+  time <- survival::aeqSurv(Surv(d$time, d$status))[, 1]
+  d$time <- order(order(time, d$cause == 0))
+  n_passed <- vapply(at$time, function(horizon) sum(!later(time, horizon)), 0)
+  at$time <- n_passed + seq_along(n_passed) / (length(n_passed) + 1)
+  scored(d, risk, at, ...)
+}
+
 score <- function(d, risk, at) {
-  fit <- scored(d, risk, at, summary = "ipa")
+  fit <- scored_without_ties(d, risk, at, summary = "ipa")
   auc <- as.data.frame(fit$AUC$score)
   brier <- as.data.frame(fit$Brier$score)
   brier <- brier[brier$model == "ours", ]
@@ -24,7 +34,8 @@ integral <- function(d, risk, at) {
 }
 
 paired <- function(d, risk, other, at) {
-  fit <- scored(d, risk, at, models = list(other = other, ours = risk), contrasts = TRUE, null.model = FALSE)
+  models <- list(other = other, ours = risk)
+  fit <- scored_without_ties(d, risk, at, models = models, contrasts = TRUE, null.model = FALSE)
   auc <- as.data.frame(fit$AUC$contrasts)
   brier <- as.data.frame(fit$Brier$contrasts)
   list(
