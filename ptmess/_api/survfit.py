@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -126,17 +127,11 @@ def survfit(
     is_split = study.cohort.subject is not None
     require_one_unit(study.events)
     events, notes = study.events, study.notes()
-    title, axis_labels = None, {}
+    title, axis_labels, censored_rivals = None, {}, None
     if type == "survival":
         if terminal is not None:
             raise PtmessError("terminal= has no effect on Kaplan-Meier curves. Leave it out, or use type='incidence'.")
-        rivals = {} if is_split else _censored_rivals(events)
-        axis_labels = {event: f"Survival, with {names} censored" for event, names in rivals.items()}
-        notes += [
-            f"The curve of {event} censors {names}, so 1 minus it overstates the risk. "
-            "See type='incidence' or 'event-free'."
-            for event, names in rivals.items()
-        ]
+        censored_rivals = None if is_split else partial(_censored_rivals, events)
     else:
         space = state_space("auto" if terminal is None else terminal, events)
         notes += [f"Structure: {space.describe()}.", *_window_notes(events, space)]
@@ -168,7 +163,16 @@ def survfit(
         for name, x in grouped.items()
         if x.outcomes.entry is not None and any(part.risk_sets.ends_early.any() for part in x.split().values())
     ]
-    return Curves(grouped, type == "incidence", notes, conf_type, conf_level, title=title, axis_labels=axis_labels)
+    return Curves(
+        grouped,
+        type == "incidence",
+        notes,
+        conf_type,
+        conf_level,
+        title=title,
+        axis_labels=axis_labels,
+        censored_rivals=censored_rivals,
+    )
 
 
 def _censored_rivals(events: Events) -> dict[str, str]:
