@@ -1,6 +1,12 @@
-"""Every public function over sizes and shapes, and against R: python -m tests.benchmarks.sweep"""
+"""Every public function over sizes and shapes, and against R.
 
+python -m tests.benchmarks.sweep [ROWS ...] [--narrow] [--cpu]
+"""
+
+import argparse
 import tempfile
+import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +20,16 @@ SIZES = (200, 10_000, 100_000)
 # Covariates, events, and whether every other covariate is a factor.
 SHAPES = {
     "10x1": (10, 1, False),
+    "10x3 factors": (10, 3, True),
     "10x10 factors": (10, 10, True),
     "200x1 factors": (200, 1, True),
     "200x10": (200, 10, False),
 }
+NARROW = ("10x1", "10x3 factors")
 TIMES = [0.2, 0.5, 1]
+LANDMARK = 0.1
+# States are listed for no more events than this.
+MOST_EVENTS_WITH_STATES = 6
 # R takes one event at a time, so these are for the shape 10x1.
 IN_R = {
     "survfit": "survfit(Surv(t0, d0) ~ arm, d)",
@@ -27,6 +38,9 @@ IN_R = {
     "logrank": "survdiff(Surv(t0, d0) ~ arm, d)",
     "concordance": "concordance(Surv(t0, d0) ~ x0, d, reverse = TRUE)",
     "score": "riskRegression::Score(list(matrix(plogis(d$x0), nrow(d), 3)), Surv(t0, d0) ~ 1, d, times = c(.2, .5, 1))",
+    "coxph": "coxph(Surv(t0, d0) ~ ., d)",
+    "gray": "cmprsk::cuminc(d$t0, d$d0, d$arm)",
+    "contrast": "summary(survfit(Surv(t0, d0) ~ arm, d), rmean = 1)",
 }
 
 
@@ -39,51 +53,94 @@ def simulate(n, n_covariates, n_events, factors):
     }
     times = rng.exponential(np.exp(-0.5 * x[0] - 0.5 * rng.normal(size=(n_events, 1)) * x[2] * (x[4] > 0)))
     end = np.minimum(rng.exponential(2, n), times[-1])
-    for k, time in enumerate(times):
-        columns |= {f"t{k}": np.minimum(time, end), f"d{k}": 1 * (time <= end)}
+    for k, onset in enumerate(times):
+        columns |= {f"t{k}": np.minimum(onset, end), f"d{k}": 1 * (onset <= end)}
     return pd.DataFrame(columns | {"arm": rng.integers(3, size=n)}), " + ".join(
         f"Surv(t{k}, d{k})" for k in range(n_events)
     )
 
 
-def jobs(data, left, folder):
+def model_jobs(data, left, folder):
     formula, fits = f"{left} ~ .", []
     yield "fit", lambda: fits.append(ptmess.fit(formula, data, progress=False))
     fit, path = fits[-1], Path(folder, "model")
-    incidence = fit.predict(type="incidence", times=TIMES)
     yield "predict", lambda: fit.predict(data)
     yield "predict incidence", lambda: fit.predict(data, type="incidence", times=TIMES)
     yield "predict rmst", lambda: fit.predict(data, type="rmst", times=TIMES)
+    yield "predict median", lambda: fit.predict(data, type="median")
+    if left.count("Surv") <= MOST_EVENTS_WITH_STATES:
+        yield "predict state", lambda: fit.predict(data, type="state", times=TIMES)
+        yield "predict state-time", lambda: fit.predict(data, type="state-time", times=TIMES)
+    yield "predict, landmark", lambda: fit.predict(data, type="incidence", times=TIMES, landmark=LANDMARK)
     yield "evaluate", lambda: fit.evaluate(times=TIMES).calibration()
+    yield "evaluate, landmark", lambda: fit.evaluate(times=TIMES, landmark=LANDMARK).tidy()
     yield "partial_dependence", lambda: fit.partial_dependence("x0")
     yield "risk_groups", lambda: str(fit.risk_groups())
+    yield "explain one row", lambda: fit.explain(data[:1], background=data, progress=False)
+    yield "recalibrate", lambda: fit.recalibrate(data, slopes=True)
     if data.size < 5e6:
         yield "importance", lambda: fit.importance(progress=False)
         yield "compare", lambda: ptmess.compare(formula, data, methods=["forest", "cox"], folds=2, progress=False)
+        yield "with_intervals", lambda: fit.with_intervals(progress=False)
     yield "save and load", lambda: (fit.save(path), ptmess.load(path))
+    yield from score_jobs(data, formula, fit.predict(type="incidence", times=TIMES))
+
+
+def score_jobs(data, formula, incidence):
+    """Each includes the call to score, since a result keeps what it has computed."""
+    scores, other = partial(ptmess.score, formula, data, incidence), ptmess.score(formula, data, incidence**2)
+    yield "score", lambda: scores().tidy()
+    yield "calibration_measures", lambda: scores().calibration_measures()
+    yield "calibration_curve", lambda: scores().calibration_curve()
+    yield "net_benefit", lambda: scores().net_benefit()
+    yield "versus", lambda: scores().versus(other)
+
+
+def data_jobs(data, left):
+    formula, n_events = f"{left} ~ .", left.count("Surv")
+    by_arm = partial(ptmess.survfit, f"{left} ~ arm", data)
     yield "encode", lambda: ptmess.encode(formula, data)
-    yield "survfit", lambda: ptmess.survfit(f"{left} ~ arm", data).tidy()
-    yield "survfit, weights", lambda: ptmess.survfit(f"{left} ~ arm", data, weights=data["arm"] + 0.5).tidy()
+    yield "survfit", lambda: by_arm().tidy()
+    yield "survfit, weights", lambda: by_arm(weights=data["arm"] + 0.5).tidy()
     yield "incidence", lambda: ptmess.survfit(f"{left} ~ 1", data, type="incidence").tidy()
-    yield "logrank", lambda: ptmess.survfit(f"{left} ~ arm", data).logrank()
+    yield "logrank", lambda: by_arm().logrank()
+    yield "gray", lambda: by_arm(type="incidence").gray()
+    yield "contrast", lambda: by_arm().contrast(rmst=1)
+    yield "journal", lambda: by_arm().journal().to_html()
     yield "concordance", lambda: ptmess.concordance(formula, data, "x0")
-    yield "score", lambda: ptmess.score(formula, data, incidence)
+    yield "coxph", lambda: ptmess.coxph(formula, data).tidy()
+    if n_events > 1:
+        yield "coxph fine-gray", lambda: ptmess.coxph(formula, data, type="fine-gray").tidy()
+    if n_events <= MOST_EVENTS_WITH_STATES:
+        yield "coxph transition", lambda: ptmess.coxph(formula, data, type="transition").tidy()
+        yield "states", lambda: by_arm(type="state").tidy()
+        yield "states, landmark", lambda: by_arm(type="state", landmark=LANDMARK).tidy()
+    long = pd.wide_to_long(data.reset_index(names="id"), ["t", "d"], "id", "event").reset_index()
+    yield "pivot_events", lambda: ptmess.pivot_events(long, id="id", event="event", time="t", status="d")
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=SIZES, metavar="ROWS")
+    parser.add_argument("--narrow", action="store_true", help=f"only the shapes {NARROW}")
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, for a machine that is busy")
+    options = parser.parse_args()
+    timed = partial(seconds, budget=0.5, most=5, clock=time.process_time if options.cpu else time.perf_counter)
+
     ptmess.fit("Surv(t0, d0) ~ .", simulate(200, 10, 1, True)[0])
-    for shape, design in SHAPES.items():
+    for shape in NARROW if options.narrow else SHAPES:
         table = {}
-        for n in SIZES:
+        for n in options.sizes:
+            data, left = simulate(n, *SHAPES[shape])
             with tempfile.TemporaryDirectory() as folder:
-                table[n] = {name: seconds(job, 0.5, 5) for name, job in jobs(*simulate(n, *design), folder)}
-        if shape == "10x1":
-            for n in SIZES[1:]:
-                in_r = r_bridge.to_r(simulate(n, *design)[0])
+                table[n] = {name: timed(job) for name, job in model_jobs(data, left, folder)}
+            table[n] |= {name: timed(job) for name, job in data_jobs(data, left)}
+            if shape == "10x1":
+                in_r = r_bridge.to_r(data)
                 functions = {
                     x: r_function(f"library(survival); function(d) {{ {call}; NULL }}") for x, call in IN_R.items()
                 }
-                table[f"R {n}"] = {x: seconds(lambda f=f, d=in_r: f(d), 0.5, 5) for x, f in functions.items()}
+                table[f"R {n}"] = {name: timed(partial(function, in_r)) for name, function in functions.items()}
         show(pd.DataFrame(table).reset_index(names=shape))
 
 

@@ -5,13 +5,13 @@ import time
 import pandas as pd
 
 
-def seconds(job, budget=2.0, most=25):
+def seconds(job, budget=2.0, most=25, clock=time.perf_counter):
     """The median time of repeated runs, after a first one. A run longer than the budget is timed only once."""
     times = []
     while not times or (sum(times) < budget and len(times) < most):
-        start = time.perf_counter()
+        start = clock()
         job()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return pd.Series(times[1:] or times).median()
 
 
