@@ -23,6 +23,7 @@ def score(
     incidence: Any,
     *,
     times: Any = None,
+    cause: Any = None,
     landmark: Any = None,
     history: Any = None,
     terminal: Any = "auto",
@@ -41,9 +42,11 @@ def score(
     incidence : DataFrame or array
         The probability that each event has happened by each time. A DataFrame has the columns (event, time), as
         :meth:`Fit.predict` returns them, and may leave events out. An array has shape (rows, events, times). With
-        one event, (rows, times) will do.
+        one event, or with `cause`, it may be (rows, times), as from R's ``predictRisk``.
     times : array of shape (times,), optional
         The times, for an array.
+    cause : str or int, optional
+        Score this event alone, while the others still compete. Give its name, which for a factor status is its level.
     landmark, history : optional
         The predictions are from this landmark; see :meth:`Fit.evaluate`. They may be missing where
         :meth:`Fit.predict` leaves them so. If such a subject was at risk, as one who died before the next visit,
@@ -73,7 +76,7 @@ def score(
     covariates, unused = named_terms(study)
     weighting = read_censoring(censoring, study).offered(covariates)
     space = state_space(terminal, study.events)
-    given = read_incidence(incidence, times, study, allow_missing=landmark is not None)
+    given = read_incidence(incidence, times, study, cause=cause, allow_missing=landmark is not None)
     cohort = read_landmark_cohort(landmark, history, study, space, np.concatenate([at for at, _ in given.values()]))
     scored, notes = scored_events(study.events, space, given, cohort)
     if cohort is not None:

@@ -55,16 +55,20 @@ def read_risk(risk: Any, study: Study) -> list[Array]:
 
 
 def read_incidence(
-    incidence: Any, times: Any, study: Study, *, allow_missing: bool = False
+    incidence: Any, times: Any, study: Study, *, cause: Any = None, allow_missing: bool = False
 ) -> dict[str, tuple[Array, Array]]:
-    """Per event, its times and its incidences (rows, times)."""
+    """Per event, its times and its incidences (rows, times). With `cause`, for that event alone."""
     names, given = list(study.events), study.aligned(incidence, "incidence")
+    if cause is not None:
+        cause = _read_cause(cause, names)
+        names, given = [cause], _of_cause(given, cause, names)
     if isinstance(given, pd.DataFrame) and given.columns.nlevels == 2:
         scored = given.columns.unique(0)
         if unknown := [name for name in scored if name not in names]:
             raise PtmessError(f"incidence has columns for {listing(unknown)}, but the events are {listing(names, 20)}.")
         parts = {name: (read_times(given[name].columns), given[name].to_numpy()) for name in scored}
     else:
+        hint = " If it is for one event, name that with cause=." * (len(names) > 1)
         labelled = isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex)
         if times is None and not (labelled and len(names) == 1):
             raise PtmessError("incidence needs the columns (event, time), as predict() gives them, or else times=.")
@@ -72,13 +76,13 @@ def read_incidence(
         by_event = labelled and len(at) == 1 and set(names) <= set(given.columns)
         if labelled and not by_event and len(names) > 1:
             raise PtmessError(
-                f"incidence has the columns {listing(given.columns)}, but the events are {listing(names, 20)}."
+                f"incidence has the columns {listing(given.columns)}, but the events are {listing(names, 20)}.{hint}"
             )
         values = np.asarray(given[names] if by_event else given)
         shapes = [(len(names), len(at)), tuple(size for size in (len(names), len(at)) if size > 1)]
         if values.shape[1:] not in [*shapes, *([(1,)] if shapes[0] == (1, 1) else [])]:
             raise PtmessError(
-                f"incidence has shape {values.shape}, but needs (rows, {len(names)} events, {len(at)} times)."
+                f"incidence has shape {values.shape}, but needs (rows, {len(names)} events, {len(at)} times).{hint}"
             )
         parts = {name: (at, values.reshape(len(values), len(names), -1)[:, k]) for k, name in enumerate(names)}
         if (
@@ -89,6 +93,25 @@ def read_incidence(
         ):
             raise PtmessError(f"incidence has columns for the times {listing(given.columns)}, not {listing(at)}.")
     return {name: _probabilities(*part, times, study, allow_missing) for name, part in parts.items()}
+
+
+def _read_cause(cause: Any, names: list[str]) -> str:
+    """A number stands for the level of a factor status that reads the same, never for a position."""
+    name = f"{cause:.15g}" if isinstance(cause, float) else str(cause)
+    if name not in names:
+        raise PtmessError(f"cause must be one of the events, {listing(names, 20)}, not {cause!r}.")
+    return name
+
+
+def _of_cause(given: Any, cause: str, names: list[str]) -> Any:
+    """The part that is about `cause`, if the predictions tell their events apart."""
+    if isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
+        labels = given.columns.get_level_values(0)
+        if cause in labels:
+            return given.loc[:, labels == cause]
+        if given.columns.nlevels == 2 or labels.isin(names).all():
+            raise PtmessError(f"incidence has columns for {listing(labels.unique())}, but not for the cause {cause!r}.")
+    return given[:, [names.index(cause)]] if given.ndim == 3 and given.shape[1] == len(names) else given
 
 
 def _probabilities(at: Array, values: Array, times: Any, study: Study, allow_missing: bool) -> tuple[Array, Array]:
