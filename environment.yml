@@ -9,7 +9,6 @@ dependencies:
   - pip
   - r-base=4.5
   - r-survival
-  - r-cmprsk
   - rpy2
   - pip:
       - -e .[r]
