@@ -6,6 +6,7 @@ import pytest
 
 import ptmess
 from ptmess import PtmessError
+from tests.benchmarks.sweep import simulate
 
 
 @pytest.fixture(scope="module")
@@ -83,3 +84,9 @@ def test_a_wild_interval_leaves_the_others_legible(data):
     low, high = models.plot().get_xlim()
     assert low > 0.01 and models.tidy()["conf_high"][0] < high < 100
     assert models.journal().tidy()["HR (95% CI)"].str.len().max() < 35
+
+
+def test_far_more_columns_than_a_transition_has_cases():
+    data, left = simulate(200, 10, 3, factors=True)
+    estimates = ptmess.coxph(f"{left} ~ .", data, type="transition").tidy()["estimate"]
+    assert estimates.isna().any() and np.isfinite(estimates.dropna()).all()

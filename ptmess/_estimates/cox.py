@@ -124,6 +124,8 @@ class PartialLikelihood:
         removed, self.mean_weight = data.ties
         denominator = self.at_risk[:, -1][data.case_time]
         denominator[data.tied] -= removed[data.tied] * self.of_cases[:, -1][data.case_time[data.tied]]
+        # Taking huge risks out of a sum, before they enter, can leave nothing but rounding error.
+        self.is_sound = bool((denominator > 0).all())
         self.denominator = np.maximum(denominator, np.exp(-data.largest_log_risk) * self.mean_weight)
         self.case_weight = data.sets.weight[data.cases]
         if emphasis is not None:
@@ -267,7 +269,7 @@ def climb(likelihood: PartialLikelihood, prior_precision: Array, tolerance: floa
                 return CoxFit(beta + step, likelihood, prior_precision, best + promise - start, converged=True)
         trial = PartialLikelihood(data, beta + step)
         posterior = trial.value - dot(prior_precision, (beta + step - prior_mean) ** 2) / 2
-        has_moved = posterior >= best
+        has_moved = posterior >= best and trial.is_sound
         if has_moved:
             beta, likelihood, best = beta + step, trial, posterior
         step = step / 2
