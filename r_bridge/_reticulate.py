@@ -6,6 +6,7 @@ Every value is a dict whose "kind" says what it is. R/values.R writes and reads 
 import inspect
 import pickle
 import tempfile
+from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import ptmess
+from ptmess._storage.archive import record_bytes
 from r_bridge._convert import _dates, _durations
 
 _Value = dict[str, Any]
@@ -79,12 +81,8 @@ def _draw(result: Any, options: _Value, file: str | None) -> _Value | None:
 def _store(result: Any) -> _Value:
     """What saveRDS keeps: the model file where there is one, and otherwise a pickle."""
     if isinstance(result, ptmess.Fit):
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                result.save(path := Path(folder, "model.ptmess"))
-                return {"format": "model file", "bytes": bytearray(path.read_bytes())}
-            except ptmess.PtmessError:
-                pass  # scikit-learn's learners have no model file
+        with suppress(ptmess.PtmessError):  # scikit-learn's learners have no model file
+            return {"format": "model file", "bytes": record_bytes(result._record)}
     return {"format": "pickle", "bytes": bytearray(cloudpickle.dumps(result))}
 
 

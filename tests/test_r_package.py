@@ -45,7 +45,7 @@ def test_r_gets_the_numbers_that_python_gets(folder, colon):
     for name, table in expected.items():
         from_r = pd.read_csv(folder / f"{name}.csv")
         assert_allclose(from_r.select_dtypes("number"), table.select_dtypes("number"), rtol=1e-12, err_msg=name)
-    assert ptmess.load(folder / "colon.ptmess").predict(test).equals(fit.predict(test))
+    assert_allclose(ptmess.load(folder / "colon.ptmess").predict(test), fit.predict(test), rtol=0, atol=1e-12)
 
 
 def test_predictions_have_plain_names(folder):

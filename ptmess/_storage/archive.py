@@ -5,7 +5,7 @@ import os
 
 from ptmess._errors import PtmessError
 from ptmess._storage import format_1
-from ptmess._storage.container import Reader, write_document
+from ptmess._storage.container import Reader, Section, document_bytes, write_document
 from ptmess._storage.record import Record, restore_record, store_record
 from ptmess._version import __version__
 
@@ -13,8 +13,16 @@ FORMAT_VERSION = 2
 
 
 def write_record(record: Record, path: str | os.PathLike[str]) -> None:
+    write_document(_document(record), path)
+
+
+def record_bytes(record: Record) -> bytearray:
+    return document_bytes(_document(record))
+
+
+def _document(record: Record) -> Section:
     header = {"format": "ptmess", "format_version": FORMAT_VERSION, "written_by": __version__}
-    write_document(header | {"record": store_record(record)}, path)
+    return header | {"record": store_record(record)}
 
 
 def read_record(path: str | os.PathLike[str]) -> Record:

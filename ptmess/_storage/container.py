@@ -1,5 +1,6 @@
 """The zip: `model.json`, and a .npy member for each array in it. It knows nothing of models."""
 
+import io
 import json
 import math
 import os
@@ -102,6 +103,13 @@ def write_document(document: Section, path: str | os.PathLike[str]) -> None:
         os.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def document_bytes(document: Section) -> bytearray:
+    """The file in memory. It is not compressed, as that takes most of the time of saving."""
+    file = io.BytesIO()
+    _pack(document, file, zipfile.ZIP_STORED)
+    return bytearray(file.getbuffer())
 
 
 def _packs_too_well(file: BinaryIO) -> bool:
