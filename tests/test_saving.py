@@ -114,6 +114,10 @@ def test_released_models_predict_and_print_the_same_and_save_again(saved, tmp_pa
         assert_allclose(loaded.predict(new), expected["risk"], rtol=0, atol=1e-6)
         for kind in ("incidence", "survival", "rmst"):
             assert_allclose(loaded.predict(new, type=kind, times=expected["times"]), expected[kind], rtol=0, atol=1e-6)
+        if "updated" in expected:
+            times, first = expected["times"], loaded.tidy()["event"][0]
+            curves = loaded.curves(new, type="state", times=times, landmark=times[0], history={first: 2}).tidy()
+            assert_allclose(curves[list(expected["updated"])].T, list(expected["updated"].values()), atol=1e-6)
         # Tables no longer print a column that is wholly missing.
         shown = [word for word in expected["summary"].split() if word not in ("NA", "median_follow_up", "km_median")]
         assert [word for word in str(loaded.summary()).split() if word in shown] == shown

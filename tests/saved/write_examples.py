@@ -1,7 +1,8 @@
 """Save a small model of each kind, with new rows, its predictions for them and its summary.
 
 Run it once per format version, with the release that writes that version on PYTHONPATH:
-`python tests/saved/write_examples.py tests/saved/format-1`. It refuses a folder that exists.
+`python tests/saved/write_examples.py tests/saved/format-2`. It refuses a folder that exists. Keep enough of the files
+to hold every key of the schema.
 """
 
 import json
@@ -56,10 +57,18 @@ def examples():
     }
 
 
+def fits():
+    for name, (formula, data, options) in examples().items():
+        yield name, data, ptmess.fit(formula, data, n_trees=4, **options)
+    data = simulate(300)
+    cox = ptmess.fit(BOTH + "scale(a) + cut(a, 3) + b + g", data, method="cox")
+    yield "cox-with-intervals", data, cox.with_intervals()
+    yield "recalibrated", data, cox.recalibrate(simulate(200), slopes=True)
+
+
 def write_examples(folder):
     folder.mkdir()
-    for name, (formula, data, options) in examples().items():
-        fit = ptmess.fit(formula, data, n_trees=4, **options)
+    for name, data, fit in fits():
         fit.save(folder / f"{name}.ptmess")
         new = data.loc[:5, ["a", "b", "g", "start"]]
         expected = {
@@ -71,6 +80,8 @@ def write_examples(folder):
         }
         for kind in ("incidence", "survival", "rmst"):
             expected[kind] = fit.predict(new, type=kind, times=TIMES).to_numpy().tolist()
+        curves = fit.curves(new, type="state", times=TIMES, landmark=TIMES[0], history={fit.tidy()["event"][0]: 2})
+        expected["updated"] = curves.tidy().select_dtypes("number").to_dict("list")
         (folder / f"{name}.json").write_text(json.dumps(expected) + "\n")
 
 
