@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 
 import ptmess
-from ptmess._storage.archive import record_bytes
 from r_bridge._convert import _dates, _durations
 
 _Value = dict[str, Any]
@@ -82,7 +81,7 @@ def _store(result: Any) -> _Value:
     """What saveRDS keeps: the model file where there is one, and otherwise a pickle."""
     if isinstance(result, ptmess.Fit):
         with suppress(ptmess.PtmessError):  # scikit-learn's learners have no model file
-            return {"format": "model file", "bytes": record_bytes(result._record)}
+            return {"format": "model file", "bytes": bytearray(result.to_bytes())}
     return {"format": "pickle", "bytes": bytearray(cloudpickle.dumps(result))}
 
 

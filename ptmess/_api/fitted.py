@@ -24,7 +24,7 @@ from ptmess._report.history import effects_table, transitions_table
 from ptmess._report.render import Block, Result, Table
 from ptmess._report.scores import Scores
 from ptmess._report.summary import Summary
-from ptmess._storage.archive import write_record
+from ptmess._storage.archive import record_bytes, write_record
 from ptmess._storage.record import Record
 from ptmess._workers import start_workers
 
@@ -382,6 +382,10 @@ class Fit(Result):
         The file holds arrays and JSON: no pickle, and no subject's row. A failed save leaves an older file whole.
         """
         write_record(self._record, path)
+
+    def to_bytes(self) -> bytes:
+        """The file of :meth:`save` in memory and uncompressed, as for a database. Write it out to :func:`load` it."""
+        return bytes(record_bytes(self._record))
 
     def _blocks(self) -> Sequence[Block]:
         return self._record.summary._brief()
