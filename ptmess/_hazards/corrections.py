@@ -67,9 +67,8 @@ def fit_corrections(training: Training, courses: list[Course], log_risk: Array) 
         return nothing
     effects = np.ascontiguousarray(np.mean([model.effects[:, kept] for model in models], axis=0))
     targets = tuple(list(parts)[t] for t in tried[kept])
-    return Corrections(targets, training.binned.binning, Additive(trial.columns, trial.bin_start, effects)), scores[
-        kept
-    ]
+    mean_model = Additive(trial.columns, trial.bin_start, effects)
+    return Corrections(targets, training.binned.binning, mean_model), scores[kept]
 
 
 def _parts(exposure: Exposure) -> Iterator[tuple[str, Exposure]]:

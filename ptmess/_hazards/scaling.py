@@ -44,7 +44,7 @@ def _of_event(outcomes: Outcomes, score: Array, is_log_ratio: bool) -> tuple[flo
     mean = dot(share, score)
     spread = np.sqrt(dot(share, (score - mean) ** 2))
     z = divide(score - mean, spread * (spread > 1e-12))
-    weight = sets.weight * (1 if outcomes.weight is None else sets.information_scale())
+    weight = outcomes.evidence_weight
     observed, expected = weight * sets.status, weight * sets.over_follow_up(sets.hazard)
     evidence, information = dot(z, observed - expected), dot(z**2, observed + expected) / 2
     if is_log_ratio:

@@ -56,6 +56,11 @@ class Outcomes:
         """Whether some subject has the event twice."""
         return self.subject is not None and bool(np.bincount(self.subject, self.status == 1).max(initial=0) > 1)
 
+    @cached_property
+    def evidence_weight(self) -> Array:
+        """`mass`, scaled so that a likelihood shows the evidence that unequal weights really carry."""
+        return self.mass if self.weight is None else self.mass * self.risk_sets.information_scale()
+
     @property
     def needs_robust_variance(self) -> bool:
         return self.weight is not None or self.cluster is not None

@@ -23,7 +23,7 @@ class JointForest:
 
     @classmethod
     def fit(cls, training: Training) -> Candidate:
-        forest, scores = _grow(training, training.counts, training.n_trees * len(training.sampling.repeats))
+        forest, scores = _grow(training)
         return Candidate(scores, lambda weights: cls(forest.mixed(weights)))
 
     def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
@@ -37,9 +37,10 @@ class JointForest:
         return cls(Forest.restore(stored["forest"], dimensions.n_codes, dimensions.n_events))
 
 
-def _grow(training: Training, counts: Array, n_trees: int) -> tuple[Forest, Array]:
+def _grow(training: Training) -> tuple[Forest, Array]:
     """A forest, and its out-of-bag predictions (targets, strengths, rows)."""
     codes, unit, workers = training.binned.codes, training.sampling.unit, training.workers
+    counts, n_trees = training.counts, training.n_trees * len(training.sampling.repeats)
     forest = grow_forest(training.matrix, counts, unit, draw_seeds(training.rng, n_trees), workers)
 
     def out_of_bag(rows: Array) -> Array:

@@ -109,9 +109,8 @@ class Training:
         """Per event, for Cox models: with few distinct times, and weights that show the evidence they carry."""
 
         def of_event(outcomes: Outcomes) -> RiskSets:
-            sets = outcomes.risk_sets
-            weight = sets.weight * (1 if outcomes.weight is None else sets.information_scale())
-            return replace(sets, weight=weight).grouped(_N_TIMES_UNDER_ENTRY if sets.delayed else _N_TIMES)
+            sets = replace(outcomes.risk_sets, weight=outcomes.evidence_weight)
+            return sets.grouped(_N_TIMES_UNDER_ENTRY if sets.delayed else _N_TIMES)
 
         return self.workers.map(of_event, self.outcomes)
 
