@@ -8,24 +8,24 @@ from ptmess._api.concordance import concordance
 from ptmess._api.coxph import coxph
 from ptmess._api.encode import encode
 from ptmess._api.fit import fit, load
-from ptmess._api.fitted import Fit
+from ptmess._api.fitted.model import Fit
 from ptmess._api.model_frame import ModelFrame, as_pandas, model_frame
 from ptmess._api.pivot import pivot_events
 from ptmess._api.score import score
 from ptmess._api.survfit import survfit
 from ptmess._errors import PtmessError
-from ptmess._report.comparison import Comparison
-from ptmess._report.curves import Curves
-from ptmess._report.explanation import Explanation
-from ptmess._report.regression import CoxModels
+from ptmess._report.accuracy.comparison import Comparison
+from ptmess._report.accuracy.scores import Scores
+from ptmess._report.fitted.explanation import Explanation
+from ptmess._report.fitted.summary import Summary
+from ptmess._report.observed.curves import Curves
+from ptmess._report.observed.regression import CoxModels
+from ptmess._report.observed.state_curves import StateCurves
 from ptmess._report.render import Journal, Table
-from ptmess._report.scores import Scores
-from ptmess._report.state_curves import StateCurves
-from ptmess._report.summary import Summary
 from ptmess._version import __version__
 
 if TYPE_CHECKING:
-    from ptmess._api.estimator import PTMESS
+    from ptmess._api.estimator.estimator import PTMESS
 
 __all__ = [
     "PTMESS",
@@ -60,7 +60,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # scikit-learn takes a second to import, which only its users should pay.
     if name == "PTMESS":
-        from ptmess._api.estimator import PTMESS
+        from ptmess._api.estimator.estimator import PTMESS
 
         return PTMESS
     raise AttributeError(f"module 'ptmess' has no attribute {name!r}")

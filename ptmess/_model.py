@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._data.design.covariates import Covariates
 from ptmess._errors import PtmessError, require_choice, require_count
-from ptmess._estimates.encoding import ENCODINGS
 from ptmess._hazards.course import Course, make_courses
 from ptmess._hazards.features import learn_features
 from ptmess._hazards.fitting import fit_systems
@@ -15,16 +15,16 @@ from ptmess._hazards.hazards import Hazards, Probabilities
 from ptmess._hazards.history_effects import HistoryEffects
 from ptmess._hazards.terms import Prior
 from ptmess._hazards.transition_cox import with_transition_cox
-from ptmess._history.cohort import Cohort
-from ptmess._history.landmarks import Landmark
-from ptmess._history.states import StateSpace
-from ptmess._input.covariates import Covariates
-from ptmess._members.cox import Cox
-from ptmess._members.methods import Method, find_method, require_method
-from ptmess._members.protocol import Learned, Learner
-from ptmess._members.row_order import in_canonical_order, restored
-from ptmess._members.sampling import N_FOLDS, Sampling, draw_folds, repeats_for
-from ptmess._members.training import Training
+from ptmess._learners.cox import Cox
+from ptmess._learners.encoding import ENCODINGS
+from ptmess._learners.methods import Method, find_method, require_method
+from ptmess._learners.protocol import Learned, Learner
+from ptmess._learners.row_order import in_canonical_order, restored
+from ptmess._learners.sampling import N_FOLDS, Sampling, draw_folds, repeats_for
+from ptmess._learners.training import Training
+from ptmess._process.cohort import Cohort
+from ptmess._process.origins import Origin
+from ptmess._process.process import Process
 from ptmess._workers import Workers
 
 
@@ -74,7 +74,7 @@ class Model:
         return self.hazards.features(covariates, self.risk(covariates, workers))
 
     def curves(
-        self, covariates: Covariates, kind: str, times: Array, workers: Workers, landmark: Landmark | None = None
+        self, covariates: Covariates, kind: str, times: Array, workers: Workers, landmark: Origin | None = None
     ) -> Array:
         """Shape (rows, events or states, times)."""
         return self.hazards.predict(self.features(covariates, workers), kind, times, workers, landmark)
@@ -116,7 +116,7 @@ class Trained(NamedTuple):
 def train(
     covariates: Covariates,
     cohort: Cohort,
-    space: StateSpace,
+    process: Process,
     settings: Settings,
     workers: Workers,
     *,
@@ -130,34 +130,34 @@ def train(
     if risk is None or not has_covariates:
         held_out = training.sampling if has_covariates else None
         risk = learner.predict(learner.encoder.apply(covariates), workers, held_out)
-    courses = make_courses(cohort, space, has_covariates=has_covariates)
+    courses = make_courses(cohort, process, has_covariates=has_covariates)
     if isinstance(learner, Cox) and has_covariates:
-        return _train_cox(learner, risk, training, courses, space, order)
+        return _train_cox(learner, risk, training, courses, process, order)
     made_from, features = (
         learn_features(training, courses, risk, are_log_ratios=settings.entry.gives_log_ratios)
         if has_covariates
         else (None, risk[:0])
     )
-    priors = made_from.priors(space.events) if made_from else dict.fromkeys(space.events, Prior.vague(0, 1))
+    priors = made_from.priors(process.events) if made_from else dict.fromkeys(process.events, Prior.vague(0, 1))
     sampling = training.sampling
     # The hazards are the peak of memory, and need none of these.
     del training, covariates, cohort
     systems, effects = fit_systems(courses, features, priors, workers)
-    model = Model(learner, Hazards(space, systems, made_from))
+    model = Model(learner, Hazards(process, systems, made_from))
     out_of_sample = HeldOut(order, sampling, restored(risk, order), restored(features, order))
-    return Trained(model, out_of_sample, effects if space.is_within_limit else [])
+    return Trained(model, out_of_sample, effects if process.is_within_limit else [])
 
 
 def _train_cox(
-    learner: Cox, risk: Array, training: Training, courses: list[Course], space: StateSpace, order: Array
+    learner: Cox, risk: Array, training: Training, courses: list[Course], process: Process, order: Array
 ) -> Trained:
     # The scores serve for the history effects, and to find which events bear on which.
-    priors = dict.fromkeys(space.events, Prior.vague(len(risk), 1))
+    priors = dict.fromkeys(process.events, Prior.vague(len(risk), 1))
     systems, effects = fit_systems(courses, risk, priors, training.workers)
     systems, made_from, features = with_transition_cox(systems, courses, learner, training)
     held_out = HeldOut(order, training.sampling, restored(risk, order), restored(features, order))
-    model = Model(learner, Hazards(space, systems, made_from))
-    return Trained(model, held_out, effects if space.is_within_limit else [])
+    model = Model(learner, Hazards(process, systems, made_from))
+    return Trained(model, held_out, effects if process.is_within_limit else [])
 
 
 def start_training(

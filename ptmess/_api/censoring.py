@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from ptmess._arrays import take
+from ptmess._data.design.covariates import Covariates
+from ptmess._data.design.design import Design, learn_design
+from ptmess._data.study import Study
 from ptmess._errors import PtmessError, listing
-from ptmess._estimates.censoring_terms import Term, model_censoring
-from ptmess._estimates.scored import ScoredEvent, without_rounding
 from ptmess._formula.formula import parse
 from ptmess._formula.syntax import Node
 from ptmess._formula.terms import expand
-from ptmess._input.covariates import Covariates
-from ptmess._input.design import Design, learn_design
-from ptmess._input.study import Study
+from ptmess._validation.censoring_terms import Term, model_censoring
+from ptmess._validation.scored import ScoredEvent, without_rounding
 
 # Predictions of exactly 0 or 1 need a finite log hazard.
 _SMALLEST_RISK = 1e-6

@@ -10,23 +10,23 @@ import numpy as np
 import pandas as pd
 
 from ptmess._api.censoring import Censoring, design_terms, read_censoring
-from ptmess._api.cross_validation import FoldResult, Problem, run_fold
+from ptmess._api.cross_validation import FoldResult, Task, run_fold
 from ptmess._api.scoring import default_times, scored_events
 from ptmess._arrays import Array
+from ptmess._data.arguments import read_times
+from ptmess._data.design.covariates import Covariates
+from ptmess._data.landmark_cohort import LandmarkCohort, landmark_columns, read_landmark_cohort
+from ptmess._data.study import Study, read_study
 from ptmess._errors import PtmessError, listing, require_choice, require_count
-from ptmess._estimates.concordance import Pairs
-from ptmess._estimates.scored import ScoredEvent
-from ptmess._history.states import StateSpace
-from ptmess._history.terminal import state_space
-from ptmess._input.arguments import read_times
-from ptmess._input.covariates import Covariates
-from ptmess._input.landmark_cohort import LandmarkCohort, landmark_columns, read_landmark_cohort
-from ptmess._input.study import Study, read_study
-from ptmess._members.methods import METHODS
-from ptmess._members.row_order import canonical_order, reordered, restored
-from ptmess._members.sampling import draw_folds
+from ptmess._learners.methods import METHODS
+from ptmess._learners.row_order import canonical_order, reordered, restored
+from ptmess._learners.sampling import draw_folds
 from ptmess._model import Settings, read_settings
-from ptmess._report.comparison import Comparison
+from ptmess._process.process import Process
+from ptmess._process.terminal import find_process
+from ptmess._report.accuracy.comparison import Comparison
+from ptmess._validation.concordance import Pairs
+from ptmess._validation.scored import ScoredEvent
 from ptmess._workers import progress_bar, run_jobs
 
 _RISK_ONLY = ("rsf", "ipcw")
@@ -107,15 +107,15 @@ def compare(
         each.entry.check(study.cohort)
         if landmark is not None and each.method_name in _RISK_ONLY:
             raise PtmessError(f"{each.method_name!r} gives no probabilities, so none from a landmark. Leave it out.")
-    space, at = state_space(terminal, study.events), None if times is None else read_times(times)
-    cohort = read_landmark_cohort(landmark, history, study, space, at)
+    process, at = find_process(terminal, study.events), None if times is None else read_times(times)
+    cohort = read_landmark_cohort(landmark, history, study, process, at)
     notes = study.notes()
     if cohort is not None:
         at = default_times(study.events, cohort) if at is None else at
         blank = np.zeros((len(study.cohort), len(at)))
-        notes += scored_events(study.events, space, dict.fromkeys(study.events, (at, blank)), cohort)[1]
+        notes += scored_events(study.events, process, dict.fromkeys(study.events, (at, blank)), cohort)[1]
         notes.append(f"C is for the incidence predicted from the landmark to {at.max():g}, on the events in between.")
-    problem = Problem(covariates, study.cohort, space, at, None if cohort is None else cohort.start)
+    task = Task(covariates, study.cohort, process, at, None if cohort is None else cohort.start)
     splits = _read_folds(folds, repeats, study, covariates, settings[reference].seed)
     tests = [(repeat, fold, split == fold) for repeat, split in enumerate(splits) for fold in range(split.max() + 1)]
 
@@ -125,7 +125,7 @@ def compare(
 
     shares_cores = joblib.effective_n_jobs(None) > 1
     jobs = [
-        joblib.delayed(run_fold)(problem, test, x, n_jobs, shares_cores=shares_cores)
+        joblib.delayed(run_fold)(task, test, x, n_jobs, shares_cores=shares_cores)
         for x in settings.values()
         for *_, test in tests
     ]
@@ -133,11 +133,11 @@ def compare(
     answers = list(done)
     results = {name: answers[i * len(tests) : (i + 1) * len(tests)] for i, name in enumerate(settings)}
 
-    pooled = {name: _pooled(problem, cohort, tests, results[name]) for name in settings}
+    pooled = {name: _pooled(task, cohort, tests, results[name]) for name in settings}
     if cohort is not None:
         for name in settings:
             results[name] = [
-                replace(x, concordance=_updated_concordance(space, pooled[name][repeat], test))
+                replace(x, concordance=_updated_concordance(process, pooled[name][repeat], test))
                 for (repeat, _, test), x in zip(tests, results[name], strict=True)
             ]
 
@@ -148,10 +148,10 @@ def compare(
         for event, c in zip(study.events, x.concordance, strict=True)
     ]
     brier = None
-    if problem.times is not None:
+    if task.times is not None:
         pooled, weighted_by = _with_shared_censoring(pooled, weighting)
         brier = {name: np.array([_brier(event, pooled[name]) for event in study.events]) for name in settings}
-        notes.append(f"brier is the mean Brier score, at times {listing(problem.times.tolist(), 10)}.")
+        notes.append(f"brier is the mean Brier score, at times {listing(task.times.tolist(), 10)}.")
         notes += weighted_by
     notes += dict.fromkeys(note for each in settings.values() for note in each.entry.notes(study.cohort))
     return Comparison(pd.DataFrame(rows), reference, brier, notes)
@@ -209,17 +209,17 @@ def _read_folds(folds: Any, repeats: int, study: Study, covariates: Covariates, 
 
 
 def _pooled(
-    problem: Problem, cohort: LandmarkCohort | None, tests: list[tuple[int, int, Array]], results: list[FoldResult]
+    task: Task, cohort: LandmarkCohort | None, tests: list[tuple[int, int, Array]], results: list[FoldResult]
 ) -> list[dict[str, ScoredEvent]]:
     """Per repeat, the out-of-fold incidences beside their outcomes; none if the method gave none."""
-    events, times = problem.cohort.events, problem.times
+    events, times = task.cohort.events, task.times
     if times is None or results[0].incidence is None:
         return []
-    pooled = np.empty((tests[-1][0] + 1, problem.covariates.n_rows, len(events), len(times)))
+    pooled = np.empty((tests[-1][0] + 1, task.covariates.n_rows, len(events), len(times)))
     for (repeat, _, test), result in zip(tests, results, strict=True):
         pooled[repeat, test] = result.incidence
     per_repeat = [{event: (times, each[:, k]) for k, event in enumerate(events)} for each in pooled]
-    return [scored_events(events, problem.space, incidence, cohort)[0] for incidence in per_repeat]
+    return [scored_events(events, task.process, incidence, cohort)[0] for incidence in per_repeat]
 
 
 def _with_shared_censoring(
@@ -243,11 +243,11 @@ def _brier(event: str, repeats: list[dict[str, ScoredEvent]]) -> float:
     return float(np.mean(scores)) if scores else np.nan
 
 
-def _updated_concordance(space: StateSpace, scored: dict[str, ScoredEvent], test: Array) -> Array:
+def _updated_concordance(process: Process, scored: dict[str, ScoredEvent], test: Array) -> Array:
     """Per event, C from the landmark in one fold."""
-    concordance = np.full(len(space.events), np.nan)
+    concordance = np.full(len(process.events), np.nan)
     for event, x in scored.items():
         if (x.rows & test).any():
             _, outcomes, risk = replace(x, times=x.times[-1:], incidence=x.incidence[:, -1:]).among(test).ranking()
-            concordance[space.events.index(event)] = Pairs(outcomes).concordance(risk).estimate
+            concordance[process.events.index(event)] = Pairs(outcomes).concordance(risk).estimate
     return concordance

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ptmess._data.arguments import read_risk, read_time
+from ptmess._data.study import read_study
 from ptmess._errors import PtmessError, require_choice
-from ptmess._estimates.concordance import Pairs
-from ptmess._estimates.limits import critical_value, n_units
-from ptmess._input.arguments import read_risk, read_time
-from ptmess._input.study import read_study
 from ptmess._report.render import Table, estimate_columns, missing_limits
+from ptmess._validation.concordance import Pairs
+from ptmess._validation.limits import critical_value, n_units
 
 
 def concordance(

@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array, take
+from ptmess._data.arguments import require_level
+from ptmess._data.design.model_matrix import Variable, model_matrix, read_variables
+from ptmess._data.study import Study, read_study
 from ptmess._errors import PtmessError, require_choice
-from ptmess._estimates.regression import make_problem, regress
-from ptmess._history.competing import with_rivals
-from ptmess._history.episodes import Episodes, make_episodes
-from ptmess._history.outcomes import Outcomes
-from ptmess._history.states import StateSpace
-from ptmess._history.terminal import state_space
-from ptmess._history.time_scales import require_one_unit
-from ptmess._input.arguments import require_level
-from ptmess._input.model_matrix import Variable, model_matrix, read_variables
-from ptmess._input.study import Study, read_study
-from ptmess._report.regression import CoxModels, EventModel
+from ptmess._inference.cox.regression import make_problem, regress
+from ptmess._process.competing import with_rivals
+from ptmess._process.episodes import Episodes, make_episodes
+from ptmess._process.outcomes import Outcomes
+from ptmess._process.process import Process
+from ptmess._process.terminal import find_process
+from ptmess._process.time_scales import require_one_unit
+from ptmess._report.observed.regression import CoxModels, EventModel
 from ptmess._workers import one_blas_thread
 
 _TITLES = {
@@ -154,28 +154,28 @@ def _responses(study: Study, type: str, terminal: Any) -> tuple[list[_Response],
     if type == "cause-specific" and terminal is None:
         return [_Response(name, outcomes, rows) for name, outcomes in events.items()], []
     require_one_unit(events)
-    space = state_space("auto" if terminal is None else terminal, events)
-    notes = [f"Structure: {space.describe()}."]
+    process = find_process("auto" if terminal is None else terminal, events)
+    notes = [f"Structure: {process.describe()}."]
     if type == "transition":
-        space.require_within_limit("type='transition'")
-        stays = make_episodes(study.cohort, space).with_ties_merged()
+        process.require_within_limit("type='transition'")
+        stays = make_episodes(study.cohort, process).with_ties_merged()
         if n_unknown := len(rows) - len(np.unique(stays.subject)):
             notes.append(f"Rows left out as their state is never known while at risk: {n_unknown:,}.")
-        return list(_transitions(stays, space)), notes
-    if type == "fine-gray" and not space.rules_out:
+        return list(_transitions(stays, process)), notes
+    if type == "fine-gray" and not process.rules_out:
         raise PtmessError(
             "Fine-Gray regression needs a competing event. Add it to the formula, as another Surv() or as a level of "
             "the status; if it is there, name it in terminal=."
         )
-    return [_Response(name, with_rivals(name, events, space), rows) for name in events], notes
+    return [_Response(name, with_rivals(name, events, process), rows) for name in events], notes
 
 
-def _transitions(stays: Episodes, space: StateSpace) -> Iterator[_Response]:
-    for origin in space.states:
+def _transitions(stays: Episodes, process: Process) -> Iterator[_Response]:
+    for origin in process.states:
         is_here = stays.origin == origin
         reached = set(stays.target[is_here].tolist()) - {origin}
-        for target in filter(reached.__contains__, space.states):
-            name = f"{space.name(origin)} -> {space.name(target)}"
+        for target in filter(reached.__contains__, process.states):
+            name = f"{process.name(origin)} -> {process.name(target)}"
             yield _Response(name, stays.outcomes(origin, target), stays.subject[is_here])
 
 

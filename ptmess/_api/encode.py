@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ptmess._data.study import read_study
 from ptmess._errors import require_choice
-from ptmess._estimates.encoding import ENCODINGS, scores
-from ptmess._input.study import read_study
+from ptmess._learners.encoding import ENCODINGS, scores
 
 
 def encode(formula: str, data: Any, *, encoding: str = "expected", weights: Any = None) -> pd.DataFrame:

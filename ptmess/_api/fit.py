@@ -4,12 +4,12 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from ptmess._api.fitted import Fit
-from ptmess._api.predictor import Training
-from ptmess._history.terminal import state_space
-from ptmess._input.study import read_study
+from ptmess._api.fitted.model import Fit
+from ptmess._api.fitted.predictor import Development
+from ptmess._data.study import read_study
 from ptmess._model import read_settings, train
-from ptmess._report.summary import summarise
+from ptmess._process.terminal import find_process
+from ptmess._report.fitted.summary import summarise
 from ptmess._storage.archive import read_record
 from ptmess._storage.record import Record
 from ptmess._workers import start_workers
@@ -77,21 +77,21 @@ def fit(
     study = read_study(formula, data, weights)
     design, covariates = study.for_learning()
     study = study.with_repeats_clustered(covariates)
-    space = state_space(terminal, study.events)
+    process = find_process(terminal, study.events)
     with start_workers(n_jobs, progress) as workers:
-        trained = train(covariates, study.cohort, space, settings, workers)
-        findings = summarise(study, design, covariates, space, trained, workers)
+        trained = train(covariates, study.cohort, process, settings, workers)
+        findings = summarise(study, design, covariates, process, trained, workers)
     record = Record(
         formula=study.formula.source,
         weights_column=weights if isinstance(weights, str) else None,
         settings=settings,
         codings=study.codings,
         design=design,
-        terminal={event: tuple(others) for event, others in space.terminal.items()},
+        terminal={event: tuple(others) for event, others in process.terminal.items()},
         model=trained.model,
         findings=findings,
     )
-    return Fit(record, Training(replace(study, frame=study.frame.only(design.columns)), trained.held_out), n_jobs)
+    return Fit(record, Development(replace(study, frame=study.frame.only(design.columns)), trained.held_out), n_jobs)
 
 
 def load(path: str | PathLike[str], *, n_jobs: int | None = -1) -> Fit:

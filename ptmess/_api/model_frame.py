@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._history.competing import first_cause
-from ptmess._history.terminal import state_space
-from ptmess._input import columns
-from ptmess._input.dates import SECONDS_PER_DAY, duration_in_days, moments
-from ptmess._input.expressions import evaluate
-from ptmess._input.frame import Frame
-from ptmess._input.placeholders import restore
-from ptmess._input.study import read_study
+from ptmess._data.design.expressions import evaluate
+from ptmess._data.study import read_study
+from ptmess._data.table import columns
+from ptmess._data.table.dates import SECONDS_PER_DAY, duration_in_days, moments
+from ptmess._data.table.frame import Frame
+from ptmess._data.table.placeholders import restore
+from ptmess._process.competing import first_cause
+from ptmess._process.terminal import find_process
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,17 +91,17 @@ def model_frame(formula: str, data: Any, *, weights: Any = None, terminal: Any =
         for node in study.terms().without_splines().variables
     }
     cluster = study.formula.cluster
-    space = state_space(terminal, study.events)
-    parts = {k: [j for j in space.events if (j, k) in space.implies] for k in space.events}
+    process = find_process(terminal, study.events)
+    parts = {k: [j for j in process.events if (j, k) in process.implies] for k in process.events}
     return ModelFrame(
         outcomes=outcomes,
         covariates=table(**variables),
         design=table(weight=study.cohort.weight, cluster=study.cohort.cluster),
         used=study.kept,
-        terminal=space.terminal,
+        terminal=process.terminal,
         null_formula=f"{study.formula.left} ~ {f'cluster({cluster})' if cluster else 1}",
         composites={event: names for event, names in parts.items() if names},
-        window={event: first_cause(event, study.events, space).window for event in space.events},
+        window={event: first_cause(event, study.events, process).window for event in process.events},
     )
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
+from ptmess._data.subjects import read_keys, unpadded, varies_within
+from ptmess._data.table import columns
+from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, listing
-from ptmess._input import columns
-from ptmess._input.frame import Frame
-from ptmess._input.subjects import read_keys, unpadded, varies_within
 
 # Where these columns of CDISC's ADTTE vary, the events' times are not on one clock.
 _CLOCK_COLUMNS = {"STARTDT": "start on different days", "AVALU": "are in different units"}

@@ -7,14 +7,14 @@ import numpy as np
 from ptmess._api.censoring import named_terms, read_censoring
 from ptmess._api.scoring import scored_events
 from ptmess._arrays import Array
+from ptmess._data.arguments import read_incidence
+from ptmess._data.landmark_cohort import read_landmark_cohort
+from ptmess._data.study import Study, read_study
 from ptmess._errors import PtmessError
-from ptmess._estimates.scored import ScoredEvent, with_stand_ins
-from ptmess._history.landmarks import UNKNOWN, state_at
-from ptmess._history.terminal import state_space
-from ptmess._input.arguments import read_incidence
-from ptmess._input.landmark_cohort import read_landmark_cohort
-from ptmess._input.study import Study, read_study
-from ptmess._report.scores import Scores
+from ptmess._process.origins import UNKNOWN, state_at
+from ptmess._process.terminal import find_process
+from ptmess._report.accuracy.scores import Scores
+from ptmess._validation.scored import ScoredEvent, with_stand_ins
 
 
 def score(
@@ -75,13 +75,13 @@ def score(
     study = read_study(formula, data, weights)
     covariates, unused = named_terms(study)
     weighting = read_censoring(censoring, study).offered(covariates)
-    space = state_space(terminal, study.events)
+    process = find_process(terminal, study.events)
     given = read_incidence(incidence, times, study, cause=cause, allow_missing=landmark is not None)
-    cohort = read_landmark_cohort(landmark, history, study, space, np.concatenate([at for at, _ in given.values()]))
-    scored, notes = scored_events(study.events, space, given, cohort)
+    cohort = read_landmark_cohort(landmark, history, study, process, np.concatenate([at for at, _ in given.values()]))
+    scored, notes = scored_events(study.events, process, given, cohort)
     if cohort is not None:
         start = cohort.start
-        last_seen = state_at(start.time, study.cohort.follow_up, space, np.zeros(len(space.events)))
+        last_seen = state_at(start.time, study.cohort.follow_up, process, np.zeros(len(process.events)))
         for event, x in scored.items():
             unpredicted = x.rows & (last_seen.state == UNKNOWN) & np.isnan(given[event][1]).all(axis=1)
             if unpredicted.any() and not np.array_equal(unpredicted, x.rows):
@@ -92,7 +92,7 @@ def score(
                 )
             _require_predictions(event, scored[event], start.state, study)
     scored, weighted_by = weighting.apply(scored)
-    return Scores(scored, space, [*study.notes(), *notes, *weighted_by, *(unused if weighting.is_auto else [])])
+    return Scores(scored, process, [*study.notes(), *notes, *weighted_by, *(unused if weighting.is_auto else [])])
 
 
 def _require_predictions(event: str, scored: ScoredEvent, state: Array, study: Study) -> None:

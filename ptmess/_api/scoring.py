@@ -3,25 +3,25 @@
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._data.landmark_cohort import LandmarkCohort
 from ptmess._errors import PtmessError
-from ptmess._estimates.scored import ScoredEvent, from_landmark, from_origin
-from ptmess._history.competing import with_rivals
-from ptmess._history.outcomes import Events
-from ptmess._history.states import StateSpace
-from ptmess._history.time_scales import is_later
-from ptmess._input.landmark_cohort import LandmarkCohort
+from ptmess._process.competing import with_rivals
+from ptmess._process.outcomes import Events
+from ptmess._process.process import Process
+from ptmess._process.time_scales import is_later
+from ptmess._validation.scored import ScoredEvent, from_landmark, from_origin
 
 # How far in share of the events a default time may stray from its quartile, for the sake of a round number.
 _LEEWAY = 0.08
 
 
 def scored_events(
-    events: Events, space: StateSpace, incidence: dict[str, tuple[Array, Array]], landmark: LandmarkCohort | None
+    events: Events, process: Process, incidence: dict[str, tuple[Array, Array]], landmark: LandmarkCohort | None
 ) -> tuple[dict[str, ScoredEvent], list[str]]:
     """Each event's times and incidences (rows, times) joined to its outcomes, with notes on the rows used."""
     scored, notes = {}, []
     for event, (times, values) in incidence.items():
-        recorded = with_rivals(event, events, space)
+        recorded = with_rivals(event, events, process)
         if landmark is not None:
             scored[event] = from_landmark(recorded, times, values, landmark.start.time, landmark.is_open(event))
             continue

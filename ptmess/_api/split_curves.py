@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ptmess._arrays import Array, dense_rank
+from ptmess._data.study import Study
+from ptmess._data.subjects import varies_within
+from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError
-from ptmess._history.split import Succession, join
-from ptmess._input.frame import Frame
-from ptmess._input.study import Study
-from ptmess._input.subjects import varies_within
+from ptmess._process.split import Succession, join
 
 
 def joined(study: Study, group: Array, type: str) -> Study:

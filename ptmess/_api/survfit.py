@@ -10,22 +10,22 @@ import pandas as pd
 
 from ptmess._api.split_curves import joined
 from ptmess._arrays import Array, take
+from ptmess._data.arguments import read_time, require_level
+from ptmess._data.design.expressions import evaluate
+from ptmess._data.study import Study, read_study
+from ptmess._data.table.columns import MAX_LEVELS, as_factor, check_text
 from ptmess._errors import PtmessError, listing, require_choice
-from ptmess._estimates import curves
-from ptmess._estimates.groups import Grouped, rows_by_group
 from ptmess._formula.syntax import Node
-from ptmess._history.competing import early_stops, first_cause, with_rivals
-from ptmess._history.episodes import make_episodes
-from ptmess._history.outcomes import Events
-from ptmess._history.states import StateSpace
-from ptmess._history.terminal import state_space
-from ptmess._history.time_scales import require_one_unit
-from ptmess._input.arguments import read_time, require_level
-from ptmess._input.columns import MAX_LEVELS, as_factor, check_text
-from ptmess._input.expressions import evaluate
-from ptmess._input.study import Study, read_study
-from ptmess._report.curves import Curves
-from ptmess._report.state_curves import StateCurves
+from ptmess._inference.curves import curves
+from ptmess._inference.groups import Grouped, rows_by_group
+from ptmess._process.competing import early_stops, first_cause, with_rivals
+from ptmess._process.episodes import make_episodes
+from ptmess._process.outcomes import Events
+from ptmess._process.process import Process
+from ptmess._process.terminal import find_process
+from ptmess._process.time_scales import require_one_unit
+from ptmess._report.observed.curves import Curves
+from ptmess._report.observed.state_curves import StateCurves
 
 
 @overload
@@ -133,15 +133,15 @@ def survfit(
             raise PtmessError("terminal= has no effect on Kaplan-Meier curves. Leave it out, or use type='incidence'.")
         censored_rivals = None if is_split else partial(_censored_rivals, events)
     else:
-        space = state_space("auto" if terminal is None else terminal, events)
-        notes += [f"Structure: {space.describe()}.", *_window_notes(events, space)]
+        process = find_process("auto" if terminal is None else terminal, events)
+        notes += [f"Structure: {process.describe()}.", *_window_notes(events, process)]
         if type == "state":
-            return _state_curves(study, space, landmark, history, notes, conf_type, conf_level)
-        events = {name: with_rivals(name, events, space) for name in events}
+            return _state_curves(study, process, landmark, history, notes, conf_type, conf_level)
+        events = {name: with_rivals(name, events, process) for name in events}
         if type == "event-free":
             events = {name: replace(x, status=np.minimum(x.status, 1)) for name, x in events.items()}
             title = "Kaplan-Meier event-free survival"
-            axis_labels = {name: f"Free of {' and '.join([name, *space.rivals(name)])}" for name in events}
+            axis_labels = {name: f"Free of {' and '.join([name, *process.rivals(name)])}" for name in events}
     group, labels = read_groups(study)
     stratum, doses = _test_strata(study), _doses(study, group)
     if stratum is not None:
@@ -178,28 +178,28 @@ def survfit(
 def _censored_rivals(events: Events) -> dict[str, str]:
     """Per event, the terminal events that Kaplan-Meier takes for censoring. A composite has its parts as events."""
     try:
-        space = state_space("auto", events)
+        process = find_process("auto", events)
     except PtmessError:  # the structure is in doubt, but these curves do not depend on it
         return {}
-    rivals = {k: [j for j in space.rivals(k) if (j, k) not in space.implies] for k in events}
+    rivals = {k: [j for j in process.rivals(k) if (j, k) not in process.implies] for k in events}
     return {event: ", ".join(names) for event, names in rivals.items() if names}
 
 
-def _window_notes(events: Events, space: StateSpace) -> list[str]:
+def _window_notes(events: Events, process: Process) -> list[str]:
     return [
         f"Rows censored for {event}, as {' or '.join(rivals)} came after the window of "
-        f"{first_cause(event, events, space).window:.3g} from their last check, or after all checks: {n_censored:,}."
+        f"{first_cause(event, events, process).window:.3g} from their last check, or after all checks: {n_censored:,}."
         for event in events
-        if (rivals := space.rivals(event)) and (n_censored := early_stops(event, events, space).n_censored)
+        if (rivals := process.rivals(event)) and (n_censored := early_stops(event, events, process).n_censored)
     ]
 
 
 def _state_curves(
-    study: Study, space: StateSpace, landmark: Any, history: Any, notes: list[str], conf_type: str, conf_level: float
+    study: Study, process: Process, landmark: Any, history: Any, notes: list[str], conf_type: str, conf_level: float
 ) -> StateCurves:
-    space.require_within_limit("type='state'")
+    process.require_within_limit("type='state'")
     group, labels = read_groups(study)
-    stays = make_episodes(study.cohort, space)
+    stays = make_episodes(study.cohort, process)
     stays = stays.take(group[stays.subject] >= 0).with_ties_merged()
     n_unknown = np.sum(group >= 0) - len(np.unique(stays.subject))
     left_out = {"for a missing group": np.sum(group < 0), "as their state is never known while at risk": n_unknown}
@@ -208,28 +208,28 @@ def _state_curves(
         raise PtmessError("No row has both a group and a known state. A state needs the outcomes of all events.")
     if landmark is not None:
         landmark = read_time(landmark, "landmark")
-        state = None if history is None else _read_state(history, space)
+        state = None if history is None else _read_state(history, process)
         stays = stays.from_landmark(landmark, state)
-        who = "still at risk after it" + ("" if state is None else f", in the state {space.name(state)}")
+        who = "still at risk after it" + ("" if state is None else f", in the state {process.name(state)}")
         if not len(stays.subject):
             raise PtmessError(f"At the landmark {landmark:g}, no row is {who}. Choose another time or history.")
         notes.append(f"Rows used at the landmark {landmark:g}, being {who}: {len(np.unique(stays.subject)):,}.")
     elif history is not None:
         raise PtmessError("history= needs landmark=, the time by which those events have happened.")
     groups = {x: stays.take(rows) for x, rows in rows_by_group(group[stays.subject], labels).items() if len(rows)}
-    return StateCurves(groups, space, landmark, notes, conf_type, conf_level)
+    return StateCurves(groups, process, landmark, notes, conf_type, conf_level)
 
 
-def _read_state(history: Any, space: StateSpace) -> int:
+def _read_state(history: Any, process: Process) -> int:
     names = [history] if isinstance(history, str) else history
     has_no_times = isinstance(names, list | tuple | set) or (isinstance(names, Mapping) and not names)
-    if not has_no_times or not all(name in space.events for name in names):
+    if not has_no_times or not all(name in process.events for name in names):
         raise PtmessError(
             f"history must list the events that have happened by the landmark, without times, as in "
-            f"history=[{space.events[0]!r}], or [] for none. The events are {listing(space.events, 20)}."
+            f"history=[{process.events[0]!r}], or [] for none. The events are {listing(process.events, 20)}."
         )
-    composites = [composite for part, composite in space.implies if part in names]
-    return space.state_of([*names, *composites])
+    composites = [composite for part, composite in process.implies if part in names]
+    return process.state_of([*names, *composites])
 
 
 def _group_variables(study: Study) -> list[Node]:

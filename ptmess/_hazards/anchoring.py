@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from ptmess._arrays import Array, divide
-from ptmess._estimates.product_integral import Request, Start
 from ptmess._hazards.baseline import FEWEST_AT_RISK, baseline_hazard
 from ptmess._hazards.exposure import Exposure
+from ptmess._hazards.product_integral import Request, Start
 from ptmess._hazards.system import System
 from ptmess._workers import Workers
 
@@ -32,7 +32,7 @@ def needs_anchor(exposure: Exposure, parents: int) -> bool:
 def anchored(system: System, k: int, exposure: Exposure, features: Array, workers: Workers) -> System:
     observed = baseline_hazard(exposure, np.ones(len(exposure)), FEWEST_AT_RISK * (len(features) > 0))
     sample = _sample(exposure)
-    is_own = np.array([x.event == k for x in system.space.transitions])
+    is_own = np.array([x.event == k for x in system.process.transitions])
     for _ in range(_N_ROUNDS):
         ratio = divide(observed, _expected(system, k, sample, features[:, sample.subject], workers), otherwise=1)
         system = replace(system, baseline=system.baseline * np.where(is_own, ratio[:, None], 1))
@@ -49,9 +49,9 @@ def _sample(exposure: Exposure) -> Exposure:
 
 def _expected(system: System, k: int, sample: Exposure, features: Array, workers: Workers) -> Array:
     """Per interval, the hazard that the model gives those at risk, knowing only that they were event-free at entry."""
-    edges, states = system.clock.edges, np.array(system.space.states)
+    edges, states = system.clock.edges, np.array(system.process.states)
     readings = np.arange(len(edges), dtype=float)
-    counted = np.array([states >> k & 1 == 1, states & system.space.closed_by[k] == 0])
+    counted = np.array([states >> k & 1 == 1, states & system.process.closed_by[k] == 0])
     entry = np.interp(sample.start, readings, edges)
     start = Start(np.zeros(len(sample), np.intp), sample.start, entry, np.zeros(len(sample)))
     curves = system.occupy(features, start, Request(edges, readings, counted, False, 0), workers)

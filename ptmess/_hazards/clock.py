@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ptmess._arrays import Array, divide, sum_from
-from ptmess._history.risk_sets import TIE_TOLERANCE
-from ptmess._history.timeline import Timeline
+from ptmess._process.risk_sets import TIE_TOLERANCE
+from ptmess._process.timeline import Timeline
 
 ANY_EVENT = -1
 # An interval then holds under 2% of a typical event's cases, and the error of the product integral is below 0.001.
@@ -82,7 +82,7 @@ def make_clock(timeline: Timeline, last_times: Array, *, every_time: bool) -> Cl
     instant_position, instant_event = np.divmod(instants, len(counted))
     ends = np.concatenate([ends, times[instant_position]])
     events = np.concatenate([np.full(len(ends) - len(instants), ANY_EVENT), instant_event])
-    order = np.lexsort([np.append(timeline.space.tie_rank, -1)[events], ends])
+    order = np.lexsort([np.append(timeline.process.tie_rank, -1)[events], ends])
     return Clock(np.concatenate([[start], ends[order]]), events[order])
 
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array, divide, dot
-from ptmess._estimates.cox import CoxData, PartialLikelihood, fit_cox, relative_risk
 from ptmess._hazards.course import Course
 from ptmess._hazards.exposure import Exposure
 from ptmess._hazards.terms import bits_seen, single_bits
-from ptmess._members.additive import Additive, fit_additive, make_basis
-from ptmess._members.binning import Binning
-from ptmess._members.training import Training
-from ptmess._trees.counts import PRECISE_COUNTS, make_counts
+from ptmess._inference.cox.likelihood import CoxData, PartialLikelihood, fit_cox, relative_risk
+from ptmess._learners.binning import Binning
+from ptmess._learners.members.additive import Additive, fit_additive, make_basis
+from ptmess._learners.training import Training
+from ptmess._learners.trees.counts import PRECISE_COUNTS, make_counts
 
 # The log-likelihood that a score must gain, first on its own rows and then on those left out.
 _GAIN_TO_TRY, _GAIN_TO_KEEP = 4.0, 2.0
@@ -43,7 +43,7 @@ def fit_corrections(training: Training, courses: list[Course], log_risk: Array) 
     events, workers = list(training.cohort.events), training.workers
     exposures = dict(zip(events, courses[0].exposures, strict=False))
     if len(courses) > 1:
-        exposures = {course.timeline.space.events[0]: course.exposures[0] for course in courses}
+        exposures = {course.timeline.process.events[0]: course.exposures[0] for course in courses}
 
     def counts_of(event: str) -> dict[Target, Array]:
         own = events.index(event)
@@ -96,7 +96,7 @@ def _counts(stays: Exposure, log_risk: Array, own: int) -> Array:
     data = CoxData(stays.risk_sets, stays.is_case, np.hstack([log_risk.T[stays.subject], history]))
     mean = (np.arange(data.x.shape[1]) == own).astype(float)
     precision = np.where(np.arange(len(mean)) < len(log_risk), 0.5**-2, 1.0)
-    expected = PartialLikelihood(data, fit_cox(data, mean, precision).coefficients).expected
+    expected = PartialLikelihood(data, fit_cox(data, mean, precision).beta).expected
     observed = np.bincount(stays.subject, stays.weight * stays.is_case, log_risk.shape[1])
     return make_counts(observed, np.bincount(stays.subject, expected, len(observed)), PRECISE_COUNTS)
 

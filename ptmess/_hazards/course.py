@@ -7,9 +7,9 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._hazards.clock import Clock, make_clock
 from ptmess._hazards.exposure import Exposure, make_exposures
-from ptmess._history.cohort import Cohort
-from ptmess._history.states import StateSpace
-from ptmess._history.timeline import Timeline, first_event_timeline, make_timeline
+from ptmess._process.cohort import Cohort
+from ptmess._process.process import Process
+from ptmess._process.timeline import Timeline, first_event_timeline, make_timeline
 
 # If all at risk have had an event or its rival, and this little of the curve was left, the curve has ended.
 _NEARLY_NOBODY = 0.05
@@ -25,20 +25,20 @@ class Course:
     last_times: Array
 
 
-def make_courses(cohort: Cohort, space: StateSpace, *, has_covariates: bool) -> list[Course]:
+def make_courses(cohort: Cohort, process: Process, *, has_covariates: bool) -> list[Course]:
     """One for all events; or, past the limit on states, one for each event with its rivals."""
-    if space.is_within_limit:
-        return [_course(make_timeline(cohort, space), has_covariates)]
-    leaders = [event for event in space.events if leader_of(space, event) == event]
-    return [_course(first_event_timeline(cohort, space, event), has_covariates) for event in leaders]
+    if process.is_within_limit:
+        return [_course(make_timeline(cohort, process), has_covariates)]
+    leaders = [event for event in process.events if leader_of(process, event) == event]
+    return [_course(first_event_timeline(cohort, process, event), has_covariates) for event in leaders]
 
 
-def leader_of(space: StateSpace, event: str) -> str:
+def leader_of(process: Process, event: str) -> str:
     """Events that all rule each other out, and never coincide, share the system of the first of them."""
-    causes = {event, *space.rivals(event)}
-    if any(set(pair) <= causes for pair in space.coincide | space.implies):
+    causes = {event, *process.rivals(event)}
+    if any(set(pair) <= causes for pair in process.coincide | process.implies):
         return event
-    return next(other for other in space.events if other in causes and {other, *space.rivals(other)} == causes)
+    return next(other for other in process.events if other in causes and {other, *process.rivals(other)} == causes)
 
 
 def _course(timeline: Timeline, has_covariates: bool) -> Course:

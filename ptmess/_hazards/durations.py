@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._estimates.cox import CoxData, fit_cox
 from ptmess._hazards.exposure import Exposure
 from ptmess._hazards.terms import Prior, plain_terms, single_bits
-from ptmess._history.timeline import Timeline
+from ptmess._inference.cox.likelihood import CoxData, fit_cox
+from ptmess._process.timeline import Timeline
 
 # Each phase adds to the time of a prediction, and eight already follow a Weibull hazard to within 0.01 of risk.
 _MOST_PHASES, _CASES_PER_PHASE = 8, 30
@@ -80,11 +80,11 @@ def fit_duration_effects(exposure: Exposure, features: Array, prior: Prior, pare
     if has_phases:
         data = CoxData(parts.risk_sets, parts.is_case, np.hstack([x, steps]))
         spread = np.append(spread, np.full(steps.shape[1], _STEP))
-        model = fit_cox(data, np.append(chosen.coefficients, np.zeros(steps.shape[1])), spread**-2.0)
+        model = fit_cox(data, np.append(chosen.beta, np.zeros(steps.shape[1])), spread**-2.0)
         # Laplace's approximation: the gain, less the price of narrowing the prior to the posterior.
         narrowing = np.linalg.slogdet(model.variance[x.shape[1] :, x.shape[1] :] / _STEP**2)[1]
         if model.gain + narrowing / 2 >= _EVIDENCE:
             chosen = model
-    sizes = chosen.coefficients[len(terms.mean) :]
+    sizes = chosen.beta[len(terms.mean) :]
     effects[1:] = np.cumsum(np.pad(sizes, (0, len(cuts) - len(sizes))))
     return effects - effects[phase[parts.is_case]].mean()

@@ -7,8 +7,8 @@ import numpy as np
 
 from ptmess._arrays import Array, divide, sum_from
 from ptmess._hazards.clock import Clock
-from ptmess._history.risk_sets import RiskSets
-from ptmess._history.timeline import Timeline
+from ptmess._process.risk_sets import RiskSets
+from ptmess._process.timeline import Timeline
 
 # Events on one day are this far apart on the clock, in their tie order. A stay under _BRIEF is such a gap.
 _TIE_GAP, _BRIEF = 1e-9, 1e-7
@@ -99,10 +99,10 @@ class Exposure:
 
 def make_exposures(timeline: Timeline, clock: Clock) -> list[Exposure]:
     """One per event."""
-    space = timeline.space
-    reading = clock.read(timeline.time) + _TIE_GAP * len(space.events)
+    process = timeline.process
+    reading = clock.read(timeline.time) + _TIE_GAP * len(process.events)
     for k, happened in enumerate(timeline.happened):
-        reading[k, happened] = clock.read_event(timeline.time[k, happened], k) + _TIE_GAP * space.tie_rank[k]
+        reading[k, happened] = clock.read_event(timeline.time[k, happened], k) + _TIE_GAP * process.tie_rank[k]
     entry = np.where(np.isneginf(timeline.entry), 0, clock.read(np.maximum(timeline.entry, 0)))
     happens = np.where(timeline.happened, reading, np.inf)
     alone = [_exposure_alone(timeline, clock, k, entry[k], reading[k], happens) for k in range(len(reading))]
@@ -112,7 +112,7 @@ def make_exposures(timeline: Timeline, clock: Clock) -> list[Exposure]:
 
 def _closing(timeline: Timeline, k: int) -> Array:
     """Which events end the risk of event k: itself, its rivals and its parts."""
-    return (np.array(timeline.space.brings) & timeline.space.closed_by[k]) > 0
+    return (np.array(timeline.process.brings) & timeline.process.closed_by[k]) > 0
 
 
 def _exposure_alone(timeline: Timeline, clock: Clock, k: int, entry: Array, reading: Array, happens: Array) -> Exposure:
@@ -148,7 +148,7 @@ def _cut_at_history(alone: Exposure, timeline: Timeline, k: int, happens: Array,
     at = np.concatenate([np.full(len(alone), -np.inf), cuts[which, row]])
     event, is_seen = others[which % len(others)], which < len(others)
     when = np.concatenate([np.zeros(len(alone)), np.where(is_seen, timeline.time[event, alone.subject[row]], 0)])
-    brought = np.concatenate([alone.state, np.array(timeline.space.brings)[event] * is_seen])
+    brought = np.concatenate([alone.state, np.array(timeline.process.brings)[event] * is_seen])
     doubted = np.concatenate([alone.unknown, (1 << event) * ~is_seen])
     row = np.concatenate([np.arange(len(alone)), row])
     order = np.lexsort([at, row])

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._data.design.covariates import Covariates
 from ptmess._hazards.corrections import Corrections, Target, fit_corrections
 from ptmess._hazards.course import Course
 from ptmess._hazards.scaling import Scaling, learn_scaling
 from ptmess._hazards.terms import Prior
-from ptmess._input.covariates import Covariates
-from ptmess._members.training import Training
+from ptmess._learners.training import Training
 
 
 class _Belief(NamedTuple):

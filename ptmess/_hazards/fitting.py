@@ -14,7 +14,7 @@ from ptmess._hazards.history_effects import HistoryEffects, choose_parents, fit_
 from ptmess._hazards.same_day import same_day_shares
 from ptmess._hazards.system import System
 from ptmess._hazards.terms import Prior, full_terms
-from ptmess._history.states import StateSpace
+from ptmess._process.process import Process
 from ptmess._workers import Workers
 
 
@@ -32,9 +32,9 @@ def fit_systems(
 def _fit_system(
     course: Course, features: Array, priors: Mapping[str, Prior], workers: Workers
 ) -> tuple[System, list[HistoryEffects]]:
-    timeline, space = course.timeline, course.timeline.space
-    events, states = range(len(space.events)), np.array(space.states)
-    prior = [priors[event] for event in space.events]
+    timeline, process = course.timeline, course.timeline.process
+    events, states = range(len(process.events)), np.array(process.states)
+    prior = [priors[event] for event in process.events]
 
     def history_of(k: int) -> HistoryEffects:
         return fit_history_effects(timeline, course.exposures[k], features, prior[k])
@@ -59,16 +59,16 @@ def _fit_system(
         cuts, durations = cuts[:0], durations[:, :1]
     period = np.array([model.period for model in models])
     system = System(
-        space=space,
+        process=process,
         clock=course.clock,
-        baseline=per_transition([model.baseline for model in models], space),
+        baseline=per_transition([model.baseline for model in models], process),
         period=period,
         coefficients=np.array([model.coefficients[:, : period.max(initial=0) + 1] for model in models]),
         parents=np.array(parents, np.int64),
         phase_cuts=cuts,
         phase_effects=durations,
         same_day=same_day_shares(timeline, course.clock),
-        day_of_arrival=per_transition([model.day_of_arrival for model in models], space),
+        day_of_arrival=per_transition([model.day_of_arrival for model in models], process),
         last_times=course.last_times,
         windows=timeline.window,
     )
@@ -77,10 +77,10 @@ def _fit_system(
     return system, effects
 
 
-def per_transition(hazards: list[Array], space: StateSpace) -> Array:
+def per_transition(hazards: list[Array], process: Process) -> Array:
     """Shape (intervals, transitions), from each event's hazards (intervals, states)."""
     return np.column_stack(
-        [hazards[x.event][:, space.states.index(x.origin)] * (not x.same_day_only) for x in space.transitions]
+        [hazards[x.event][:, process.states.index(x.origin)] * (not x.same_day_only) for x in process.transitions]
     )
 
 

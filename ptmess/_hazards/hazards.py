@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ptmess._arrays import Array
+from ptmess._data.design.covariates import Covariates
 from ptmess._hazards.features import Features
 from ptmess._hazards.multi_state import MultiState
 from ptmess._hazards.system import System
 from ptmess._hazards.transition_cox import LinearFeatures
-from ptmess._history.landmarks import Landmark
-from ptmess._input.covariates import Covariates
+from ptmess._process.origins import Origin
 from ptmess._workers import Workers
 
 
@@ -35,7 +35,7 @@ class Probabilities(Protocol):
         """The system that holds all states. If there is none, the error names the `request`."""
 
     def predict(
-        self, features: Array, kind: str, times: Array, workers: Workers, landmark: Landmark | None = None
+        self, features: Array, kind: str, times: Array, workers: Workers, landmark: Origin | None = None
     ) -> Array:
         """Shape (rows, events or states, times); NaN where the data cannot tell."""
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._estimates.cox import CoxData, fit_cox
 from ptmess._hazards.exposure import Exposure
 from ptmess._hazards.terms import Prior, bits_seen, plain_terms, single_bits
-from ptmess._history.timeline import Timeline
+from ptmess._inference.cox.likelihood import CoxData, fit_cox, robust_variance
+from ptmess._process.timeline import Timeline
 
 # Wide enough to move no estimate that the data support, and still to keep the others finite.
 _VAGUE = 10.0
@@ -31,7 +31,7 @@ def fit_history_effects(timeline: Timeline, exposure: Exposure, features: Array,
     """One Cox model on all follow-up. Where an earlier event is unknown, that has an indicator of its own."""
     # Two events on one day are a transition of their own: the data do not show their order.
     _, exposure = exposure.split_at_day_end()
-    n_events = len(timeline.space.events)
+    n_events = len(timeline.process.events)
     log_ratio, std_error = np.full((2, n_events), np.nan)
     seen, cases = bits_seen(exposure.state), exposure.take(np.flatnonzero(exposure.is_case))
     n_after = np.array([np.count_nonzero(cases.state >> j & 1) for j in range(n_events)])
@@ -46,12 +46,12 @@ def fit_history_effects(timeline: Timeline, exposure: Exposure, features: Array,
     variance = model.variance
     if timeline.cluster is not None or np.ptp(exposure.weight) > 0:
         unit = exposure.subject if timeline.cluster is None else timeline.cluster[exposure.subject]
-        variance = model.robust_variance(unit)
+        variance = robust_variance(model, unit)
 
     for column, bit in enumerate(single_bits(seen), len(terms.feature)):
         j = bit.bit_length() - 1
         if n_after[j] and np.any((cases.state | cases.unknown) & bit == 0):
-            log_ratio[j], std_error[j] = model.coefficients[column], np.sqrt(variance[column, column])
+            log_ratio[j], std_error[j] = model.beta[column], np.sqrt(variance[column, column])
     return HistoryEffects(log_ratio, std_error, n_after)
 
 
@@ -60,8 +60,8 @@ def choose_parents(timeline: Timeline, k: int, exposure: Exposure, effects: Hist
 
     The events that it rules out are always among them, as their incidence needs its hazard before they happen.
     """
-    space, seen = timeline.space, bits_seen(exposure.state)
-    parents = seen & space.state_of(space.terminal.get(space.events[k], []))
+    process, seen = timeline.process, bits_seen(exposure.state)
+    parents = seen & process.state_of(process.terminal.get(process.events[k], []))
     unknown = exposure.unknown[exposure.is_case]
     evidence = np.nan_to_num(np.abs(effects.log_ratio) / effects.std_error)
     for j in np.argsort(-evidence, kind="stable").tolist():

@@ -4,8 +4,8 @@ import numpy as np
 
 from ptmess._arrays import Array, divide
 from ptmess._hazards.hazards import Probabilities
-from ptmess._history.landmarks import Landmark
-from ptmess._history.risk_sets import TIE_TOLERANCE
+from ptmess._process.origins import Origin
+from ptmess._process.risk_sets import TIE_TOLERANCE
 from ptmess._workers import Workers, blocks
 
 # Whole curves are held for this many subjects times knots at once.
@@ -14,7 +14,7 @@ _CELLS_PER_BLOCK = 2_000_000
 _JUST_BEFORE = 1 - 10 * TIE_TOLERANCE
 
 
-def median_times(hazards: Probabilities, features: Array, workers: Workers, landmark: Landmark | None) -> Array:
+def median_times(hazards: Probabilities, features: Array, workers: Workers, landmark: Origin | None) -> Array:
     """Shape (rows, events); NaN where the curve does not get there, or the event's risk has ended at the landmark."""
     n_rows = features.shape[1]
     if not len(features) and landmark is None and n_rows > 1:
@@ -26,7 +26,7 @@ def median_times(hazards: Probabilities, features: Array, workers: Workers, land
         survival = hazards.predict(features[:, rows], "survival", times, workers, start)
         median = crossing(survival, times, 0.0 if start is None else start.time[:, None], hazards.jumps)
         if start is not None:
-            is_open = (start.state[:, None] & hazards.whole("A landmark").space.closed_by) == 0
+            is_open = (start.state[:, None] & hazards.whole("A landmark").process.closed_by) == 0
             median[~is_open] = np.nan
         medians.append(median)
     return np.vstack(medians)

@@ -7,9 +7,9 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._hazards.course import leader_of
 from ptmess._hazards.system import System
-from ptmess._history.landmarks import UNKNOWN, Landmark
-from ptmess._history.states import EVENT_FREE, StateSpace
-from ptmess._history.time_scales import is_later
+from ptmess._process.origins import UNKNOWN, Origin
+from ptmess._process.process import EVENT_FREE, Process
+from ptmess._process.time_scales import is_later
 from ptmess._workers import Workers
 
 EVENT_TYPES = ("incidence", "survival", "rmst")
@@ -21,11 +21,11 @@ CURVE_TYPES = (*EVENT_TYPES, *STATE_TYPES)
 class MultiState:
     """One system for all events; or, past the limit on states, one for each event with its rivals."""
 
-    space: StateSpace
+    process: Process
     systems: tuple[System, ...]
 
     def whole(self, request: str) -> System:
-        self.space.require_within_limit(request)
+        self.process.require_within_limit(request)
         return self.systems[0]
 
     @property
@@ -41,16 +41,16 @@ class MultiState:
         return np.unique(np.concatenate([x.clock.edges[1:][x.clock.is_instant] for x in self.systems]))
 
     def predict(
-        self, features: Array, kind: str, times: Array, workers: Workers, landmark: Landmark | None = None
+        self, features: Array, kind: str, times: Array, workers: Workers, landmark: Origin | None = None
     ) -> Array:
         """Shape (rows, events or states, times); NaN where the data cannot tell."""
-        if self.space.is_within_limit or landmark is not None or kind in STATE_TYPES:
+        if self.process.is_within_limit or landmark is not None or kind in STATE_TYPES:
             system = self.whole(f"type={kind!r}" if landmark is None else "A landmark")
-            return _predict(system, self.space.events, features, kind, times, workers, landmark)
-        result = np.empty((features.shape[1], len(self.space.events), len(times)))
+            return _predict(system, self.process.events, features, kind, times, workers, landmark)
+        result = np.empty((features.shape[1], len(self.process.events), len(times)))
         for system in self.systems:
-            events = tuple(x for x in self.space.events if leader_of(self.space, x) == system.space.events[0])
-            positions = [self.space.events.index(event) for event in events]
+            events = tuple(x for x in self.process.events if leader_of(self.process, x) == system.process.events[0])
+            positions = [self.process.events.index(event) for event in events]
             result[:, positions] = _predict(system, events, features, kind, times, workers, None)
         return result
 
@@ -62,21 +62,21 @@ def _predict(
     kind: str,
     times: Array,
     workers: Workers,
-    landmark: Landmark | None,
+    landmark: Origin | None,
 ) -> Array:
-    space, n_rows = system.space, features.shape[1]
-    states, closed_by = np.array(space.states), np.array(space.closed_by)
+    process, n_rows = system.process, features.shape[1]
+    states, closed_by = np.array(process.states), np.array(process.closed_by)
     # Per output: the states that it sums, and the events whose follow-up it needs while they are still open.
     if kind in STATE_TYPES:
-        counted, needs = np.eye(len(states), dtype=bool), np.ones((len(states), len(space.events)), bool)
+        counted, needs = np.eye(len(states), dtype=bool), np.ones((len(states), len(process.events)), bool)
     else:
-        own = np.array([space.events.index(event) for event in events])[:, None]
+        own = np.array([process.events.index(event) for event in events])[:, None]
         counted = states >> own & 1 == 1 if kind == "incidence" else states & closed_by[own] == 0
-        needs = closed_by[own] >> np.arange(len(space.events)) & 1 == 1
+        needs = closed_by[own] >> np.arange(len(process.events)) & 1 == 1
     if landmark is None:
-        landmark = Landmark(np.full(n_rows, -np.inf), np.full(n_rows, EVENT_FREE), np.zeros(n_rows))
+        landmark = Origin(np.full(n_rows, -np.inf), np.full(n_rows, EVENT_FREE), np.zeros(n_rows))
     is_unknown = landmark.state == UNKNOWN
-    start = Landmark(*(np.where(is_unknown, 0, x) for x in (landmark.time, landmark.state, landmark.since)))
+    start = Origin(*(np.where(is_unknown, 0, x) for x in (landmark.time, landmark.state, landmark.since)))
 
     if len(features):
         result = system.predict(features, start, counted, kind, times, workers)

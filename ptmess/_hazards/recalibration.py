@@ -6,7 +6,6 @@ from functools import reduce
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._estimates.cox import CoxData, fit_cox, relative_risk
 from ptmess._hazards.anchoring import anchored, needs_anchor
 from ptmess._hazards.baseline import baseline_hazard
 from ptmess._hazards.clock import Clock
@@ -17,7 +16,8 @@ from ptmess._hazards.fitting import per_transition, where_known
 from ptmess._hazards.same_day import same_day_shares
 from ptmess._hazards.system import System
 from ptmess._hazards.terms import Prior, full_terms, single_bits
-from ptmess._history.risk_sets import RiskSets
+from ptmess._inference.cox.likelihood import CoxData, fit_cox, relative_risk
+from ptmess._process.risk_sets import RiskSets
 from ptmess._workers import Workers
 
 # The prior spreads of a slope that is to stay at 1, and of one that the data decide.
@@ -34,9 +34,9 @@ def recalibrated(
     The effects of earlier events are estimated anew, as they are part of each transition's baseline. They keep their
     form: a model that `is_stratified` has one baseline until an event that bears on the hazard, and another after.
     """
-    space, events = system.space, range(len(system.space.events))
+    process, events = system.process, range(len(system.process.events))
     period = _periods_on(system, course.clock)
-    parents, states = system.parents.tolist(), np.array(space.states)
+    parents, states = system.parents.tolist(), np.array(process.states)
     has_anchor = [needs_anchor(course.exposures[k], parents[k]) for k in events]
     prior = Prior(np.ones(1), np.array([_FREE if slopes else _FIXED]), np.zeros(1), np.zeros(1), np.ones((2, 1), bool))
 
@@ -56,7 +56,7 @@ def recalibrated(
     system = replace(
         system,
         clock=course.clock,
-        baseline=per_transition(list(baselines), space),
+        baseline=per_transition(list(baselines), process),
         period=period,
         coefficients=system.coefficients * slope[:, None, None, None],
         same_day=same_day_shares(course.timeline, course.clock),
@@ -78,7 +78,7 @@ def _stratified(stays: Exposure, log_risk: Array, prior: Prior, parents: int, st
     strata = RiskSets(np.arange(2.0 * len(sets.times)), sets.enter + shift, sets.exit + shift, sets.status, sets.weight)
     beta, spread = np.pad(prior.mean, (0, len(bits))), np.pad(prior.spread, (0, len(bits)), constant_values=_VAGUE)
     if stays.is_case.any():
-        beta = fit_cox(CoxData(strata, stays.is_case, x), beta, spread**-2.0).coefficients
+        beta = fit_cox(CoxData(strata, stays.is_case, x), beta, spread**-2.0).beta
     hazards = [
         baseline_hazard(stays.take(rows), relative_risk(x[rows] @ beta))
         for rows in (np.flatnonzero(~is_after), np.flatnonzero(is_after))

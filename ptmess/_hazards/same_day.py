@@ -4,7 +4,7 @@ import numpy as np
 
 from ptmess._arrays import Array, divide
 from ptmess._hazards.clock import Clock
-from ptmess._history.timeline import Timeline
+from ptmess._process.timeline import Timeline
 
 # A state's own share is pulled toward that of all states with the weight of this many arrivals.
 _PULL = 2.0
@@ -16,11 +16,11 @@ def same_day_shares(timeline: Timeline, clock: Clock) -> Array:
     The first row is for ordinary intervals. The second is for instants, whose own hazards already hold every jump
     but those that can only happen on the day.
     """
-    space = timeline.space
+    process = timeline.process
     arrivals, passed_on = _count_arrivals(timeline, clock)
-    origin = np.array([space.states.index(x.origin) for x in space.transitions], np.intp)
-    event = np.array([x.event for x in space.transitions], np.intp)
-    same_day_only = np.array([x.same_day_only for x in space.transitions], bool)
+    origin = np.array([process.states.index(x.origin) for x in process.transitions], np.intp)
+    event = np.array([x.event for x in process.transitions], np.intp)
+    same_day_only = np.array([x.same_day_only for x in process.transitions], bool)
     reached, taken = (
         np.where(same_day_only, x.sum(axis=0), x[0]) for x in (arrivals[:, origin], passed_on[:, origin, event])
     )
@@ -32,9 +32,9 @@ def same_day_shares(timeline: Timeline, clock: Clock) -> Array:
 
 def _count_arrivals(timeline: Timeline, clock: Clock) -> tuple[Array, Array]:
     """Outside and in instants: the arrivals in each state, and those of them that each event takes on that day."""
-    space = timeline.space
-    brings, rank = np.array(space.brings)[:, None], np.array(space.tie_rank)[:, None]
-    states = np.array(space.states)
+    process = timeline.process
+    brings, rank = np.array(process.brings)[:, None], np.array(process.tie_rank)[:, None]
+    states = np.array(process.states)
     arrivals, passed_on = np.zeros((2, len(states))), np.zeros((2, len(states), len(rank)))
     for k, has_event in enumerate(timeline.happened):
         subjects = np.flatnonzero(has_event)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptmess._arrays import Array, divide, dot
-from ptmess._history.outcomes import Events, Outcomes
+from ptmess._process.outcomes import Events, Outcomes
 
 # A log hazard ratio counts in full from this z statistic of its out-of-sample trend, and not at all below the second.
 _TRUSTED, _USELESS = 0.0, -1.0

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from ptmess._arrays import Array, divide
-from ptmess._estimates.cox import relative_risk
-from ptmess._estimates.product_integral import Rates, Request, Start, occupy
 from ptmess._hazards.clock import Clock
-from ptmess._history.landmarks import Landmark
-from ptmess._history.states import StateSpace
+from ptmess._hazards.product_integral import Rates, Request, Start, occupy
+from ptmess._inference.cox.likelihood import relative_risk
+from ptmess._process.origins import Origin
+from ptmess._process.process import Process
 from ptmess._workers import Workers, blocks
 
 # The arrays of a block of this many subjects stay in the processor's cache.
@@ -34,7 +34,7 @@ class System:
     `last_times` and `windows` have a value per event.
     """
 
-    space: StateSpace
+    process: Process
     clock: Clock
     baseline: Array
     period: Array
@@ -48,7 +48,7 @@ class System:
     windows: Array
 
     def predict(
-        self, features: Array, start: Landmark, counted: Array, kind: str, times: Array, workers: Workers
+        self, features: Array, start: Origin, counted: Array, kind: str, times: Array, workers: Workers
     ) -> Array:
         """Sums over the states marked in `counted` (outputs, states), of shape (rows, outputs, times)."""
         distinct, position = np.unique(times, return_inverse=True)
@@ -59,7 +59,7 @@ class System:
             kind in _TIME_SPENT,
             _TRENDS.get(kind, 0),
         )
-        states = np.array(self.space.states)
+        states = np.array(self.process.states)
         order = np.argsort(states)
         state = order[np.searchsorted(states[order], start.state)]
         everyone = Start(state, self.clock.read(start.time), start.time, start.since)
@@ -69,7 +69,7 @@ class System:
         return result if np.array_equal(distinct, times) else result[:, :, position]
 
     def occupy(self, features: Array, start: Start, request: Request, workers: Workers) -> Array:
-        n_rows, rows_per_block = len(start.state), _ROWS_PER_BLOCK // math.isqrt(len(self.space.states))
+        n_rows, rows_per_block = len(start.state), _ROWS_PER_BLOCK // math.isqrt(len(self.process.states))
         rates, result = self._rates, np.empty((n_rows, len(request.counted), len(request.times)))
         coefficients = self.coefficients.reshape(math.prod(self.coefficients.shape[:-1]), len(features))
 
@@ -85,7 +85,7 @@ class System:
 
     @cached_property
     def _rates(self) -> Rates:
-        states, transitions, edges = self.space.states, self.space.transitions, self.clock.edges
+        states, transitions, edges = self.process.states, self.process.transitions, self.clock.edges
         origin = np.array([x.origin for x in transitions])
         event = np.array([x.event for x in transitions])
         is_after = origin & self.parents[event] > 0

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ptmess._arrays import Array, divide
-from ptmess._estimates.cox import CoxData, relative_risk
+from ptmess._data.design.covariates import Covariates
 from ptmess._hazards.anchoring import anchored, needs_anchor
 from ptmess._hazards.baseline import baseline_hazard
 from ptmess._hazards.course import Course
@@ -17,9 +17,9 @@ from ptmess._hazards.exposure import Exposure
 from ptmess._hazards.fitting import per_transition, where_known
 from ptmess._hazards.system import System
 from ptmess._hazards.terms import AFTER, FIRST, single_bits
-from ptmess._input.covariates import Covariates
-from ptmess._members.cox import Cox, estimate, has_enough_cases, kept_rows, standardise
-from ptmess._members.training import Training
+from ptmess._inference.cox.likelihood import CoxData, relative_risk
+from ptmess._learners.cox import Cox, estimate, has_enough_cases, kept_rows, standardise
+from ptmess._learners.training import Training
 from ptmess._workers import Workers, one_blas_thread
 
 
@@ -44,10 +44,10 @@ def with_transition_cox(
 
     def fit_one(task: tuple[int, int, int]) -> tuple[Array, Array]:
         s, k, stay_class = task
-        space, parents = systems[s].space, int(systems[s].parents[k])
+        process, parents = systems[s].process, int(systems[s].parents[k])
         stays = where_known(courses[s].exposures[k], parents)
-        own = overall[:, events.index(space.events[k])]
-        return _fit_class(stays, stay_class, parents, np.array(space.states), x, kept, own)
+        own = overall[:, events.index(process.events[k])]
+        return _fit_class(stays, stay_class, parents, np.array(process.states), x, kept, own)
 
     tasks = [(s, k, c) for s, system in enumerate(systems) for k in range(len(system.parents)) for c in (FIRST, AFTER)]
     with one_blas_thread():
@@ -62,7 +62,7 @@ def with_transition_cox(
         own = np.flatnonzero([task[0] == s for task in tasks]).reshape(n_events, 2)
         system = replace(
             system,
-            baseline=per_transition([baselines[first] + baselines[after] for first, after in own], system.space),
+            baseline=per_transition([baselines[first] + baselines[after] for first, after in own], system.process),
             period=np.zeros_like(system.period),
             coefficients=np.eye(len(tasks))[own][:, :, None].copy(),
             phase_cuts=np.empty(0),

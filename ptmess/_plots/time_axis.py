@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from ptmess._data.arguments import read_times
 from ptmess._errors import PtmessError, listing, nearest
-from ptmess._input.arguments import read_times
 from ptmess._plots.canvas import plain
 
 

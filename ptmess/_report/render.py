@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from ptmess._errors import PtmessError, require_count
-from ptmess._estimates.limits import TOO_FEW
 from ptmess._plots.estimates import dots
 from ptmess._report.journal import Layout, captioned, journal_table
+from ptmess._validation.limits import TOO_FEW
 
 Block: TypeAlias = str | pd.DataFrame
 _Rows = list[list[str]]

@@ -1,9 +1,9 @@
 """The design's section: how columns become covariates, and what those columns held in training."""
 
+from ptmess._data.design.design import Design
+from ptmess._data.design.learned import Constants
 from ptmess._formula.checks import check_variable
 from ptmess._formula.syntax import Node, parse_expression
-from ptmess._input.design import Design
-from ptmess._input.learned import Learned
 from ptmess._storage.container import Section
 
 
@@ -31,7 +31,7 @@ def restore_design(section: Section) -> Design:
         ranges=section["ranges"],
         orders=tuple((x["column"], tuple(x["levels"])) for x in section["orders"]),
         labels=tuple((x["column"], tuple(x["levels"])) for x in section["labels"]),
-        learned=Learned({x["what"]: tuple(x["values"]) for x in section.get("learned", ())}, is_closed=True),
+        learned=Constants({x["what"]: tuple(x["values"]) for x in section.get("learned", ())}, is_closed=True),
     )
 
 

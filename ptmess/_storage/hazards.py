@@ -12,10 +12,10 @@ from ptmess._hazards.hazards import Hazards, Probabilities
 from ptmess._hazards.scaling import Scaling
 from ptmess._hazards.system import System
 from ptmess._hazards.transition_cox import LinearFeatures
-from ptmess._history.states import StateSpace
-from ptmess._members.additive import Additive
-from ptmess._members.binning import Binning
-from ptmess._members.cox import Cox
+from ptmess._learners.binning import Binning
+from ptmess._learners.cox import Cox
+from ptmess._learners.members.additive import Additive
+from ptmess._process.process import Process
 from ptmess._storage.container import Section
 from ptmess._storage.format_1.processes import CompetingProcesses
 from ptmess._stored import is_array, require
@@ -29,7 +29,7 @@ def store_hazards(hazards: Probabilities) -> Section:
     assert isinstance(hazards, Hazards)
     return {
         "kind": _KIND,
-        "space": _store_space(hazards.space),
+        "space": _store_space(hazards.process),
         "features": None if hazards.made_from is None else _store_features(hazards.made_from),
         "systems": [_store_system(system) for system in hazards.systems],
     }
@@ -43,18 +43,18 @@ def restore_hazards(section: Section, n_levels: Array) -> Probabilities:
     return Hazards(_restore_space(section["space"]), tuple(map(_restore_system, section["systems"])), features)
 
 
-def _store_space(space: StateSpace) -> Section:
+def _store_space(process: Process) -> Section:
     return {
-        "events": space.events,
-        "rules_out": sorted(space.rules_out),
-        "implies": sorted(space.implies),
-        "coincide": sorted(space.coincide),
+        "events": process.events,
+        "rules_out": sorted(process.rules_out),
+        "implies": sorted(process.implies),
+        "coincide": sorted(process.coincide),
     }
 
 
-def _restore_space(section: Section) -> StateSpace:
+def _restore_space(section: Section) -> Process:
     pairs = (frozenset((j, k) for j, k in section[key]) for key in ("rules_out", "implies", "coincide"))
-    return StateSpace(tuple(section["events"]), *pairs)
+    return Process(tuple(section["events"]), *pairs)
 
 
 def _store_features(features: Features | LinearFeatures) -> Section:
@@ -89,7 +89,7 @@ def _restore_features(section: Section, n_levels: Array) -> Features | LinearFea
 
 def _store_system(system: System) -> Section:
     return {
-        "space": _store_space(system.space),
+        "space": _store_space(system.process),
         "edges": system.clock.edges,
         "instant_of": system.clock.event,
         "baseline": system.baseline,
@@ -107,7 +107,7 @@ def _store_system(system: System) -> Section:
 
 def _restore_system(section: Section) -> System:
     system = System(
-        space=_restore_space(section["space"]),
+        process=_restore_space(section["space"]),
         clock=Clock(section["edges"], section["instant_of"]),
         baseline=section["baseline"],
         period=section["period"],
@@ -126,7 +126,7 @@ def _restore_system(section: Section) -> System:
 
 def _check_system(system: System) -> None:
     """The compiled product integral trusts every shape and index."""
-    n_events, n_transitions = len(system.space.events), len(system.space.transitions)
+    n_events, n_transitions = len(system.process.events), len(system.process.transitions)
     clock, n_intervals, cuts = system.clock, len(system.clock), system.phase_cuts
     require(is_array(clock.edges, float, n_intervals + 1) and is_array(clock.event, np.intp, n_intervals), "intervals")
     require(np.isfinite(clock.edges).all() and (np.diff(clock.edges) >= 0).all(), "intervals")

@@ -2,9 +2,9 @@
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
-from ptmess._members.cox import Cox
-from ptmess._members.hybrid import Hybrid
-from ptmess._members.protocol import Learner
+from ptmess._learners.cox import Cox
+from ptmess._learners.hybrid import Hybrid
+from ptmess._learners.protocol import Learner
 from ptmess._storage.container import Section
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._data.design.covariates import Covariates
 from ptmess._hazards.multi_state import EVENT_TYPES
-from ptmess._input.covariates import Covariates
 from ptmess._model import Model, Refits
 from ptmess._storage.container import Section
 from ptmess._storage.hazards import restore_hazards, store_hazards

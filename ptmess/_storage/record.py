@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from ptmess._data.design.design import Design
+from ptmess._data.outcomes.response import Coding
 from ptmess._hazards.multi_state import MultiState
-from ptmess._history.states import StateSpace
-from ptmess._input.design import Design
-from ptmess._input.response import Coding
 from ptmess._model import Model, Settings
-from ptmess._report.history import HistoryFindings
-from ptmess._report.summary import Findings, Summary
+from ptmess._process.process import Process
+from ptmess._report.fitted.history import HistoryFindings
+from ptmess._report.fitted.summary import Findings, Summary
 from ptmess._storage.container import Section
 from ptmess._storage.design import restore_design, store_design
 from ptmess._storage.model import restore_model, store_model
@@ -34,12 +34,10 @@ class Record:
         return [event for coding in self.codings for event in coding.events]
 
     @property
-    def space(self) -> StateSpace:
+    def process(self) -> Process:
         """A model from format 1 knows of no composites."""
         hazards = self.model.hazards
-        return (
-            hazards.space if isinstance(hazards, MultiState) else StateSpace.from_terminal(self.events, self.terminal)
-        )
+        return hazards.process if isinstance(hazards, MultiState) else Process.from_terminal(self.events, self.terminal)
 
     def history(self, request: str) -> HistoryFindings:
         """If the model has no states, the error names the `request`."""
@@ -49,7 +47,7 @@ class Record:
 
     @property
     def summary(self) -> Summary:
-        return Summary(self.formula, self.settings, self.space, self.findings)
+        return Summary(self.formula, self.settings, self.process, self.findings)
 
 
 def store_record(record: Record) -> Section:
@@ -79,7 +77,7 @@ def restore_record(section: Section) -> Record:
         model=restore_model(section["model"], design.n_levels, n_events),
         findings=restore_findings(section["summary"]),
     )
-    has_states = isinstance(record.model.hazards, MultiState) and record.space.is_within_limit
+    has_states = isinstance(record.model.hazards, MultiState) and record.process.is_within_limit
     require(has_states == (record.findings.history is not None), "transitions")
     require(str(record.summary), "summary's figures")
     return record

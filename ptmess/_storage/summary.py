@@ -1,8 +1,8 @@
 """The summary's section: counts and figures, without sentences."""
 
-from ptmess._estimates.groups import N_PARTS
-from ptmess._report.history import HistoryFindings
-from ptmess._report.summary import Findings, RowCount
+from ptmess._inference.groups import N_PARTS
+from ptmess._report.fitted.history import HistoryFindings
+from ptmess._report.fitted.summary import Findings, RowCount
 from ptmess._storage.container import Section
 from ptmess._stored import is_array, require
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 import ptmess
 import r_bridge
-from ptmess._input.study import read_study
+from ptmess._data.study import read_study
 from tests.benchmarks.timing import r_function, seconds, show
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import ptmess
-from tests.test_explain import estimates, exact_values
+from tests.api.test_explain import estimates, exact_values
 
 FORMULA = "Surv(time, status) ~ ."
 REQUESTS = {"risk": {}, "incidence": {"type": "incidence", "times": [1]}}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess import PtmessError
-from ptmess._input.study import read_study
+from ptmess._data.study import read_study
 
 
 def clean_cohort(seed):

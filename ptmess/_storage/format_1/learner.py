@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 import numpy as np
 
+from ptmess._learners.trees.nodes import Trees, join
 from ptmess._storage.container import Section
-from ptmess._trees.nodes import Trees, join
 
 # The columns of its shares, where it has any.
 _MEMBERS = ("joint_forest", "event_forest", "additive", "boosting", "other_events")

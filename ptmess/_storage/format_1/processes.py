@@ -5,15 +5,15 @@ from typing import NoReturn
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._data.design.covariates import Covariates
 from ptmess._errors import PtmessError
-from ptmess._estimates.cox import relative_risk
-from ptmess._estimates.curves import step_widths
 from ptmess._hazards.multi_state import STATE_TYPES
 from ptmess._hazards.scaling import Scaling
-from ptmess._history.landmarks import Landmark
-from ptmess._input.covariates import Covariates
-from ptmess._members.additive import Additive
-from ptmess._members.binning import Binning
+from ptmess._inference.cox.likelihood import relative_risk
+from ptmess._inference.curves.curves import step_widths
+from ptmess._learners.binning import Binning
+from ptmess._learners.members.additive import Additive
+from ptmess._process.origins import Origin
 from ptmess._storage.container import Section
 from ptmess._workers import Workers, blocks
 
@@ -56,7 +56,7 @@ class CompetingProcesses:
         return np.vstack([scaling.log_risk(risk), scaling.bend(risk), late])
 
     def predict(
-        self, features: Array, kind: str, times: Array, workers: Workers, landmark: Landmark | None = None
+        self, features: Array, kind: str, times: Array, workers: Workers, landmark: Origin | None = None
     ) -> Array:
         if landmark is not None or kind in STATE_TYPES:
             self.whole(f"type={kind!r}" if landmark is None else "A landmark")

@@ -1,0 +1,1 @@
+"""The fitted model that users hold, and the steps behind its methods."""

@@ -1,0 +1,73 @@
+"""Fit.importance() and Fit.partial_dependence(): what each column does for a model."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from ptmess._api.fitted.intervals import mean_limits, refitted
+from ptmess._api.fitted.predictor import Predictor, read_request
+from ptmess._arrays import Array
+from ptmess._data.table.frame import Frame
+from ptmess._errors import PtmessError, require_count
+from ptmess._hazards.median import crossing, turning_times
+from ptmess._inference.half_samples import Limits
+from ptmess._model import HeldOut
+from ptmess._report.fitted.dependence import partial_dependence
+from ptmess._report.fitted.importance import permutation_importance
+from ptmess._report.render import Table
+from ptmess._workers import start_workers
+
+
+def importance_table(
+    predictor: Predictor, new: Any, weights: Any, repeats: int, random_state: int, progress: bool
+) -> Table:
+    repeats = require_count("repeats", repeats, 1)
+    random_state = require_count("random_state", random_state, 0)
+    if not predictor.record.design.columns:
+        raise PtmessError("The model has no covariates, so none has an importance.")
+    study, source = predictor.cohort(new, weights, "importance(new)")
+    held_out = None
+    if isinstance(source, HeldOut):
+        study, held_out = study.in_order(source.order), source.sampling
+    with start_workers(predictor.n_jobs, progress) as workers:
+        return permutation_importance(
+            predictor.record.design,
+            predictor.record.model.learner,
+            study,
+            predictor.positions(study),
+            held_out,
+            repeats,
+            random_state,
+            workers,
+        )
+
+
+def dependence_table(
+    predictor: Predictor, name: str, new: Any, kind: str, times: Any, values: Sequence[Any] | None
+) -> Table:
+    at = read_request(kind, times)
+    if new is None:
+        study = predictor.needs_training("partial_dependence(name, new)").study
+        frame, weight = study.frame, study.cohort.weight
+    else:
+        frame, weight = Frame(new), None
+        frame = frame.take(~frame.empty_rows())
+    labels = predictor.labels(kind, at)
+    labels = labels.set_names("event") if at is None else labels
+    record, averaged = predictor.record, kind
+    if kind == "median":
+        averaged, at = "survival", turning_times(record.model.hazards)
+    predictors = [partial(x.outputs, kind=averaged, times=at) for x in (predictor, *refitted(predictor))]
+
+    def median(survival: Array) -> Array:
+        assert at is not None
+        return crossing(survival.reshape(len(survival), len(labels), len(at)), at, 0.0, record.model.hazards.jumps)
+
+    def summarise(mean: Array, halves: Iterable[Array]) -> tuple[Array, Limits | None]:
+        limits = mean_limits(record, averaged, at, mean, halves)
+        if kind != "median":
+            return mean, limits
+        # As in R's survfit, a median's limits are where those of the curve fall to one half.
+        return median(mean), limits and Limits(*map(median, limits))
+
+    return partial_dependence(record.design, predictors, summarise, labels, frame, weight, name, values, kind)

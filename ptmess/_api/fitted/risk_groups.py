@@ -1,0 +1,38 @@
+"""Fit.risk_groups(): where to cut a cohort by predicted risk."""
+
+from typing import Any
+
+from ptmess._api.fitted.predictor import Predictor
+from ptmess._data.arguments import read_times
+from ptmess._errors import PtmessError, require_count
+from ptmess._report.fitted.risk_groups import (
+    development_risk_groups,
+    probability_risk_groups,
+    quantile_risk_groups,
+    read_cuts,
+)
+from ptmess._report.observed.curves import Curves
+
+
+def risk_group_curves(
+    predictor: Predictor, new: Any, groups: int | None, cuts: Any, times: Any, weights: Any
+) -> Curves:
+    if (cuts is None) != (times is None) or (cuts is not None and groups is not None):
+        raise PtmessError("Give either groups=, or cuts= with the time that they are for: cuts=[0.1, 0.3], times=5.")
+    groups = 3 if groups is None else groups
+    groups = require_count("groups", groups, 2)
+    study, source = predictor.cohort(new, weights, "risk_groups(new)")
+    process, positions = predictor.record.process.only(study.events), predictor.positions(study)
+    if cuts is not None:
+        at = read_times(times)
+        if len(at) > 1:
+            raise PtmessError(f"cuts= are probabilities at one time, but times= has {len(at)}. Choose one.")
+        incidence = predictor.outputs(source, "incidence", at).T[positions]
+        return probability_risk_groups(study, process, incidence, read_cuts(cuts), at[0])
+    risk, stored = predictor.outputs(source, "risk", None).T[positions], predictor.record.findings.risk_cuts
+    if new is None:
+        return quantile_risk_groups(study, process, risk, groups, [])
+    if stored is None:
+        recut = "A model saved by 0.1.0 has no cuts, so these are the new data's own quantiles. Refit, or give cuts=."
+        return quantile_risk_groups(study, process, risk, groups, [recut])
+    return development_risk_groups(study, process, risk, groups, stored[positions])

@@ -1,0 +1,124 @@
+"""landmark= and history=: when each subject is seen, and what has happened by then."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._data.arguments import read_time
+from ptmess._data.outcomes.response import Coding, read_outcomes
+from ptmess._data.table import columns
+from ptmess._data.table.frame import Frame
+from ptmess._errors import PtmessError, listing
+from ptmess._formula.formula import Surv, parse
+from ptmess._process.cohort import FollowUp
+from ptmess._process.outcomes import Outcomes
+from ptmess._process.process import Process
+from ptmess._process.time_scales import is_later, rounding_margin
+
+
+def read_landmark(landmark: Any, frame: Frame, times: Array) -> Array:
+    """A time per row, from a number or a column's name. It is NaN where that column is blank."""
+    at = _per_row(landmark, frame, "landmark")
+    if not isinstance(landmark, str) and len(at) and is_later(at[0], times.min()):
+        raise PtmessError(
+            f"The time {times.min():g} lies before the landmark {at[0]:g}. Times count from the origin, as in the "
+            f"data: for {times.min():g} after the landmark, ask for {times.min() + at[0]:g}."
+        )
+    return at
+
+
+def _per_row(given: Any, frame: Frame, argument: str) -> Array:
+    if not isinstance(given, str):
+        return np.full(len(frame.data), read_time(given, argument))
+    frame.require([given])
+    column = columns.as_numbers(frame.column(given), given)
+    impossible = (column.values < 0) | np.isinf(column.values)
+    if impossible.any() or (column.kind != "number" and not np.isnan(column.values).all()):
+        found = f"it is negative or infinite in {frame.where(impossible)}" if impossible.any() else "it does not"
+        raise PtmessError(f"{argument} names the column {given!r}, which must hold times from the origin, but {found}.")
+    return column.values
+
+
+def read_history(
+    history: Any, landmark: Array, frame: Frame, formula: str, codings: tuple[Coding, ...], process: Process
+) -> dict[str, FollowUp]:
+    """Each event's follow-up: as `history` states it, or else from the outcome columns."""
+    calls = {
+        x: (surv, coding) for surv, coding in zip(parse(formula).survs, codings, strict=True) for x in coding.events
+    }
+    if history is None:
+        needed = [name for surv, _ in calls.values() for name in surv.columns()]
+        if absent := [name for name in dict.fromkeys(needed) if name not in frame.position]:
+            raise PtmessError(
+                f"A landmark needs each subject's history, but the data lack {listing(absent)}. Add these columns, or "
+                f"state it: history={{}} for no event so far, or history={{{process.events[0]!r}: its time}}."
+            )
+        follow_up = {event: _recorded(event, *calls[event], frame) for event in process.events}
+    elif not isinstance(history, Mapping) or not all(event in process.events for event in history):
+        raise PtmessError(
+            f"history must map events to their times, as in history={{{process.events[0]!r}: 1.5}}, not {history!r}. "
+            f"The events are {listing(process.events, 20)}."
+        )
+    else:
+        follow_up = {x: _stated(x, history.get(x), landmark, *calls[x], frame) for x in process.events}
+    _refuse_impossible(follow_up, landmark, process, frame, is_stated=history is not None)
+    return follow_up
+
+
+def _recorded(event: str, surv: Surv, coding: Coding, frame: Frame) -> FollowUp:
+    return read_outcomes((surv,), frame, None, (coding,), for_estimates=False)[0][event]
+
+
+def _stated(event: str, given: Any, landmark: Array, surv: Surv, coding: Coding, frame: Frame) -> FollowUp:
+    if given is None:
+        return FollowUp(landmark, np.zeros(len(landmark), np.int8))
+    if isinstance(given, str) and given == surv.exit_column() and set(surv.columns()) <= set(frame.position):
+        # That column also holds the last follow-up of those without the event.
+        return _recorded(event, surv, coding, frame)
+    if isinstance(given, str) and given != surv.exit_column() and surv.status and given in surv.status.columns():
+        raise PtmessError(
+            f"history[{event!r}] must be the event's time, but {given!r} is its status. To read both from the "
+            "outcome columns, leave out history=."
+        )
+    if isinstance(given, str) and given == surv.exit_column() and surv.status and not frame.series(given).isna().any():
+        raise PtmessError(
+            f"history[{event!r}] names {given!r}, which also holds the last follow-up of those without the event. "
+            f"Add the status {listing(surv.status.columns())}, or name a column that is blank for them."
+        )
+    time = _per_row(given, frame, f"history[{event!r}]")
+    if not isinstance(given, str) and (is_ahead := is_later(time, landmark)).any():
+        raise PtmessError(
+            f"This history is impossible: {event!r} at {time[0]:g} lies after the landmark {landmark[is_ahead][0]:g}. "
+            "Give only what has happened by then."
+        )
+    happened = ~np.isnan(time)
+    return FollowUp(np.where(happened, time, landmark), happened.astype(np.int8))
+
+
+def _refuse_impossible(
+    follow_up: dict[str, FollowUp], landmark: Array, process: Process, frame: Frame, *, is_stated: bool
+) -> None:
+    known = {
+        event: Outcomes(np.where((x.status == 1) & ~is_later(x.time, landmark), x.time, np.nan), x.status)
+        for event, x in follow_up.items()
+    }
+    # A part cannot come before its composite, as an event cannot follow its rival.
+    orders = [(j, k, f"{j!r} rules out {k!r}") for j, k in sorted(process.rules_out)]
+    orders += [(j, k, f"{k!r} includes {j!r}") for j, k in sorted(process.implies)]
+    for j, k, reason in orders:
+        first, second = known[j], known[k]
+        follows = is_later(second.time, first.time)
+        if follows.any() and not is_stated:
+            follows &= second.time > first.time + rounding_margin(first, second)
+        if follows.any():
+            raise PtmessError(
+                f"The history is impossible in {frame.where(follows)}: {k!r} follows {j!r}, but {reason}."
+            )
+    state = np.bitwise_or.reduce([bits * x.known for bits, x in zip(process.brings, known.values(), strict=True)])
+    if (is_impossible := ~np.isin(state, process.states)).any():
+        raise PtmessError(
+            f"The history is impossible in {frame.where(is_impossible)}: the model has no state "
+            f"{process.name(int(state[is_impossible][0]))!r}, as these events rule each other out."
+        )

@@ -1,0 +1,1 @@
+"""The left side of a formula as follow-up."""

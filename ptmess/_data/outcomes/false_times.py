@@ -1,0 +1,55 @@
+"""Numbers in a time that are no lengths of time: codes for a gap, and dates written as 20201231."""
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._data.table.frame import Frame
+from ptmess._errors import PtmessError
+from ptmess._formula.formula import Surv
+from ptmess._formula.syntax import Node
+
+_NINES = (999, 9_999, 99_999, 999_999)
+# Fewer rows may share a value, or all look like dates, by chance.
+_FEWEST_ROWS = 3
+# Some subjects are never seen again after entry, but fewer than this number and this share.
+_FEWEST_ZEROS, _SHARE_OF_ZEROS = 10, 0.2
+
+
+def refuse_time_codes(surv: Surv, time: Array, cause: Array, frame: Frame) -> None:
+    """Refuse a run of nines far beyond every other time, and 0 as the time of all who had no event."""
+    longest = np.fmax.reduce(time)
+    is_code = time == longest
+    if longest in _NINES and is_code.sum() >= _FEWEST_ROWS:
+        others = time[time < longest]
+        if len(others) >= _FEWEST_ROWS and longest > 2 * others.max():
+            raise PtmessError(
+                f"The time {surv.time} is {longest:.0f} in {frame.where(is_code)}, and otherwise at most "
+                f"{others.max():g}, so that reads like a code for a gap. Fill in the time at which follow-up ended, "
+                "or make it missing if it is unknown."
+            )
+    censored = (cause == 0) & ~np.isnan(time)
+    are_many = censored.sum() >= max(_FEWEST_ZEROS, _SHARE_OF_ZEROS * len(time))
+    if are_many and not time[censored].any() and longest > 0:
+        raise PtmessError(
+            f"The time {surv.time} is 0 for all {censored.sum():,} rows in which {surv.name!r} is censored "
+            f"({frame.where(censored)}), so only those with an event would count. Fill in the time at which their "
+            "follow-up ended. If they truly had none, drop those rows."
+        )
+
+
+def refuse_digit_dates(node: Node, frame: Frame) -> None:
+    """20210101 - 20201231 is 8,870, for one day."""
+    for name in node.columns():
+        column = frame.column(name)
+        digits = column.values[np.isfinite(column.values) & (column.values > 0)]
+        if column.kind != "number" or len(digits) < _FEWEST_ROWS:
+            continue
+        year, month, day = digits // 10_000, digits // 100 % 100, digits % 100
+        in_calendar = (year >= 1850) & (year <= 2100) & np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
+        # Registries write an unknown day or date with nines, so not every row need be a date.
+        if in_calendar.mean() > 0.5:
+            raise PtmessError(
+                f"The time {node} uses {name!r}, which holds dates written as numbers, such as "
+                f"{digits[in_calendar][0]:.0f}. Their differences are not days. Convert them with "
+                "pandas.to_datetime(column.astype(str), format='%Y%m%d'), and subtract the start from the end."
+            )

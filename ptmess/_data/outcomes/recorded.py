@@ -1,0 +1,41 @@
+"""The part of a model's formula that a validation cohort records."""
+
+from ptmess._data.design.expressions import evaluate
+from ptmess._data.outcomes.response import Coding
+from ptmess._data.table.frame import Frame
+from ptmess._errors import PtmessError, listing
+from ptmess._formula.formula import Surv, parse
+from ptmess._process.process import Process
+
+
+def recorded_part(
+    source: str, codings: tuple[Coding, ...], process: Process, frame: Frame
+) -> tuple[str, tuple[Coding, ...]]:
+    """A formula for the outcomes that can be scored, with their codings."""
+    formula = parse(source)
+    pairs = list(zip(formula.survs, codings, strict=True))
+    absent = {event for surv, coding in pairs if not _is_recorded(surv, frame) for event in coding.events}
+    if len(absent) == sum(len(coding.events) for coding in codings):
+        absent = set()  # reading the outcomes then names what is missing
+    recorded = [event for coding in codings for event in coding.events if event not in absent]
+    while ruled_out := {x for x in recorded if x not in absent and absent.intersection(process.rivals(x))}:
+        if ruled_out.union(absent).issuperset(recorded):
+            raise PtmessError(
+                f"The data do not record {listing(sorted(absent))}, which rules out {listing(sorted(ruled_out))}. "
+                "Without it a competing event cannot be told from censoring. Add its columns, or score the ranking "
+                "alone with ptmess.concordance."
+            )
+        absent |= ruled_out
+    kept = [(surv, coding) for surv, coding in pairs if not absent.intersection(coding.events)]
+    cluster = formula.cluster
+    has_clusters = cluster and all(name in frame.position for name in cluster.columns())
+    if cluster and has_clusters:
+        has_clusters = len(evaluate(cluster, frame, keep_text=True, is_learning=False).seen()) > 1
+    left = " + ".join(f"Surv({', '.join(str(x) for x in (s.entry, s.time, s.status) if x)})" for s, _ in kept)
+    return f"{left} ~ {f'cluster({cluster})' if has_clusters else 1}", tuple(coding for _, coding in kept)
+
+
+def _is_recorded(surv: Surv, frame: Frame) -> bool:
+    """Whether the status is there. A time alone may serve another event; a status alone is a slip."""
+    names = (surv.status or surv.time).columns()
+    return all(name in frame.position and frame.series(name).notna().any() for name in names)

@@ -1,0 +1,130 @@
+"""Surv() calls to outcomes: times checked, and each status decoded once."""
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._data.design.expressions import evaluate
+from ptmess._data.outcomes.advice import operand
+from ptmess._data.outcomes.false_times import refuse_digit_dates, refuse_time_codes
+from ptmess._data.outcomes.gaps import refuse_status_gaps, refuse_time_gaps
+from ptmess._data.outcomes.intervals import check_intervals
+from ptmess._data.outcomes.status import Coding, decode, learn_coding, read_status, refuse_unclear_ones, swapped_error
+from ptmess._data.table.columns import as_numbers
+from ptmess._data.table.frame import Frame
+from ptmess._errors import PtmessError, listing
+from ptmess._formula.formula import Surv
+from ptmess._formula.syntax import Node, quote_name
+from ptmess._process.cohort import FollowUp
+from ptmess._process.outcomes import Events, Outcomes
+
+__all__ = ["Coding", "read_outcomes", "require_events"]
+
+# No follow-up lies 500 years from 1970.
+_FARTHEST_DAYS = 500 * 365
+
+
+def read_outcomes(
+    survs: tuple[Surv, ...],
+    frame: Frame,
+    cluster: Array | None,
+    codings: tuple[Coding, ...] | None,
+    *,
+    for_estimates: bool = True,
+    is_split: bool = False,
+) -> tuple[dict[str, FollowUp], tuple[Coding, ...]]:
+    """The follow-up per event, under the given codings or under those that the data show.
+
+    Patterns that would bias an estimate do no harm where each row is read for itself, without `for_estimates`.
+    """
+    fitted = codings or [None] * len(survs)
+    statuses = [read_status(surv, frame, coding) for surv, coding in zip(survs, fitted, strict=True)]
+    if codings is None:
+        codings = tuple(learn_coding(surv, status, frame) for surv, status in zip(survs, statuses, strict=True))
+        refuse_unclear_ones(survs, statuses, codings)
+    causes = {surv: decode(surv, status, coding) for surv, status, coding in zip(survs, statuses, codings, strict=True)}
+    events: dict[str, FollowUp] = {}
+    for surv, coding in zip(survs, codings, strict=True):
+        cause = causes[surv]
+        time = _times(surv.time, surv, frame)
+        entry = _times(surv.entry, surv, frame) if surv.entry else None
+        has_time = ~(np.isnan(time) | (entry is not None and np.isnan(entry)))
+        missing = ~has_time | np.isnan(cause)
+        if for_estimates:
+            refuse_time_gaps(surv, cause, has_time, frame)
+            refuse_time_codes(surv, time, cause, frame)
+            sharing = {x: causes[x] for x in survs if _status_columns(x) == _status_columns(surv)}
+            refuse_status_gaps(sharing, has_time, frame)
+            if missing.all():
+                raise PtmessError(f"No row has both a time and a status for {surv.name!r}.")
+        time, entry = np.where(missing, np.nan, time), None if entry is None else np.where(missing, np.nan, entry)
+        for code, name in enumerate(coding.events, 1):
+            if name in events:
+                raise PtmessError(f"Two events are named {name!r}. Each Surv() needs a status of its own.")
+            events[name] = FollowUp(time, ((cause == code) & ~missing).astype(np.int8), entry)
+        if entry is not None and for_estimates:
+            outcomes = Outcomes(time, events[coding.events[0]].status, entry, cluster=cluster)
+            check_intervals(surv, outcomes, frame, is_split=is_split)
+    return events, codings
+
+
+def _status_columns(surv: Surv) -> list[str]:
+    return surv.status.columns() if surv.status else []
+
+
+def _times(node: Node, surv: Surv, frame: Frame) -> Array:
+    column = as_numbers(evaluate(node, frame), str(node))
+    if column.kind == "date":
+        raise PtmessError(f"The time {node} is a date. Give the time since the start. {_since_start(surv, frame)}")
+    if column.kind == "logical" and surv.status and node == surv.time:
+        raise swapped_error(surv, column, f"The time {node} is logical")
+    if column.kind == "logical":
+        raise PtmessError(f"The time {node} is logical. Give a number, and the status last.")
+    refuse_digit_dates(node, frame)
+    impossible = (column.values < 0) | np.isinf(column.values)
+    if impossible.any():
+        raise PtmessError(
+            f"The time {node} is negative or infinite in {frame.where(impossible, column.values)}. "
+            "Mend these times, or make them missing."
+        )
+    if node.kind != "name" and len(node.columns()) > 1:
+        _refuse_open_dates(node, frame, column.values)
+    return column.values
+
+
+def _refuse_open_dates(node: Node, frame: Frame, times: Array) -> None:
+    """A placeholder such as 9999-12-31 may stand in the data, as long as no time is computed from it."""
+    for name in node.columns():
+        if (dates := frame.column(name)).kind == "date":
+            is_open = np.abs(dates.values) > _FARTHEST_DAYS
+            if (is_used := is_open & (times > 10 * np.nanmax(times[~is_open], initial=0))).any():
+                raise PtmessError(
+                    f"The time {node} comes from a placeholder date in {name!r}, in {frame.where(is_used)}. "
+                    "Put the date of last contact in its place, or take the earlier of the two with pmin()."
+                )
+
+
+def _since_start(surv: Surv, frame: Frame) -> str:
+    """Advice for a date as the time, with each column of dates that never comes after it."""
+    end = evaluate(surv.time, frame)
+    if surv.entry:
+        starts = [operand(surv.entry)] if evaluate(surv.entry, frame).kind == "date" else []
+    else:
+        numeric = frame.numeric_names()
+        others = {name: frame.column(name) for name in frame.names if name not in numeric}
+        dates = {name: column.values for name, column in others.items() if column.kind == "date"}
+        starts = [
+            quote_name(x) for x, days in dates.items() if (days < end.values).any() and not (days > end.values).any()
+        ]
+    if end.kind != "date" or not starts:
+        return "Subtract the date on which follow-up began."
+    status = f", {surv.status}" if surv.status else ""
+    return " ".join(f"If follow-up began on {x}, write Surv({surv.time} - {x}{status})." for x in starts)
+
+
+def require_events(survs: tuple[Surv, ...], codings: tuple[Coding, ...], events: Events, frame: Frame) -> None:
+    """Refuse an event that never happens, and show what the data hold instead."""
+    for surv, coding in zip(survs, codings, strict=True):
+        for name in coding.events:
+            if surv.status and not events[name].status.any():
+                seen = "; ".join(f"{x!r} holds {listing(frame.column(x).seen(), 8)}" for x in surv.status.columns())
+                raise PtmessError(f"The event {name!r} never happens: {seen}. Mend the status, or drop this event.")

@@ -1,0 +1,206 @@
+"""The one way in: a formula and a table become outcomes and covariates."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._data.checks.refusal import refuse_leaks
+from ptmess._data.checks.repeats import repeated_rows
+from ptmess._data.checks.scan import scan_columns
+from ptmess._data.design.covariates import Covariates
+from ptmess._data.design.design import Design, learn_design
+from ptmess._data.design.dot import dot_columns
+from ptmess._data.design.expressions import evaluate
+from ptmess._data.design.specials import read_offset, read_strata
+from ptmess._data.outcomes.response import Coding, read_outcomes, require_events
+from ptmess._data.subjects import clusters_are_subjects, with_subjects
+from ptmess._data.table import columns
+from ptmess._data.table.frame import Frame
+from ptmess._data.table.polars_tables import to_pandas
+from ptmess._errors import PtmessError
+from ptmess._formula.formula import Formula, parse, with_truths_spelled_out
+from ptmess._formula.terms import Terms, expand
+from ptmess._process.cohort import Cohort
+from ptmess._process.outcomes import Events
+
+ROW_NOTES = {
+    "empty": "Empty rows ignored",
+    "weightless": "Rows of weight 0 left out",
+    "repeated": "Rows that repeat another, and share its bag and fold",
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    """`frame` holds the rows in use: those of `index` that are `kept`, being neither empty nor of weight 0.
+
+    `reserved` names the columns that arguments such as weights= use, which `.` leaves out. `n_repeats` counts the rows
+    that were put in a cluster with the row that they repeat.
+    """
+
+    formula: Formula
+    frame: Frame
+    index: pd.Index
+    kept: Array
+    n_empty: int
+    cohort: Cohort
+    codings: tuple[Coding, ...]
+    reserved: tuple[str, ...]
+    n_repeats: int = 0
+    subject_notes: tuple[str, ...] = ()
+
+    @property
+    def events(self) -> Events:
+        return self.cohort.events
+
+    def terms(self, *, allow_offset: bool = False) -> Terms:
+        """With each strata() as a factor: a caller that stratifies by `cohort.stratum` takes `.without_strata()`.
+
+        Only a caller that uses `cohort.offset` may allow one.
+        """
+        if self.formula.offsets and not allow_offset:
+            raise PtmessError(
+                f"offset() works only in coxph. Leave it out, or use {self.formula.offsets[0]} as a covariate."
+            )
+        terms = expand(self.formula.right, self.formula.source, dot_columns(self.formula, self.frame, self.reserved))
+        self.frame.require(self.formula.right.columns())
+        return terms
+
+    def for_learning(self) -> tuple[Design, Covariates]:
+        design, values = self.learn_variables(self.terms().without_splines())
+        return design, design.combine(values)
+
+    def learn_variables(self, terms: Terms) -> tuple[Design, Array]:
+        """The design and the values of its variables, after the checks that only a model needs."""
+        require_events(self.formula.survs, self.codings, self.events, self.frame)
+        used = {name for variable in terms.variables for name in variable.columns()}
+        for surv in self.formula.survs:
+            # Age may serve as entry and as covariate, but nothing known only at the end may.
+            for name in used.intersection([surv.exit_column(), *(surv.status.columns()[:1] if surv.status else [])]):
+                raise PtmessError(f"{name!r} is part of an outcome, so it cannot be a covariate too. Leave it out.")
+        design, values = learn_design(terms, self.frame)
+        if terms.unnamed:
+            dot = dot_columns(self.formula, self.frame, self.reserved)
+            scan = scan_columns(terms, values, design.levels, dot, self.frame)
+            refuse_leaks(self.formula, self.events, scan)
+        return design, values
+
+    def with_repeats_clustered(self, covariates: Covariates) -> "Study":
+        """Make a cluster of each row and its copies, if there are far more than chance gives and no cluster()."""
+        cluster = None if self.formula.cluster else repeated_rows(covariates.values, self.events)
+        if cluster is None:
+            return self
+        n_repeats = len(cluster) - int(cluster.max()) - 1
+        return replace(self, cohort=replace(self.cohort, cluster=cluster), n_repeats=n_repeats)
+
+    def in_order(self, order: Array) -> "Study":
+        """With its frame and cohort in another order."""
+        return replace(self, frame=Frame(self.frame.data.iloc[order]), cohort=self.cohort.take(order))
+
+    def aligned(self, given: Any, argument: str) -> Any:
+        """A table or array with a row per subject, reduced to the rows in use."""
+        return _align(given, self.index, self.kept, argument)
+
+    def row_counts(self) -> dict[str, int]:
+        n_weightless = int(np.count_nonzero(~self.kept)) - self.n_empty
+        return {"empty": self.n_empty, "weightless": n_weightless, "repeated": self.n_repeats}
+
+    def notes(self) -> list[str]:
+        return [f"{ROW_NOTES[kind]}: {count:,}." for kind, count in self.row_counts().items() if count] + list(
+            self.subject_notes
+        )
+
+
+def read_study(
+    formula: str,
+    data: Any,
+    weights: Any = None,
+    codings: tuple[Coding, ...] | None = None,
+    *,
+    id: Any = None,
+    cluster_may_be_id: bool = False,
+) -> Study:
+    """With `id`, the name of a column, a subject may have several (entry, time] rows: see `Cohort.subject`.
+
+    With `cluster_may_be_id`, the column in cluster() serves for that too, as it does in R.
+    """
+    whole = Frame(data)
+    parsed = parse(with_truths_spelled_out(formula, whole.position))
+    whole.require(name for surv in parsed.survs for name in surv.columns())
+    kept = ~whole.empty_rows()
+    n_empty = int(np.count_nonzero(~kept))
+    weight = None
+    if weights is not None:
+        weight = read_weights(weights, whole, kept)
+        kept[kept.nonzero()] = weight > 0
+        weight = weight[weight > 0]
+    if not kept.any():
+        raise PtmessError("The data have no rows to use: there are none, or all are empty or of weight 0.")
+    frame = whole.take(kept)
+    # Sorted, the weights sum to the same last digit in any order of the rows.
+    weight = None if weight is None else weight / np.sort(weight).mean()
+    cluster = _clusters(parsed, frame)
+    is_column = parsed.cluster is not None and parsed.cluster.kind == "name"
+    stand_in = parsed.cluster if cluster_may_be_id and id is None and is_column else None
+    may_be_split = id is not None or stand_in is not None
+    follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings, is_split=may_be_split)
+    reserved = tuple(name for name in (weights, id) if isinstance(name, str))
+    stratum, labels = read_strata(parsed, frame)
+    cohort = Cohort(follow_up, weight, cluster, stratum, stratum_labels=labels, offset=read_offset(parsed, frame))
+    study = Study(parsed, frame, whole.data.index, kept, n_empty, cohort, codings, reserved)
+    if stand_in is not None and clusters_are_subjects(cohort, frame):
+        id = stand_in.text
+    if id is None:
+        return study
+    cohort, notes = with_subjects(study.cohort, frame, id)
+    return replace(study, cohort=cohort, subject_notes=notes)
+
+
+def read_weights(weights: Any, whole: Frame, kept: Array) -> Array:
+    name = weights if isinstance(weights, str) else "weights"
+    given = _align(whole.series(name) if isinstance(weights, str) else weights, whole.data.index, kept, "weights")
+    if given.ndim != 1:
+        raise PtmessError(f"weights must be a column name or one number per row, not of shape {given.shape}.")
+    values = columns.read_numbers(given, name)
+    impossible = ~np.isfinite(values) | (values < 0)
+    if impossible.any():
+        raise PtmessError(
+            f"The weight {name!r} is missing, negative or infinite in {whole.take(kept).where(impossible, values)}. "
+            "Give each row a weight; 0 leaves it out."
+        )
+    return values
+
+
+def _clusters(formula: Formula, frame: Frame) -> Array | None:
+    node = formula.cluster
+    if node is None:
+        return None
+    # Whole-number identifiers can be too long for floats.
+    exact = node.kind == "name" and frame.series(node.text).dtype.kind in "iu"
+    ids = frame.series(node.text) if exact else evaluate(node, frame, keep_text=True, is_learning=False).values
+    codes, distinct = pd.factorize(ids)
+    if (codes < 0).any():
+        raise PtmessError(f"cluster({node}) is missing in {frame.where(codes < 0)}. Give each row a cluster.")
+    if len(distinct) < 2:
+        raise PtmessError(f"cluster({node}) has only one value. It needs at least two clusters.")
+    return codes
+
+
+def _align(given: Any, index: pd.Index, kept: Array, argument: str) -> Any:
+    """pandas objects match by index. Arrays, and pandas objects that only number their rows, match by position."""
+    if hasattr(given, "to_pandas"):
+        given = to_pandas(given).set_axis(index if len(given) == len(index) else range(len(given)))
+    labelled = isinstance(given, pd.Series | pd.DataFrame)
+    if labelled and not (given.index.equals(index) or given.index.equals(index[kept])):
+        if given.index.is_unique and index[kept].isin(given.index).all():
+            return given.loc[index[kept]]
+        if not given.index.equals(pd.RangeIndex(len(given))):
+            raise PtmessError(f"{argument} has another index than the data. Align them, or pass an array.")
+    given = given if labelled else np.asarray(given)
+    if given.ndim == 0 or len(given) not in (len(kept), kept.sum()):
+        found = f"{len(given):,}" if given.ndim else "a single value"
+        raise PtmessError(f"{argument} must have one row for each of the {len(kept):,} rows of data, not {found}.")
+    return given[kept] if len(given) == len(kept) and not kept.all() else given

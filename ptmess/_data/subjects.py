@@ -1,0 +1,126 @@
+"""id=: which rows are one subject's, and the checks on them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._data.outcomes.intervals import continuing_rows, refuse_continuing
+from ptmess._data.table.columns import label
+from ptmess._data.table.frame import Frame
+from ptmess._errors import PtmessError, listing
+from ptmess._process.cohort import Cohort, FollowUp
+from ptmess._process.split import Succession
+
+# In fewer subjects than this, follow-up may by chance always end with a recurrence.
+_FEWEST_CARRIED = 10
+
+
+def read_keys(frame: Frame, name: Any, argument: str) -> tuple[Array, pd.Index]:
+    """Each row's position among the distinct values of a column, in order of appearance, and those values."""
+    if not isinstance(name, str):
+        raise PtmessError(f"{argument} must be the name of a column, not {type(name).__name__}.")
+    codes, distinct = pd.factorize(unpadded(frame.series(name)))
+    if (codes < 0).any():
+        raise PtmessError(f"The {argument} {name!r} is missing in {frame.where(codes < 0)}. Fill it in, or drop them.")
+    return codes, pd.Index(distinct)
+
+
+def unpadded(cells: pd.Series) -> pd.Series:
+    """SAS stores text as bytes, padded with blanks. This gives the text, and makes a blank cell missing."""
+    if cells.dtype.kind not in "OSU":
+        return cells
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        levels = unpadded(pd.Series(cells.cat.categories, name=cells.name)).dropna().unique()
+        return unpadded(cells.astype(object)).astype(pd.CategoricalDtype(levels, cells.cat.ordered))
+    codes, distinct = pd.factorize(cells)
+    try:
+        texts = [label(x).strip() or None if isinstance(x, str | bytes) else x for x in distinct]
+    except UnicodeDecodeError as error:
+        raise PtmessError(
+            f"{cells.name!r} holds bytes that are not UTF-8 text: {error.object!r}. Read the file with its encoding, "
+            "as in pandas.read_sas(path, encoding='latin-1')."
+        ) from None
+    if texts == list(distinct):
+        return cells
+    return pd.Series(np.array([*texts, None], object)[codes], cells.index, name=cells.name)
+
+
+def with_subjects(cohort: Cohort, frame: Frame, id: Any) -> tuple[Cohort, tuple[str, ...]]:
+    """The cohort with its rows' subjects, and notes on how they were read.
+
+    An event that nobody has twice is taken to happen once, so the rows after it are not at risk of it.
+    """
+    subject, names = read_keys(frame, id, "id")
+    if cohort.cluster is not None and (strays := varies_within(cohort.cluster, subject)).any():
+        raise PtmessError(
+            f"cluster() changes within {id} {listing(names[np.unique(subject[strays])])}. "
+            "Give all rows of a subject the same cluster."
+        )
+    follow_up, notes = dict(cohort.follow_up), [f"Subjects: {len(names):,}, in {len(subject):,} rows."]
+    for event, own in cohort.follow_up.items():
+        order = Succession.of(own, subject)
+        _refuse_overlaps(order, own, frame, id, names[subject])
+        later = order.rows[order.follows_event]
+        if own.status[later].any():
+            _refuse_carried_status(event, own.status[later], subject[later])
+            notes.append(f"Subjects stay at risk after {event}, which recurs in some.")
+        elif len(later):
+            follow_up[event] = _without(own, later)
+            notes.append(f"Rows not at risk of {event}, as they come after it and nobody has it twice: {len(later):,}.")
+        if n_missing := len(subject) - len(order.rows):
+            notes.append(f"Rows without an outcome for {event}: {n_missing:,}.")
+        if n_gaps := np.sum(order.follows_gap):
+            notes.append(f"Gaps between a subject's rows, in which it is not at risk of {event}: {n_gaps:,}.")
+    return replace(cohort, follow_up=follow_up, subject=subject), tuple(notes)
+
+
+def clusters_are_subjects(cohort: Cohort, frame: Frame) -> bool:
+    """Whether follow-up is split and cluster() names the subject. Split rows in wider clusters are refused."""
+    assert cohort.cluster is not None
+    continuing = [continuing_rows(x) for x in cohort.events.values() if x.entry is not None]
+    if not any(map(len, continuing)):
+        return False
+    if any(Succession.of(x, cohort.cluster).overlaps.any() for x in cohort.follow_up.values()):
+        refuse_continuing(np.concatenate(continuing), frame)
+    return True
+
+
+def varies_within(values: Array, subject: Array) -> Array:
+    """Whether each row's value differs from that in its subject's first row."""
+    _, first, position = np.unique(subject, return_index=True, return_inverse=True)
+    return values != values[first][position]
+
+
+def _without(follow_up: FollowUp, rows: Array) -> FollowUp:
+    assert follow_up.entry is not None
+    time, entry = follow_up.time.copy(), follow_up.entry.copy()
+    time[rows] = entry[rows] = np.nan
+    return FollowUp(time, follow_up.status, entry)
+
+
+def _refuse_overlaps(order: Succession, follow_up: FollowUp, frame: Frame, id: str, names: pd.Index) -> None:
+    overlaps = order.overlaps if follow_up.entry is not None else ~order.is_first
+    if not overlaps.any():
+        return
+    offending = np.isin(np.arange(len(frame)), order.rows[overlaps | np.roll(overlaps, -1)])
+    fix = "Each must start no earlier than the one before it stops."
+    if follow_up.entry is None:
+        fix = "Without a start, each runs from time 0: write Surv(start, stop, status)."
+    raise PtmessError(
+        f"The rows of one subject overlap in time: {frame.where(offending)}, of {id} "
+        f"{listing(names[offending].unique())}. {fix} If the rows are at risk side by side, as two eyes are, "
+        "use cluster() in place of id=. If each is another kind of event, see pivot_events()."
+    )
+
+
+def _refuse_carried_status(event: str, later_status: Array, later_subject: Array) -> None:
+    n_subjects = len(np.unique(later_subject))
+    if later_status.all() and n_subjects >= _FEWEST_CARRIED:
+        raise PtmessError(
+            f"Once {event!r} has happened, it happens again in every later row, in all {n_subjects:,} subjects who "
+            "have such rows. If the status was copied to several rows, keep it only in the row that ends with the "
+            "event. If the event recurs, add each subject's time from the last event to the end of follow-up."
+        )

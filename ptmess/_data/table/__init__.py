@@ -1,0 +1,1 @@
+"""The user's table, whatever wrote it, as columns of numbers or levels."""

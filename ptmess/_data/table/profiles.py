@@ -1,0 +1,109 @@
+"""Each data column's kind and range in training, and how new data depart from them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._data.table.columns import Column, interpret, parse_number
+from ptmess._data.table.dates import date_label
+from ptmess._data.table.frame import Frame
+from ptmess._errors import PtmessError, listing
+
+EMPTY = "empty"
+# Levels of which some spell numbers, such as 0, 1-3 and 4+, may come back as text or as numbers.
+_MIXED = "mixed"
+# The dtypes that are of a kind for certain, so that the column need not be read.
+_DTYPE_KINDS = {"number": "fiu", "logical": "b", "date": "M", "duration": "m", "text": "OUS"}
+_NOUNS = {"number": "numbers", "logical": "logicals", "date": "dates", "duration": "durations", "text": "text"}
+_FIXES = {
+    "number": "Give it as numbers, in the unit and coding of the training data.",
+    "logical": "Give it as True and False, or as 1 and 0.",
+    "date": "Convert it with pandas.to_datetime and its format, or its unit and origin.",
+    "duration": "Convert it with pandas.to_timedelta and its unit.",
+    "text": "Give it the labels of the training data.",
+}
+# Half the range's width beyond either end passes a somewhat older cohort, and catches a 2 among 0s and 1s.
+_FAR = 0.5
+
+
+class Profile(NamedTuple):
+    """The kind is "number", "logical", "date", "duration", "text", "mixed" or "empty". Text has NaN for a range."""
+
+    kind: str
+    low: float
+    high: float
+
+
+def profile_columns(names: Sequence[str], frame: Frame) -> Iterator[Profile]:
+    numeric = [name for name in names if frame.dtype_kinds[name] in "fiub"]
+    profiles = {}
+    for block, values in frame.number_blocks(numeric):
+        for name, low, high in zip(numeric[block], *_extremes(values), strict=True):
+            kind = "logical" if frame.dtype_kinds[name] == "b" else "number"
+            profiles[name] = Profile(kind if low <= high else EMPTY, low, high)
+    return (profiles.get(name) or _profile(frame.column(name), name) for name in names)
+
+
+def _extremes(values: Array) -> tuple[list[float], list[float]]:
+    """Each row's lowest and highest value, or NaN if it has none."""
+    low, high = (extreme.reduce(values, axis=1, initial=np.nan) for extreme in (np.fmin, np.fmax))
+    return low.tolist(), high.tolist()
+
+
+def _profile(column: Column, name: str) -> Profile:
+    column = interpret(column, name)
+    (low,), (high,) = _extremes(column.values[None])
+    if np.isnan(low):
+        return Profile(EMPTY, low, high)
+    if column.has_levels:
+        has_numbers = any(not np.isnan(parse_number(level)) for level in column.levels)
+        return Profile(_MIXED if has_numbers else "text", np.nan, np.nan)
+    return Profile("duration" if column.is_duration else column.kind, low, high)
+
+
+def require_same_kinds(trained: Mapping[str, Profile], frame: Frame) -> None:
+    """Refuse a column whose numbers would mean something else than in training, as years do in place of dates."""
+    dtype_kinds = frame.dtype_kinds
+    for name, before in trained.items():
+        if before.kind in (EMPTY, _MIXED) or dtype_kinds[name] in _DTYPE_KINDS[before.kind]:
+            continue
+        column = interpret(frame.column(name), name)
+        now = _profile(column, name)
+        if not _is_same_kind(before, now, column, frame):
+            found = listing(frame.series(name).dropna().drop_duplicates(), 3)
+            raise PtmessError(
+                f"{name!r} held {_NOUNS[before.kind]} in training, but here it holds {_NOUNS[now.kind]}: {found}. "
+                f"{_FIXES[before.kind]}"
+            )
+
+
+def _is_same_kind(before: Profile, now: Profile, column: Column, frame: Frame) -> bool:
+    match before.kind, now.kind:
+        case "logical", "number":
+            return set(column.seen()) <= {0, 1}
+        case "number", "logical":
+            return {before.low, before.high} <= {0, 1}
+        case "duration", "number":
+            return frame.is_invented  # partial dependence shows durations in days, and takes them so
+    # Text where numbers belong is refused, with its cause, by the term that reads it.
+    return now.kind in (before.kind, EMPTY, _MIXED, "text")
+
+
+def describe_departures(names: Sequence[str], trained: Mapping[str, Profile], frame: Frame) -> Iterator[str]:
+    """A sentence for each column that is wholly missing, or has values far outside its training range."""
+    for name, now in zip(names, profile_columns(names, frame), strict=True):
+        before = trained.get(name, Profile(_MIXED, np.nan, np.nan))
+        if now.kind == EMPTY and before.kind != EMPTY:
+            yield f"Rows in which {name} is missing: all {len(frame):,}."
+        margin = _FAR * (before.high - before.low)
+        lowest, highest = before.low - margin, before.high + margin
+        if margin > 0 and (now.low < lowest or now.high > highest):
+            values = interpret(frame.column(name), name).values
+            far = values[(values < lowest) | (values > highest)]
+            show = date_label if before.kind == "date" else "{:.6g}".format
+            yield (
+                f"Rows in which {name} is far outside its training range of {show(before.low)} to "
+                f"{show(before.high)}: {len(far):,}, such as {show(far[0])}."
+            )

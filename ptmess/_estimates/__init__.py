@@ -1,1 +1,0 @@
-"""Survival arithmetic on risk sets: curves, tests, Cox regression, probabilities and accuracy."""

@@ -1,0 +1,1 @@
+"""Estimates without a learner: curves, tests and Cox regression."""

@@ -1,0 +1,1 @@
+"""Observed curves and their standard errors."""

@@ -1,0 +1,92 @@
+"""The multi-state Aalen-Johansen estimate, with R's standard errors and the mean time in each state."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ptmess._arrays import Array, dense_rank, divide
+from ptmess._inference.curves import state_influence
+from ptmess._inference.curves.curves import step_widths
+from ptmess._process.episodes import Episodes
+from ptmess._process.process import Process
+from ptmess._process.risk_sets import RiskSets
+from ptmess._process.time_scales import is_later
+
+# If this many should be at risk in a state and none is, its follow-up was stopped: chance is below 1 in 20,000.
+_TELLING_ABSENCE = 10
+
+
+@dataclass(frozen=True)
+class StateCurve:
+    """The arrays are (times, states), and times[0] stands before every time.
+
+    `sets` has the risk sets of each state, `n_event` counts arrivals, and `stopped` is the time after which a state's
+    probability is unknown though others are still followed (or inf).
+    """
+
+    times: Array
+    sets: list[RiskSets]
+    n_event: Array
+    estimate: Array
+    std_error: Array
+    stopped: Array
+    has_ended: bool
+    changes: state_influence.Changes
+
+    def at(self, times: Array) -> tuple[Array, Array]:
+        """The estimates and their errors; NaN past the last follow-up, unless everyone is in a final state."""
+        end = np.minimum(self.stopped, np.inf if self.has_ended else self.times[-1])
+        unknown, at = is_later(times[:, None], end), self.sets[0].position(times)
+        return np.where(unknown, np.nan, self.estimate[at]), np.where(unknown, np.nan, self.std_error[at])
+
+    def mean_times(self, start: float, horizon: float) -> tuple[Array, Array]:
+        """The mean time in each state between the two times, and its standard error."""
+        widths = step_widths(self.times - start, horizon - start)
+        at_risk, n_units = np.column_stack([x.at_risk for x in self.sets]), self.changes.unit.max() + 1
+        influence = state_influence.area_influences(self.changes, self.estimate, at_risk, widths, n_units)
+        unknown = np.where(is_later(np.array(horizon), self.stopped), np.nan, 0)
+        return widths @ self.estimate + unknown, np.linalg.norm(influence, axis=0) + unknown
+
+
+def state_curve(stays: Episodes, states: list[int], process: Process) -> StateCurve:
+    """`states` starts with event-free and holds all that occur. The stays' near ties must have been merged."""
+    times = np.unique(np.concatenate([[-np.inf], stays.start, stays.stop]))
+    enter, leave = np.searchsorted(times, stays.start), np.searchsorted(times, stays.stop)
+    order = np.argsort(states)
+    origin, target = (order[np.searchsorted(states, x, sorter=order)] for x in (stays.origin, stays.target))
+    weight = np.ones(len(enter)) if stays.cohort.weight is None else stays.cohort.weight[stays.subject]
+    unit, moves = dense_rank(stays.cohort.unit[stays.subject]), target != origin
+    members = (origin == k for k in range(len(states)))
+    sets = [RiskSets(times, enter[rows], leave[rows], moves[rows], weight[rows]) for rows in members]
+
+    at = np.concatenate([leave, enter])
+    in_time = np.argsort(at, kind="stable")
+    ends_and_starts = ((unit, unit), (origin, origin), (target, origin), (-weight, weight))
+    first = np.searchsorted(at[in_time], np.arange(len(times) + 1))
+    changes = state_influence.Changes(first, *(np.concatenate(x)[in_time] for x in ends_and_starts))
+
+    at_risk = np.column_stack([x.at_risk for x in sets])
+    p = np.minimum(state_influence.probabilities(changes, at_risk, 1 - np.column_stack([x.hazard for x in sets])), 1)
+    variance = state_influence.variances(changes, p, at_risk, np.bincount(changes.unit))
+    # What is left when the terms cancel is rounding error, which the root would magnify.
+    certain = (p == 0) | (p > 1 - 1e-14) | (variance < 0) | (unit.max() == 0)
+    std_error = np.sqrt(np.where(certain, 0, variance))
+
+    arrivals = np.bincount((leave * len(states) + target)[moves], minlength=p.size).reshape(p.shape)
+    is_open = np.array([any(not x.same_day_only for x in process.exits(state)) for state in states])
+    stopped = _stopped(sets, p * is_open, np.array(states))
+    return StateCurve(times, sets, arrivals, p, std_error, stopped, not p[-1, is_open].any(), changes)
+
+
+def _stopped(sets: list[RiskSets], open_share: Array, states: Array) -> Array:
+    """Where follow-up stops in one state and goes on in others, it and the states that it leads to are unknown."""
+    stopped, n_risk = np.full(len(states), np.inf), sum(x.n_risk for x in sets)
+    for k, own in enumerate(sets):
+        last = own.exit.max(initial=0)
+        if 0 < last < len(own.times) - 1:
+            share = open_share[last]
+            expected = np.asarray(n_risk)[last + 1] * divide(share[k], share.sum() - share[k])
+            if expected >= _TELLING_ABSENCE:
+                follows = states & states[k] == states[k]
+                stopped[follows] = np.minimum(stopped[follows], own.times[last])
+    return stopped

@@ -1,0 +1,52 @@
+"""The log-rank test of equal cause-specific hazards, with strata and Harrington and Fleming's weights."""
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array, divide
+from ptmess._inference.group_tests.group_scores import GroupScores
+from ptmess._inference.groups import Grouped
+from ptmess._process.risk_sets import RiskSets
+
+
+def log_rank(grouped: Grouped, rho: float = 0) -> GroupScores:
+    """R's survdiff; under weights or clusters, coxph's robust score test with Breslow ties.
+
+    An event at t counts S(t-)^rho, where S is its stratum's Kaplan-Meier curve over all groups.
+    """
+    outcomes = grouped.outcomes
+    sets, stratum_at = _end_to_end(outcomes.risk_sets, grouped.stratum)
+    hazard = sets.cause_hazard(1)
+    emphasis = _survival_before(hazard, stratum_at) ** rho if rho else np.ones(len(hazard))
+    members = [grouped.group == code for code in range(len(grouped.labels))]
+    shares = np.array([divide(sets.over_risk_set(sets.weight * member), sets.at_risk) for member in members])
+    events = sets.at_exit(sets.weight * (sets.status == 1))
+    observed = sets.weight * (sets.status == 1) * emphasis[sets.exit]
+    score = np.array([observed[member].sum() for member in members]) - shares @ (emphasis * events)
+    if not outcomes.needs_robust_variance:
+        spread = emphasis**2 * divide(events * (sets.at_risk - events), sets.at_risk - 1)
+        return GroupScores(score, np.diag(shares @ spread) - (shares * spread) @ shares.T)
+
+    martingale = observed - sets.weight * sets.over_follow_up(emphasis * hazard)
+    residuals = []
+    for member, share in zip(members, shares, strict=True):
+        centre = observed * share[sets.exit] - sets.weight * sets.over_follow_up(share * emphasis * hazard)
+        residuals.append(outcomes.per_unit(member * martingale - centre))
+    by_unit = np.array(residuals)
+    return GroupScores(score, by_unit @ by_unit.T)
+
+
+def _end_to_end(sets: RiskSets, stratum: Array | None) -> tuple[RiskSets, Array]:
+    """Risk sets in which each stratum's times follow those of the one before, and the stratum of each position."""
+    if stratum is None:
+        return sets, np.zeros(len(sets.times))
+    n_times = len(sets.times)
+    offset = stratum * n_times * (sets.exit > 0)
+    keys, at = np.unique(np.concatenate([[0], offset + sets.enter, offset + sets.exit]), return_inverse=True)
+    enter, leave = np.split(at[1:], 2)
+    return RiskSets(sets.times[keys % n_times], enter, leave, sets.status, sets.weight), keys // n_times
+
+
+def _survival_before(hazard: Array, stratum_at: Array) -> Array:
+    staying = pd.Series(np.maximum(1 - hazard, 0)).groupby(stratum_at).shift(fill_value=1.0)
+    return staying.groupby(stratum_at).cumprod().to_numpy()

@@ -1,0 +1,69 @@
+"""The subjects of a study: how they were sampled, and their follow-up for each event."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ptmess._arrays import Array, dense_rank, take
+from ptmess._process.outcomes import Events, Outcomes
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """For one event, a value per subject. A missing outcome has `time` NaN and `status` 0."""
+
+    time: Array
+    status: Array
+    entry: Array | None = None
+
+    def take(self, rows: Array) -> "FollowUp":
+        return FollowUp(self.time[rows], self.status[rows], take(self.entry, rows))
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """`weight` has mean 1, and `cluster` and `stratum` count from 0. Each is None if the study has none.
+
+    With `subject`, which counts from 0 too, each row is one (entry, time] of that subject's follow-up.
+    `stratum_labels` names the strata. A missing stratum is -1, and a missing `offset` NaN.
+    """
+
+    follow_up: Mapping[str, FollowUp]
+    weight: Array | None = None
+    cluster: Array | None = None
+    stratum: Array | None = None
+    subject: Array | None = None
+    stratum_labels: tuple[str, ...] = ()
+    offset: Array | None = None
+
+    def __len__(self) -> int:
+        return len(next(iter(self.follow_up.values())).time)
+
+    @cached_property
+    def events(self) -> Events:
+        """Each event taken alone, with the others as censoring."""
+        return {name: self._outcomes(x) for name, x in self.follow_up.items()}
+
+    def _outcomes(self, follow_up: FollowUp) -> Outcomes:
+        outcomes = Outcomes(follow_up.time, follow_up.status, follow_up.entry, self.weight, self.cluster, self.subject)
+        # As in R, a subject's rows need a robust variance only under weights, or if it can have several events.
+        if self.subject is not None and self.cluster is None and (self.weight is not None or outcomes.recurs):
+            return replace(outcomes, cluster=dense_rank(self.subject))
+        return outcomes
+
+    @property
+    def unit(self) -> Array:
+        """Each subject's independent unit: its cluster, or itself."""
+        return np.arange(len(self)) if self.cluster is None else self.cluster
+
+    @property
+    def has_delayed_entry(self) -> bool:
+        return any(x.entry is not None for x in self.follow_up.values())
+
+    def take(self, rows: Array) -> "Cohort":
+        follow_up = {name: x.take(rows) for name, x in self.follow_up.items()}
+        cluster = None if self.cluster is None else dense_rank(self.cluster[rows])
+        weight, stratum, offset = (take(values, rows) for values in (self.weight, self.stratum, self.offset))
+        return Cohort(follow_up, weight, cluster, stratum, take(self.subject, rows), self.stratum_labels, offset)

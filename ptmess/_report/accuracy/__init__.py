@@ -1,0 +1,1 @@
+"""Results of evaluate(), score() and compare()."""

@@ -1,0 +1,44 @@
+"""Net benefit, as a table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError
+from ptmess._plots import validation as plots
+from ptmess._report.render import Table
+from ptmess._validation.net_benefit import net_benefit
+from ptmess._validation.scored import ScoredEvent
+
+_MEANING = "Net benefit is in true positives per subject. The model treats those predicted at or above the threshold."
+
+
+def net_benefit_table(scored: dict[str, ScoredEvent], thresholds: Any, notes: Sequence[str]) -> Table:
+    at, parts = _read_thresholds(thresholds), []
+    for event, x in scored.items():
+        for column, time in enumerate(x.times):
+            horizon, predicted = x.horizon(time), x.predicted(column)
+            strategies = {
+                "model": net_benefit(horizon, predicted, at),
+                "all": net_benefit(horizon, np.ones(len(predicted)), at),
+                "none": np.zeros(len(at)),
+            }
+            estimates = pd.DataFrame(strategies, at).rename_axis(index="threshold", columns="strategy").unstack()
+            rows = estimates.rename("estimate").reset_index().sort_values("threshold", kind="stable")
+            parts.append(rows.assign(event=event, time=time))
+    frame = pd.concat(parts, ignore_index=True)[["event", "time", "threshold", "strategy", "estimate"]]
+    return Table("Net benefit", frame, [_MEANING, *notes], plots.decision_curve)
+
+
+def _read_thresholds(thresholds: Any) -> Array:
+    if thresholds is None:
+        return np.arange(1, 100) / 100
+    listed = list(thresholds) if pd.api.types.is_list_like(thresholds) else [thresholds]
+    if not listed or not all((pd.api.types.is_float(x) or pd.api.types.is_integer(x)) and 0 <= x < 1 for x in listed):
+        raise PtmessError(
+            f"thresholds must be probabilities from 0 to below 1, such as [0.1, 0.2], not {thresholds!r}."
+        )
+    return np.unique(np.array(listed, float))

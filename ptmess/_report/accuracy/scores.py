@@ -1,0 +1,282 @@
+"""The accuracy of predicted probabilities, as tables."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError, require_count
+from ptmess._inference.curves import curves
+from ptmess._inference.groups import quantile_groups
+from ptmess._plots import estimates as plots
+from ptmess._process.process import Process
+from ptmess._report.accuracy.calibration import curve_table, measures_table
+from ptmess._report.accuracy.net_benefit import net_benefit_table
+from ptmess._report.accuracy.versus import versus_table
+from ptmess._report.journal import Layout, captioned, journal_table
+from ptmess._report.render import Block, Result, Table, estimate_columns, missing_limits, paragraph
+from ptmess._validation import integrals
+from ptmess._validation.accuracy import Horizon
+from ptmess._validation.limits import critical_value, informative_units, n_units
+from ptmess._validation.responses import pseudo_values
+from ptmess._validation.scored import ScoredEvent
+
+_BOUNDS = {"auc": (0, 1), "brier": (0, 1), "ipa": (-np.inf, 1)}
+
+
+class Scores(Result):
+    """The accuracy of predicted incidences. Made by :func:`score` and :meth:`Fit.evaluate`."""
+
+    def __init__(
+        self,
+        scored: dict[str, ScoredEvent],
+        process: Process,
+        notes: Sequence[str],
+        concordance: pd.DataFrame | None = None,
+        predict: Callable[[Array], dict[str, Array]] | None = None,
+    ) -> None:
+        self._notes = [f"Structure: {process.describe()}.", *notes]
+        self._scored, self._predict = scored, predict
+        rows = [
+            {"event": event, "time": time, **row}
+            for event, x in scored.items()
+            for column, time in enumerate(x.times)
+            for row in _accuracy(x.horizon(time), x.predicted(column))
+        ]
+        self._table, self._concordance = pd.DataFrame(rows), concordance
+        if self._table["estimate"].isna().any():
+            self._notes.append("NA marks a time with no events before it, or past the last follow-up.")
+        self._notes += missing_limits(self.tidy())
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per event, time and metric, with estimate, std_error, conf_low and conf_high.
+
+        The metrics are "auc", "brier" and "ipa". :meth:`Fit.evaluate` adds "concordance", which has a time only
+        from a landmark.
+        """
+        if self._concordance is None:
+            return self._table.copy()
+        concordance = self._concordance.assign(metric="concordance").reindex(columns=self._table.columns)
+        return pd.concat([concordance, self._table], ignore_index=True)
+
+    def integrated_brier(self) -> Table:
+        """The mean Brier score from the start of follow-up, or the landmark, to each time.
+
+        :meth:`Fit.evaluate` integrates on a fine grid of its own. :func:`score` has only the times given, and holds
+        each score until the next, as riskRegression's ``summary = "ibs"``. That needs about 20 times, evenly
+        spread; the result is missing for the first few, and with too few in all it is an error.
+        """
+        rows = []
+        for event, x in self._scored.items():
+            if x.is_staggered:
+                raise PtmessError("The integrated Brier score needs one start for all. Give landmark= as a number.")
+            if self._predict is None:
+                means = integrals.on_given_times(x)
+            else:
+                means = integrals.on_fine_grid(x, partial(self._incidence, event))
+            for time, mean in zip(x.times, means, strict=True):
+                critical = critical_value(n_units(x.outcomes, (x.outcomes.status == 1) & (x.outcomes.time <= time)))
+                rows.append(
+                    {"event": event, "time": time, **estimate_columns(mean.estimate, mean.std_error, critical, (0, 1))}
+                )
+        title = "Integrated Brier score"
+        return Table(title, pd.DataFrame(rows), self._notes, partial(plots.lines, x="time", y_label=title))
+
+    def _incidence(self, event: str, times: Array) -> Array:
+        assert self._predict is not None
+        return self._predict(times)[event][self._scored[event].rows]
+
+    def calibration(self, groups: int = 10) -> Table:
+        """Predicted against observed incidence, in groups of equal size by prediction.
+
+        ``tidy()`` has event, time, group, n, predicted (the group's mean), and the group's Aalen-Johansen estimate
+        as observed, with std_error, conf_low and conf_high. Where censoring is modelled, observed uses that model's
+        weights. :meth:`calibration_curve` needs no groups.
+        """
+        groups = require_count("groups", groups, 1)
+        rows = [
+            {"event": event, "time": time, **row}
+            for event, x in self._scored.items()
+            for column, time in enumerate(x.times)
+            for row in _calibration(x, column, groups)
+        ]
+        layout = Layout("Observed", estimate="observed", across=())
+        return Table("Calibration", pd.DataFrame(rows), self._notes, plots.calibration, layout=layout)
+
+    def calibration_measures(self) -> Table:
+        """Observed over expected, calibration intercept and slope, and the integrated calibration index.
+
+        The intercept and slope come from least squares of pseudo-values on the predictions, with a cloglog link and
+        robust standard errors, as ``geepack::geese`` in van Geloven et al. (BMJ 2022). The intercept is that with the
+        slope held at 1. Both leave out predictions of exactly 0 or 1, which are infinite on that scale. Pseudo-values
+        are biased under delayed entry, landmarks that differ between rows, or censoring that depends on covariates;
+        there the known outcomes are used, with the weights of the Brier score.
+
+        The index is the mean distance of :meth:`calibration_curve` from the diagonal. Noise alone makes it positive,
+        which its lower limit allows for.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, time, metric ("oe", "intercept", "slope" or "ici"), estimate, std_error, conf_low and
+            conf_high. ``plot()`` draws the smooth curve.
+
+        Examples
+        --------
+        >>> import pandas as pd, ptmess
+        >>> data = pd.DataFrame({"time": [2, 4, 6, 8], "status": [1, 0, 1, 0]})
+        >>> scores = ptmess.score("Surv(time, status) ~ 1", data, [0.8, 0.4, 0.4, 0.4], times=[5])
+        >>> scores.calibration_measures().tidy().loc[0, ["metric", "estimate"]].tolist()
+        ['oe', np.float64(0.5)]
+        """
+        return measures_table(self._scored, self._notes)
+
+    def calibration_curve(self) -> Table:
+        """The observed incidence as a smooth function of the predicted one, with pointwise 95% limits.
+
+        The smoother is a restricted cubic spline, fitted by least squares to the responses of
+        :meth:`calibration_measures`. It has 3 knots, 4 from 100 events, and 5 from 1,000.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, time, predicted (a grid), share (of the predictions nearest to that point), estimate,
+            std_error, conf_low and conf_high. ``plot()`` draws a panel per event and time, with the band and a
+            histogram of the predictions.
+        """
+        return curve_table(self._scored, self._notes)
+
+    def pseudo_values(self) -> pd.DataFrame:
+        """The jackknife pseudo-values of the observed incidence, as R's ``survival::pseudo``.
+
+        Like R's, they assume censoring that is alike for all.
+
+        Returns
+        -------
+        DataFrame
+            A row per event, time and subject scored: event, time, row (its position among the rows in use), estimate.
+        """
+        tables = [
+            pd.DataFrame(
+                {"event": event, "time": time, "row": x.rows.nonzero()[0], "estimate": pseudo_values(x.outcomes, time)}
+            )
+            for event, x in self._scored.items()
+            for time in x.times
+        ]
+        return pd.concat(tables, ignore_index=True)
+
+    def net_benefit(self, thresholds: Any = None) -> Table:
+        """The net benefit of treating those predicted at or above each threshold, of treating all, and of none.
+
+        It is the share of true positives, less that of false positives times the odds of the threshold. Those with a
+        competing event count as false positives. The shares use the weights of the Brier score; R's ``dcurves::dca``
+        estimates the same from a curve among the treated.
+
+        Parameters
+        ----------
+        thresholds : array of shape (thresholds,), optional
+            Probabilities. The default is 0.01 to 0.99.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, time, threshold, strategy ("model", "all" or "none") and estimate. ``plot()`` draws
+            the decision curve.
+
+        Examples
+        --------
+        >>> import pandas as pd, ptmess
+        >>> data = pd.DataFrame({"time": [2, 4, 6, 8], "status": [1, 0, 1, 0]})
+        >>> scores = ptmess.score("Surv(time, status) ~ 1", data, [0.8, 0.4, 0.4, 0.4], times=[5])
+        >>> scores.net_benefit([0.5]).tidy()["estimate"].round(4).tolist()
+        [0.25, -0.5, 0.0]
+        """
+        return net_benefit_table(self._scored, thresholds, self._notes)
+
+    def versus(self, other: "Scores") -> Table:
+        """Paired differences in AUC and Brier score, as the contrasts of ``riskRegression::Score``.
+
+        Both models get the same weights for censoring. If it was modelled for only one, that model serves both; if
+        in different ways, the result is the mean of the differences under each.
+
+        Parameters
+        ----------
+        other : Scores
+            Of another model, on the same rows in the same order. The events and times that both have are compared.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, time, metric, estimate (this less the other), std_error, conf_low, conf_high and
+            p_value.
+
+        Examples
+        --------
+        >>> import pandas as pd, ptmess
+        >>> data = pd.DataFrame({"time": [2, 4, 6, 8], "status": [1, 0, 1, 0]})
+        >>> this = ptmess.score("Surv(time, status) ~ 1", data, [0.8, 0.4, 0.4, 0.4], times=[5])
+        >>> other = ptmess.score("Surv(time, status) ~ 1", data, [0.5, 0.5, 0.5, 0.5], times=[5])
+        >>> this.versus(other).tidy()["estimate"].round(4).tolist()
+        [0.5, -0.12]
+        """
+        if not isinstance(other, Scores):
+            raise PtmessError(f"versus needs the result of evaluate() or score(), not a {type(other).__name__}.")
+        return versus_table(self._scored, other._scored, self._notes)
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Each metric against time, with a line per event. Returns the axes."""
+        return plots.metrics(self._table, ax=ax)
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        table = self.tidy()
+        by_event = pd.concat([rows for _, rows in table.groupby("event", sort=False)])
+        cells = journal_table(by_event, Layout(), digits)
+        return [*captioned("Accuracy of the predictions", cells), *paragraph(self._notes)]
+
+    def _blocks(self) -> Sequence[Block]:
+        first: list[Block] = []
+        if self._concordance is not None:
+            updated = "the incidence predicted from the landmark to this time, on the events in between"
+            ranked = updated if "time" in self._concordance else "the cause-specific hazard"
+            first = [f"Harrell's C for {ranked}", self._concordance]
+        wide = self._table.loc[self._table["metric"] == "auc", ["event", "time"]]
+        for metric, rows in self._table.groupby("metric"):
+            wide[[metric, f"{metric}_se"]] = rows[["estimate", "std_error"]].to_numpy()
+        return [*first, "Accuracy of the predicted incidence", wide, *paragraph(self._notes)]
+
+
+def _accuracy(horizon: Horizon, predicted: Array) -> list[dict[str, Any]]:
+    brier, critical = horizon.brier(predicted), critical_value(informative_units(horizon))
+    measures = {"auc": horizon.auc(predicted), "brier": brier, "ipa": horizon.ipa(brier)}
+    return [
+        {"metric": name, **estimate_columns(x.estimate, x.std_error, critical, _BOUNDS[name])}
+        for name, x in measures.items()
+    ]
+
+
+def _calibration(scored: ScoredEvent, column: int, n_groups: int) -> list[dict[str, float]]:
+    time = scored.times[column]
+    started = scored.has_started(time)
+    if not started.any():
+        return []
+    outcomes, predicted = scored.outcomes.take(started), scored.predicted(column)[started]
+    group, rows = quantile_groups(predicted, outcomes.mass, n_groups), []
+    for number in range(group.max() + 1):
+        members = outcomes.take(group == number)
+        if scored.is_staggered or scored.is_censoring_modelled:
+            in_group = np.zeros(len(scored.rows), bool)
+            in_group[np.flatnonzero(scored.rows)[started][group == number]] = True
+            share = scored.among(in_group).horizon(time).observed()
+            observed, std_error = np.array([share.estimate]), np.array([share.std_error])
+        else:
+            observed, std_error = curves.aalen_johansen(members).at(np.array([time]))
+        low, high = curves.interval(observed, std_error, "log-log", 0.95)
+        mean = np.average(predicted[group == number], weights=members.mass)
+        values = {"observed": observed, "std_error": std_error, "conf_low": low, "conf_high": high}
+        rows.append(
+            {"group": number + 1, "n": len(members.time), "predicted": mean} | {k: x[0] for k, x in values.items()}
+        )
+    return rows

@@ -1,0 +1,90 @@
+"""Paired differences in accuracy between two sets of predictions for one cohort."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array, dense_rank
+from ptmess._errors import PtmessError, listing
+from ptmess._plots import validation as plots
+from ptmess._report.render import Table, estimate_columns, missing_limits
+from ptmess._validation.accuracy import Estimate, Horizon
+from ptmess._validation.limits import critical_value, informative_units, p_value
+from ptmess._validation.scored import ScoredEvent
+
+_MEANING = "This model is the better one where the difference in AUC is positive, or that in Brier score negative."
+_SAME_WEIGHTS = (
+    "Censoring was modelled in different ways for the two. Here both get the same weights, so a difference is not "
+    "exactly that of their own scores. The notes below are those of this model."
+)
+
+
+def versus_table(ours: dict[str, ScoredEvent], theirs: dict[str, ScoredEvent], notes: Sequence[str]) -> Table:
+    events = [event for event in ours if event in theirs]
+    if not events:
+        raise PtmessError(f"The two scores share no event: one has {listing(ours)}, and the other {listing(theirs)}.")
+    rows, is_reweighted = [], False
+    for event in events:
+        this, other = ours[event], theirs[event]
+        _require_same_cohort(event, this, other)
+        for time, column, other_column in zip(*_shared_times(event, this, other), strict=True):
+            own = [this.horizon(time), other.horizon(time)]
+            is_reweighted |= not np.allclose(own[0].mass, own[1].mass, rtol=1e-9, atol=0)
+            # Where either found that censoring is not alike for all, Kaplan-Meier weights are biased for both.
+            modelled = [horizon for horizon, x in zip(own, (this, other), strict=True) if x.is_censoring_modelled]
+            horizons = modelled or own[:1]
+            differences = _differences(horizons, this.predicted(column), other.predicted(other_column))
+            rows += [{"event": event, "time": time, **row} for row in differences]
+    frame = pd.DataFrame(rows)
+    notes = [_MEANING, *[_SAME_WEIGHTS] * is_reweighted, *notes, *missing_limits(frame)]
+    return Table("Accuracy of this model less the other's", frame, list(dict.fromkeys(notes)), plots.differences)
+
+
+def _differences(horizons: list[Horizon], ours: Array, theirs: Array) -> Iterator[dict[str, Any]]:
+    """The mean over the horizons' weights, so that to swap the models changes only the sign."""
+    units = min(map(informative_units, horizons))
+    by_metric = {
+        "auc": [(x.auc(ours), x.auc(theirs)) for x in horizons],
+        "brier": [(x.brier(ours), x.brier(theirs)) for x in horizons],
+    }
+    for metric, pairs in by_metric.items():
+        estimate = float(np.mean([this.estimate - other.estimate for this, other in pairs]))
+        influence = np.mean([this.influence - other.influence for this, other in pairs], axis=0)
+        std_error = Estimate(estimate, influence).std_error
+        columns = estimate_columns(estimate, std_error, critical_value(units), (-1, 1))
+        yield {"metric": metric, **columns, "p_value": p_value(estimate, std_error, units)}
+
+
+def _shared_times(event: str, this: ScoredEvent, other: ScoredEvent) -> tuple[Array, Array, Array]:
+    """The times, and their columns in each."""
+    times, columns, other_columns = np.intersect1d(this.times, other.times, return_indices=True)
+    if not len(times):
+        raise PtmessError(
+            f"The two scores share no time for {event!r}: one has {listing(this.times)}, and the other "
+            f"{listing(other.times)}. Give both the same times=."
+        )
+    return times, columns, other_columns
+
+
+def _require_same_cohort(event: str, this: ScoredEvent, other: ScoredEvent) -> None:
+    ours, theirs = _design(this), _design(other)
+    for name, values in ours.items():
+        if values.shape != theirs[name].shape or not np.allclose(values, theirs[name], rtol=1e-9, atol=0):
+            raise PtmessError(
+                f"versus pairs the subjects, but the two scores differ in the {name} for {event!r}. Score both models "
+                "on the same rows in the same order, with the same outcomes, landmark, weights and clusters."
+            )
+
+
+def _design(scored: ScoredEvent) -> dict[str, Array]:
+    x, n = scored.outcomes, len(scored.outcomes.time)
+    return {
+        "rows": scored.rows,
+        "times": x.time,
+        "statuses or competing events": x.status,
+        "entry times or landmarks": np.zeros(n) if x.entry is None else x.entry,
+        "weights": x.mass if scored.from_start is None else scored.from_start.mass[scored.rows],
+        "clusters": np.arange(n) if x.cluster is None else dense_rank(x.cluster),
+    }

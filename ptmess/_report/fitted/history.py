@@ -1,0 +1,82 @@
+"""How the events depend on each other: the transitions that were seen, and each event's effect on the others."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._hazards.history_effects import HistoryEffects
+from ptmess._inference.curves.curves import normal_quantile
+from ptmess._plots.history import diagram, forest
+from ptmess._process.cohort import Cohort
+from ptmess._process.episodes import make_episodes
+from ptmess._process.process import Process
+from ptmess._report.journal import Layout
+from ptmess._report.render import Table
+
+EFFECTS_TITLE = "Hazard ratios after an earlier event, given the risk scores, with 95% limits"
+NOT_ESTIMABLE = "A hazard ratio is NA unless the event was seen both with and without the earlier one."
+
+
+@dataclass(frozen=True)
+class HistoryFindings:
+    """`transitions` has a row of origin, target and count for each that was seen.
+
+    In the other arrays, [k, j] is about event k after event j.
+    """
+
+    transitions: Array
+    log_ratio: Array
+    std_error: Array
+    n_after: Array
+
+
+def summarise_history(cohort: Cohort, process: Process, effects: list[HistoryEffects]) -> HistoryFindings | None:
+    if not process.is_within_limit:
+        return None
+    episodes = make_episodes(cohort, process)
+    counts = pd.DataFrame({"origin": episodes.origin, "target": episodes.target}).value_counts()
+    seen = [(a, b, counts[a, b]) for a in process.states for b in process.states if a != b and (a, b) in counts.index]
+    return HistoryFindings(
+        transitions=np.array(seen, np.int64).reshape(-1, 3),
+        log_ratio=np.array([x.log_ratio for x in effects]),
+        std_error=np.array([x.std_error for x in effects]),
+        n_after=np.array([x.n_event for x in effects], np.int64),
+    )
+
+
+def transitions_table(process: Process, findings: HistoryFindings) -> Table:
+    origin, target, n_event = findings.transitions.T
+    names = {"from": [process.name(x) for x in origin], "to": [process.name(x) for x in target]}
+    happened = {process.name(x): process.happened(x) for x in process.states}
+    table = pd.DataFrame({**names, "n_event": n_event})
+    return Table("Observed transitions", table, plot=partial(diagram, happened=happened))
+
+
+def effects_frame(process: Process, findings: HistoryFindings) -> pd.DataFrame:
+    """A row for each event and each other that it can follow."""
+    cannot_follow = process.rules_out | process.implies
+    can_follow = [[j != k and (j, k) not in cannot_follow for j in process.events] for k in process.events]
+    event, after = np.nonzero(np.array(can_follow))
+    log_ratio, std_error = findings.log_ratio[event, after], findings.std_error[event, after]
+    reach = normal_quantile(0.95) * std_error
+    return pd.DataFrame(
+        {
+            "event": np.array(process.events)[event],
+            "after": np.array(process.events)[after],
+            "estimate": np.exp(log_ratio),
+            "conf_low": np.exp(log_ratio - reach),
+            "conf_high": np.exp(log_ratio + reach),
+            "std_error": std_error,
+            "n_event": findings.n_after[event, after],
+        }
+    )
+
+
+def effects_table(process: Process, findings: HistoryFindings) -> Table:
+    table = effects_frame(process, findings)
+    notes = [NOT_ESTIMABLE] if table["estimate"].isna().any() else []
+    notes = ["No event can follow another."] if table.empty else notes
+    return Table(EFFECTS_TITLE, table, notes, plot=forest, layout=Layout("Hazard ratio"))

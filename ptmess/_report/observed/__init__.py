@@ -1,0 +1,1 @@
+"""Results of survfit() and coxph()."""

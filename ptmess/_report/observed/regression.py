@@ -1,0 +1,283 @@
+"""Cox models as tables: hazard ratios, tests of terms, and the test of proportional hazards."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError, listing, require_choice
+from ptmess._inference.cox import regression_tests as tests
+from ptmess._inference.cox.regression import ALIASED, INFINITE, UNSETTLED, Regression
+from ptmess._inference.curves.curves import normal_quantile
+from ptmess._plots import regression as plots
+from ptmess._report.journal import estimate_text, p_text
+from ptmess._report.render import Block, Result, Table, paragraph
+
+_FLAWS = {
+    INFINITE: "infinite, as when a group has no events. Merge levels, or use anova(test='lr')",
+    ALIASED: "aliased, being constant or determined by earlier terms among those at risk",
+    UNSETTLED: "not determined, as the fit does not converge. Use fewer terms",
+}
+# Each model takes two columns, and more than this many make a table wider than a page.
+_MOST_ACROSS = 2
+# Past this, the ends of an interval are of such different sizes that no one number of decimals suits them.
+_HUGE_RATIO = 1000
+
+
+@dataclass(frozen=True)
+class EventModel:
+    """The model of one event or transition. `lines` has a term, a level and a column (-1 for a reference level)."""
+
+    regression: Regression
+    names: list[str]
+    terms: dict[str, Array]
+    lines: Sequence[tuple[str, str, int]]
+    n: int
+    n_dropped: int
+
+    @property
+    def n_event(self) -> int:
+        return len(self.regression.problem.data.cases)
+
+    def terms_and_all(self) -> list[tuple[str, Array]]:
+        return [*self.terms.items(), ("GLOBAL", np.arange(len(self.names)))]
+
+    def other_reference(self, term: str, column: int) -> str | None:
+        """The aliased level that this one is in fact compared with, where it cannot be with the factor's first."""
+        fit, columns = self.regression, self.terms[term]
+        levels = {place: level for name, level, place in self.lines if name == term}
+        if -1 not in levels:
+            return None
+        for aliased in columns[np.isclose(fit.aliases[fit.fitted == column][0, columns], -1)]:
+            slopes = fit.aliases[np.isin(fit.fitted, columns), aliased]
+            if np.allclose(slopes[slopes != 0], -1):
+                return levels[aliased]
+        return None
+
+
+class CoxModels(Result):
+    """A Cox model for each event or transition. Made by :func:`coxph`."""
+
+    def __init__(
+        self, models: dict[str, EventModel], title: str, ratio: str, notes: Sequence[str], conf_level: float
+    ) -> None:
+        self._models, self._title, self._ratio, self._notes, self._level = models, title, ratio, notes, conf_level
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per event and coefficient, as ``broom::tidy``.
+
+        The columns are event, term, estimate (the log hazard ratio), std_error, statistic (z), p_value, hazard_ratio,
+        and conf_low and conf_high of the ratio. An infinite or aliased coefficient has NaN in all numbers.
+        """
+        return pd.concat([self._coefficients(event) for event in self._models], ignore_index=True)
+
+    def _coefficients(self, event: str) -> pd.DataFrame:
+        from scipy.special import ndtr
+
+        model = self._models[event]
+        fit = model.regression
+        estimate, std_error = fit.per_column(fit.beta), np.sqrt(fit.per_column(np.diag(fit.variance)))
+        z, reach = estimate / std_error, normal_quantile(self._level) * std_error
+        with np.errstate(over="ignore"):  # a covariate in tiny units
+            ratio, low, high = np.exp([estimate, estimate - reach, estimate + reach])
+        logs = {"estimate": estimate, "std_error": std_error, "statistic": z, "p_value": 2 * ndtr(-np.abs(z))}
+        ratios = {"hazard_ratio": ratio, "conf_low": low, "conf_high": high}
+        return pd.DataFrame({"event": event, "term": model.names} | logs | ratios)
+
+    def glance(self) -> Table:
+        """A row per event, as ``broom::glance``.
+
+        The columns are event, n, n_event, n_dropped (rows with a missing value), log_likelihood, and Wald's test that
+        all coefficients are 0: statistic, df and p_value.
+        """
+        rows = [
+            {"event": event, "n": x.n, "n_event": x.n_event, "n_dropped": x.n_dropped}
+            | {"log_likelihood": x.regression.likelihood.value}
+            | _test_columns(tests.wald(x.regression, x.regression.fitted))
+            for event, x in self._models.items()
+        ]
+        return Table("Models, with Wald's test of all terms", pd.DataFrame(rows), self._flaw_notes())
+
+    def vcov(self, event: str | None = None) -> pd.DataFrame:
+        """The variance matrix of one event's coefficients, as R's ``vcov``. With one event, it needs no name."""
+        event = next(iter(self._models)) if event is None and len(self._models) == 1 else event
+        require_choice("event", event, self._models)
+        model = self._models[str(event)]
+        fit = model.regression
+        sound, variance = fit.fitted[fit.is_sound], np.full((len(model.names),) * 2, np.nan)
+        variance[np.ix_(sound, sound)] = fit.variance[np.ix_(fit.is_sound, fit.is_sound)]
+        return pd.DataFrame(variance, model.names, model.names)
+
+    def anova(self, *, test: str = "wald") -> Table:
+        """A test of each term with all its levels, given the other terms, and a GLOBAL one of all terms.
+
+        Parameters
+        ----------
+        test : {"wald", "lr"}
+            "lr" is the likelihood-ratio test, as R's ``drop1(fit, test="Chisq")``. It also serves where a coefficient
+            is infinite, but not under weights, clusters or Fine-Gray's model.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, term, statistic, df and p_value. A term within an interaction is tested where the
+            other variable is 0 or at its reference level.
+        """
+        require_choice("test", test, ("wald", "lr"))
+        if test == "lr" and any(x.regression.problem.is_robust for x in self._models.values()):
+            raise PtmessError(
+                "A likelihood ratio is no chi-square under weights, clusters, recurrent events or Fine-Gray's model. "
+                "Use test='wald', which takes the robust variance."
+            )
+
+        def tested(fit: Regression, columns: Array) -> tests.ChiSquare:
+            return (
+                tests.wald(fit, columns) if test == "wald" else tests.likelihood_ratio(fit, tests.without(fit, columns))
+            )
+
+        rows = [
+            {"event": event, "term": term} | _test_columns(tested(model.regression, columns))
+            for event, model in self._models.items()
+            for term, columns in model.terms_and_all()
+        ]
+        title = "Wald tests" if test == "wald" else "Likelihood-ratio tests"
+        return Table(f"{title} of each term, given the others", pd.DataFrame(rows), self._flaw_notes())
+
+    def zph(self, *, transform: str = "km") -> Table:
+        """The test of proportional hazards for each term and for all, as R's ``cox.zph``.
+
+        Parameters
+        ----------
+        transform : {"km", "rank", "identity", "log"}
+            The scale of time on which a coefficient is tested for a linear trend.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, term, statistic, df and p_value. R's test takes rows as independent and unweighted
+            evidence, so where errors are robust, robust_statistic and p_robust give the test that holds. Fine-Gray's
+            model has only the robust test. ``plot()`` shows each log hazard ratio over time.
+        """
+        require_choice("transform", transform, tests.TRANSFORMS)
+        frame = pd.DataFrame([row for event in self._models for row in self._trend_rows(event, transform)])
+        notes = ["A small p-value says that the hazard ratio changes with time.", *self._flaw_notes()]
+        if "p_robust" in frame:
+            notes.insert(1, "Read p_robust: p_value is R's, for weights of mean 1, and takes the rows as independent.")
+
+        def plot(_: pd.DataFrame, ax: Any = None) -> Any:
+            return plots.effects_over_time(pd.concat(map(self._scaled_residuals, self._models)), ax=ax)
+
+        return Table("Test of proportional hazards", frame, notes, plot)
+
+    def _trend_rows(self, event: str, transform: str) -> Iterator[dict[str, Any]]:
+        model = self._models[event]
+        problem = model.regression.problem
+        if transform == "log" and (problem.data.sets.times[problem.data.event_positions] <= 0).any():
+            raise PtmessError(f"{event!r} happens at time 0, which has no logarithm. Use transform='km'.")
+        trend, is_fine_gray = tests.TimeTrend(model.regression, transform), problem.subdistribution is not None
+        for term, columns in model.terms_and_all():
+            row = {"event": event, "term": term} | _test_columns(trend.test(columns, robust=is_fine_gray))
+            if problem.is_robust and not is_fine_gray:
+                robust = _test_columns(trend.test(columns, robust=True))
+                row |= {"robust_statistic": robust["statistic"], "p_robust": robust["p_value"]}
+            yield row
+
+    def _scaled_residuals(self, event: str) -> pd.DataFrame:
+        """Schoenfeld's residuals, scaled so that their mean at a time is the log hazard ratio then."""
+        model = self._models[event]
+        fit = model.regression
+        data, weight = fit.problem.data, fit.likelihood.case_weight
+        scaled = fit.beta + len(weight) * weight[:, None] * fit.likelihood.schoenfeld_residuals() @ fit.model_variance
+        wide = pd.DataFrame(scaled, data.sets.times[data.sets.exit[data.cases]]).loc[:, fit.is_sound]
+        long = wide.rename_axis("time").reset_index().melt("time", var_name="column", value_name="residual")
+        column = long["column"].to_numpy(int)
+        return long.assign(event=event, term=np.array(model.names)[fit.fitted[column]], estimate=fit.beta[column])
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """The forest plot, on `ax` (one per event) or on a new figure. Returns the axes."""
+        lines = self._lines(None)
+        label = lines["term"].where(lines["level"] == "", lines["term"] + ": " + lines["level"])
+        return plots.forest(lines.assign(label=label), x_label=self._heading, ax=ax)
+
+    @property
+    def _heading(self) -> str:
+        return f"{self._ratio} ({100 * self._level:g}% CI)"
+
+    def _lines(self, digits: int | None) -> pd.DataFrame:
+        """The coefficients with the reference levels among them, each with its text."""
+        rows = []
+        for event, model in self._models.items():
+            coefficients = self._coefficients(event).to_dict("records")
+            for term, level, column in model.lines:
+                row = dict.fromkeys(["hazard_ratio", "conf_low", "conf_high"], np.nan) | {"text": "Reference", "p": ""}
+                if column >= 0 and model.regression.flaws[column]:
+                    row["text"] = "Not estimable"
+                elif column >= 0:
+                    x = coefficients[column]
+                    text = _ratio_text(x["hazard_ratio"], x["conf_low"], x["conf_high"], digits)
+                    if (reference := model.other_reference(term, column)) is not None:
+                        text += f" against {reference}"
+                    row = x | {"text": text, "p": p_text(x["p_value"])}
+                rows.append(row | {"event": event, "term": term, "level": level, "is_reference": column < 0})
+        return pd.DataFrame(rows)
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        lines = self._lines(digits)
+        if len(self._models) > _MOST_ACROSS:
+            headings = {"event": "Event", "term": "Variable", "level": "Level", "text": self._heading, "p": "P value"}
+            table = lines[list(headings)].rename(columns=headings)
+        else:
+            table = self._side_by_side(lines)
+        table = table if table["Level"].any() else table.drop(columns="Level")
+        return [self._title, table, *paragraph(self._all_notes())]
+
+    def _side_by_side(self, lines: pd.DataFrame) -> pd.DataFrame:
+        keys = pd.MultiIndex.from_frame(lines[["term", "level"]].drop_duplicates(), names=["Variable", "Level"])
+        table = pd.DataFrame(index=keys)
+        for event, rows in lines.groupby("event", sort=False):
+            cells = rows.set_index(["term", "level"]).reindex(keys, fill_value=np.nan)
+            prefix = f"{event}: " * (len(self._models) > 1)
+            table[prefix + self._heading], table[prefix + "P value"] = cells["text"].fillna(""), cells["p"].fillna("")
+        return table.reset_index()
+
+    def _blocks(self) -> Sequence[Block]:
+        shown = ["event", "term", "estimate", "std_error", "hazard_ratio", "conf_low", "conf_high", "p_value"]
+        return [self._title, self.tidy()[shown], *paragraph(self._all_notes())]
+
+    def _all_notes(self) -> list[str]:
+        counts = [
+            f"{event}: {x.n_event:,} event{'s' * (x.n_event != 1)} in {x.n:,} rows"
+            + (f"; rows left out for a missing value: {x.n_dropped:,}." if x.n_dropped else ".")
+            for event, x in self._models.items()
+        ]
+        return [*counts, *self._flaw_notes(), *self._notes]
+
+    def _flaw_notes(self) -> list[str]:
+        flaws = [
+            f"{event}: no estimate for {listing(names, 20)}: {reason}."
+            for event, model in self._models.items()
+            for flaw, reason in _FLAWS.items()
+            if (names := np.array(model.names)[model.regression.flaws == flaw].tolist())
+        ]
+        return flaws + [
+            f"{event}: the effect of {listing(np.array(x.names)[fit.aliases.any(axis=0)].tolist(), 20)} is part of the "
+            f"estimate for {listing(np.array(x.names)[fit.fitted[fit.aliases.any(axis=1)]].tolist(), 20)}."
+            for event, x in self._models.items()
+            if (fit := x.regression).aliases.any()
+        ]
+
+
+def _ratio_text(ratio: float, low: float, high: float, digits: int | None) -> str:
+    if digits is None and high > _HUGE_RATIO:
+        return f"{ratio:.3g} ({low:.3g} to {high:.3g})"
+    return estimate_text(ratio, (low, high), digits)
+
+
+def _test_columns(test: tests.ChiSquare) -> dict[str, Any]:
+    from scipy.special import chdtrc
+
+    statistic, df = test
+    return {"statistic": statistic, "df": df, "p_value": float(chdtrc(df, statistic))}

@@ -1,0 +1,175 @@
+"""Observed probabilities of the states, and the tables that come from them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._data.arguments import read_time, read_times
+from ptmess._errors import PtmessError
+from ptmess._inference.curves import curves
+from ptmess._inference.curves.state_curves import StateCurve, state_curve
+from ptmess._plots.estimates import dots
+from ptmess._plots.states import stacked
+from ptmess._plots.time_axis import TimeAxis
+from ptmess._process.episodes import Episodes
+from ptmess._process.process import EVENT_FREE, Process
+from ptmess._report.journal import Layout
+from ptmess._report.render import Block, Result, Table, paragraph
+
+_TITLE = "Aalen-Johansen probability of each state"
+
+
+class StateCurves(Result):
+    """The probability of each state that occurs, per group. Made by :func:`survfit` with ``type="state"``."""
+
+    def __init__(
+        self,
+        groups: dict[str, Episodes],
+        process: Process,
+        landmark: float | None,
+        notes: Sequence[str],
+        conf_type: str,
+        conf_level: float,
+    ) -> None:
+        reached = np.concatenate([x for stays in groups.values() for x in (stays.origin, stays.target)])
+        occurring = {EVENT_FREE, *np.unique(reached).tolist()}
+        states = [state for state in process.states if state in occurring]
+        self._names, self._landmark = [process.name(state) for state in states], landmark
+        self._start = landmark or 0.0
+        self._conf_type, self._conf_level = conf_type, conf_level
+        self._layout = Layout(conf_level=conf_level)
+        self._curves = {group: state_curve(stays, states, process) for group, stays in groups.items()}
+        self._sizes = {group: len(np.unique(stays.subject)) for group, stays in groups.items()}
+        self._notes = list(notes)
+        self._stopped = min(x.stopped.min() for x in self._curves.values())
+        if np.isfinite(self._stopped):
+            self._notes.append(f"Follow-up in a state stops at {self._stopped:g}. What depends on it is NA after that.")
+        if any(x.ends_early[x.is_thin].any() for curve in self._curves.values() for x in curve.sets[:1]):
+            self._notes.append("All at risk had an event before most had entered. Start later, with landmark=.")
+
+    def _stack(self, columns: Callable[[str, StateCurve], dict[str, Any]]) -> pd.DataFrame:
+        """`columns` gives a group's values, each of which broadcasts to (times, states)."""
+        parts = []
+        for group, curve in self._curves.items():
+            values = columns(group, curve)
+            shape = np.atleast_2d(values["estimate"]).shape
+            flat = {name: np.broadcast_to(x, shape).ravel("F") for name, x in values.items()}
+            parts.append(pd.DataFrame({"state": np.repeat(np.arange(shape[1]), shape[0]), "group": group, **flat}))
+        table = pd.concat(parts).sort_values("state", kind="stable", ignore_index=True)
+        return table.assign(state=pd.Index(self._names).take(table["state"]))
+
+    def _table(self, curve: StateCurve, times: Array) -> dict[str, Array]:
+        """At ascending times, with events and censorings counted from the one before."""
+        at, before = curve.sets[0].position(times), 0
+        n_risk = np.column_stack([x.n_risk for x in curve.sets])
+        # Where follow-up starts, those who enter then count.
+        ahead = np.maximum(curve.sets[0].position(times) + ~np.isin(times, curve.times), 1)
+        if self._landmark is not None:
+            before = int(curve.sets[0].position(np.array(self._landmark)))
+            ahead = np.maximum(ahead, before + 1)
+        counts = {"n_risk": np.vstack([n_risk, 0 * n_risk[:1]])[ahead]}
+        censored = np.column_stack([x.at_exit(x.status == 0) for x in curve.sets])
+        for name, steps in (("n_event", curve.n_event), ("n_censor", censored)):
+            counts[name] = np.diff(np.cumsum(steps, axis=0)[np.r_[before, at]], axis=0)
+        estimate, std_error = curve.at(times)
+        low, high = curves.interval(estimate, std_error, self._conf_type, self._conf_level)
+        estimates = {"estimate": estimate, "std_error": std_error, "conf_low": low, "conf_high": high}
+        return {"time": times[:, None], **{name: n.astype(int) for name, n in counts.items()}, **estimates}
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per state, group and observed time.
+
+        The columns are state, group, time, n_risk, n_event, n_censor, estimate, std_error, conf_low and conf_high.
+        As in R, n_risk and n_censor count those in the state, and n_event those who arrive in it.
+        """
+        return self._stack(lambda _, curve: self._table(curve, _observed_times(curve)))
+
+    def at(self, times: Any) -> Table:
+        """The probabilities at chosen times, as R's ``summary(fit, times=)``.
+
+        n_event and n_censor count from the next earlier time asked for. Past the last follow-up the estimate is
+        missing, unless everyone has reached a final state.
+        """
+        distinct, asked = np.unique(read_times(times), return_inverse=True)
+        self._require_from_landmark(distinct[0])
+        table = self._stack(lambda _, curve: {name: x[asked] for name, x in self._table(curve, distinct).items()})
+        return Table(
+            _TITLE, table, self._notes, lambda frame, ax: stacked(frame, ax=ax, steps=False), layout=self._layout
+        )
+
+    def rmst(self, time: Any = None) -> Table:
+        """The mean time in each state up to `time`, as R's ``rmean``, with the standard error of its ``std.auc``.
+
+        It counts from the landmark, if there is one. The default is the last time at which every group's states
+        are known.
+        """
+        ends = {group: x.times[-1] for group, x in self._curves.items() if not x.has_ended}
+        last = min(max(x.times[-1] for x in self._curves.values()), self._stopped, *ends.values())
+        end = last if time is None else read_time(time, "time")
+        self._require_from_landmark(end)
+
+        def columns(_: str, curve: StateCurve) -> dict[str, Any]:
+            mean, error = curve.mean_times(self._start, end)
+            reach = curves.normal_quantile(self._conf_level) * error
+            low, high = np.clip([mean - reach, mean + reach], 0, end - self._start)
+            return {"time": end, "estimate": mean, "std_error": error, "conf_low": low, "conf_high": high}
+
+        def plot(table: pd.DataFrame, ax: Any) -> Any:
+            return dots(table.rename(columns={"state": "event"}), x_label="Mean time in the state", ax=ax)
+
+        notes = [
+            f"Follow-up in {group} ends at {known:g}. The means assume no event after that."
+            for group, known in ends.items()
+            if known < end
+        ]
+        notes += self._notes
+        return Table("Restricted mean time in each state", self._stack(columns), notes, plot, layout=self._layout)
+
+    def _require_from_landmark(self, time: float) -> None:
+        if time < self._start:
+            raise PtmessError(
+                f"The time {time:g} lies before the landmark {self._start:g}. Times count from the origin, as in the "
+                f"data: for {time:g} after the landmark, ask for {time + self._start:g}."
+            )
+
+    def _journal(self, digits: int | None) -> Sequence[Block]:
+        return self.rmst()._journal(digits)
+
+    def plot(
+        self,
+        *,
+        ax: Any = None,
+        xlim: Any = None,
+        times: Any = None,
+        xlabel: str | None = None,
+        ylabel: str | None = None,
+        labels: Any = None,
+    ) -> Any:
+        """A panel per group, with the states stacked. Returns the axes.
+
+        The arguments are those of :meth:`Curves.plot`; `labels` renames states and groups.
+        """
+        table = self._stack(lambda _, x: self._table(x, np.union1d(self._start, _observed_times(x))))
+        return stacked(table, ax=ax, axis=TimeAxis(xlim, times, xlabel, ylabel), labels=labels)
+
+    def _blocks(self) -> Sequence[Block]:
+        def counts(group: str, curve: StateCurve) -> dict[str, Any]:
+            last = self._table(curve, curve.times[-1:])
+            return {"n": self._sizes[group], "n_event": last["n_event"], "estimate": last["estimate"]}
+
+        means = self.rmst().tidy()
+        table = self._stack(counts).drop(columns="estimate")
+        table = table.assign(rmean=means["estimate"], rmean_std_error=means["std_error"])
+        meaning = f"rmean is the mean time in the state from {self._start:g} to {means['time'].iloc[0]:g}."
+        return [
+            _TITLE,
+            table.dropna(axis="columns", how="all"),
+            *paragraph([f"n_event counts arrivals. {meaning}", *self._notes]),
+        ]
+
+
+def _observed_times(curve: StateCurve) -> Array:
+    return curve.times[np.unique(np.concatenate([x.exit for x in curve.sets]))]

@@ -1,0 +1,167 @@
+"""A Cox model of censoring, and the weights that make those still followed stand for everyone."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ptmess._arrays import Array, divide, dot
+from ptmess._inference.cox.likelihood import CoxData, PartialLikelihood, fit_cox, relative_risk
+from ptmess._process.outcomes import Outcomes
+from ptmess._process.risk_sets import RiskSets
+
+# Early drop-out and the close of a study have different causes, so each stage of follow-up has its own coefficients.
+_MOST_STAGES, _CENSORED_PER_STAGE = 4, 200
+# Weights are held for a period. With a twentieth of the censoring in each, the error is far below the sampling error.
+_N_PERIODS = 20
+# A prior standard deviation of 2, on standardised columns, only keeps the coefficients finite.
+_PRIOR_PRECISION = 2.0**-2
+# A log weight beyond this is capped anyway, and would overflow.
+_LARGEST_LOG_WEIGHT = 30
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The risk sets of censoring in a stretch of follow-up, for the subjects in `rows`."""
+
+    sets: RiskSets
+    rows: Array
+
+    def fit(self, columns: Array, start: Array) -> Array:
+        """Every subject's log risk. `columns` is (subjects, columns), and `start` an earlier fit's log risks."""
+        data = CoxData(self.sets, self.sets.status, columns[self.rows], start[self.rows])
+        n_columns = columns.shape[1]
+        return start + columns @ fit_cox(data, np.zeros(n_columns), np.full(n_columns, _PRIOR_PRECISION)).beta
+
+    def likelihood(self, log_risk: Array) -> PartialLikelihood:
+        return PartialLikelihood(CoxData(self.sets, self.sets.status, log_risk[self.rows, None]), np.ones(1))
+
+
+def censoring_stages(outcomes: Outcomes, until: float) -> list[Stage]:
+    """Stretches with equal numbers censored, up to a time. Where an event and a censoring tie, the event is first."""
+    sets = outcomes.risk_sets
+    # Those censored at the very end have nobody to stand for them.
+    last = min(int(sets.position(until)), int(sets.exit.max()) - 1)
+    is_censored = (sets.status == 0) & (sets.exit <= last) & (sets.exit > sets.enter)
+    if not is_censored.any():
+        return []
+    leave = np.maximum(sets.exit - (sets.status > 0), sets.enter)
+    weight = sets.weight / sets.weight.mean()
+    of_censoring = RiskSets(sets.times, sets.enter, leave, is_censored.astype(np.int8), weight)
+    n_stages = int(np.clip(is_censored.sum() // _CENSORED_PER_STAGE, 1, _MOST_STAGES))
+    ends = [0, *_quantile_positions(sets.exit[is_censored], n_stages)]
+    return [Stage(*of_censoring.between(start + 1, end + 1)) for start, end in pairwise(ends)]
+
+
+def _quantile_positions(positions: Array, count: int) -> Array:
+    return np.unique(np.quantile(positions, np.arange(1, count + 1) / count, method="lower"))
+
+
+@dataclass(frozen=True)
+class Periods:
+    """Follow-up split into periods. Each row of `sets` is a part of one `subject`'s, and has that period's weight."""
+
+    sets: RiskSets
+    subject: Array
+    first: Array
+    last: Array
+    ends: Array
+
+    def weight_at(self, position: int) -> Array:
+        """Per subject, the weight at a position; or the nearest, for one who is not then at risk."""
+        periods_on = np.searchsorted(self.ends, position) - np.searchsorted(self.ends, self.sets.enter[self.first] + 1)
+        return self.sets.weight[np.clip(self.first + periods_on, self.first, self.last)]
+
+
+@dataclass(frozen=True)
+class CensoringModel:
+    """Per stage: the baseline's `times` and `cumulative` hazard, and a row of `risk`, which is (stages, subjects)."""
+
+    times: tuple[Array, ...]
+    cumulative: tuple[Array, ...]
+    risk: Array
+    period_ends: Array
+
+    def take(self, rows: Array) -> "CensoringModel":
+        return replace(self, risk=self.risk[:, rows])
+
+    def _baseline(self, times: Array, *, before: bool = False) -> Array:
+        """Shape (stages, times)."""
+        positions = (np.searchsorted(own, times, "left" if before else "right") - 1 for own in self.times)
+        return np.array([total[np.maximum(at, 0)] for total, at in zip(self.cumulative, positions, strict=True)])
+
+    def inverse_probability(self, entry: Array | None, until: Array) -> Array:
+        """One over each subject's probability of staying uncensored between two times of its own."""
+        baseline = self._baseline(until) - (0 if entry is None else self._baseline(entry))
+        inverse = np.exp(np.clip((self.risk * baseline).sum(axis=0), 0, _LARGEST_LOG_WEIGHT))
+        return _capped(inverse, np.zeros(len(inverse), np.intp))
+
+    def periods(self, outcomes: Outcomes, *, is_staggered: bool) -> Periods:
+        """Each weight is the subject's own, over the probability of staying uncensored from entry to mid-period."""
+        sets = outcomes.risk_sets
+        ends = np.unique(np.append(sets.position(self.period_ends), len(sets.times) - 1))
+        starts = np.append(0, ends[:-1])
+        first_period = np.searchsorted(ends, np.minimum(sets.enter + 1, ends[-1]))
+        n_parts = np.maximum(np.searchsorted(ends, sets.exit) - first_period, 0) + 1
+        subject, last = np.repeat(np.arange(len(n_parts)), n_parts), np.cumsum(n_parts) - 1
+        first = last - n_parts + 1
+        period = np.arange(len(subject)) + (first_period - first)[subject]
+
+        middle = (self._baseline(sets.times[starts]) + self._baseline(sets.times[ends], before=True)) / 2
+        at_entry = middle[:, first_period] if is_staggered else self._baseline(sets.times[sets.enter])
+        hazard = np.einsum("si,sk->ik", self.risk, middle)[subject, period]
+        hazard -= (self.risk * at_entry).sum(axis=0)[subject]
+        inverse = np.exp(np.clip(hazard, 0, _LARGEST_LOG_WEIGHT))
+        weight = sets.weight[subject] * _capped(inverse, period)
+
+        enter, leave = np.maximum(starts[period], sets.enter[subject]), np.minimum(ends[period], sets.exit[subject])
+        status = np.zeros(len(subject), sets.status.dtype)
+        status[last] = sets.status
+        return Periods(RiskSets(sets.times, enter, leave, status, weight), subject, first, last, ends)
+
+
+def _capped(inverse: Array, period: Array) -> Array:
+    """No weight over sqrt(n) times the typical one, so that the cap's bias fades as n grows."""
+    count = np.bincount(period)
+    typical = np.exp(divide(np.bincount(period, np.log(inverse)), count))
+    return np.minimum(inverse, (typical * np.sqrt(count))[period])
+
+
+def censoring_model(stages: list[Stage], log_risks: list[Array]) -> CensoringModel:
+    times, cumulative, censored_at = [], [], []
+    for stage, log_risk in zip(stages, log_risks, strict=True):
+        likelihood = stage.likelihood(log_risk)
+        data = likelihood.data
+        # Efron's steps, which stay right where many are censored at one visit.
+        steps = np.bincount(stage.sets.exit[data.cases], data.ties[1] / likelihood.denominator, len(stage.sets.times))
+        times.append(stage.sets.times)
+        cumulative.append(np.cumsum(steps))
+        censored_at.append(stage.sets.times[stage.sets.exit[data.cases]])
+    censored = np.concatenate(censored_at)
+    ends = _quantile_positions(censored, _N_PERIODS)
+    return CensoringModel(tuple(times), tuple(cumulative), relative_risk(np.array(log_risks)), ends)
+
+
+class Residuals:
+    """Martingale residuals of censoring, for score tests of what a model lacks."""
+
+    def __init__(self, outcomes: Outcomes, observed: Array, expected: Array) -> None:
+        self.outcomes, self.residual, self.expected = outcomes, observed - expected, expected
+        self.variance = expected * outcomes.mass / outcomes.mass.mean()
+
+    def chi_squared(self, column: Array) -> float:
+        """The robust variance allows for weights and clusters, and the model's keeps rare values from misleading."""
+        centred = column - dot(self.expected, column) / self.expected.sum()
+        scores = self.outcomes.per_unit(centred * self.residual)
+        variance = max(dot(scores, scores), dot(self.variance, centred**2))
+        return float(scores.sum() ** 2 / variance) if variance > 1e-12 else 0.0
+
+
+def residuals(outcomes: Outcomes, stages: list[Stage], log_risks: list[Array]) -> list[Residuals]:
+    """For all of follow-up, and for each stage if there are several."""
+    observed, expected = np.zeros((2, len(stages), len(outcomes.time)))
+    for k, (stage, log_risk) in enumerate(zip(stages, log_risks, strict=True)):
+        observed[k, stage.rows] = stage.sets.weight * stage.sets.status
+        expected[k, stage.rows] = stage.likelihood(log_risk).expected
+    whole = Residuals(outcomes, observed.sum(axis=0), expected.sum(axis=0))
+    return [whole, *(Residuals(outcomes, *pair) for pair in zip(observed, expected, strict=True) if len(stages) > 1)]

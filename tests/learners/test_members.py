@@ -1,0 +1,179 @@
+"""The parts of the built-in learner, each on its own; and a new member, from fitting to loading."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
+
+import ptmess
+from ptmess._data.design.covariates import Covariates
+from ptmess._data.study import read_study
+from ptmess._learners.binning import learn_bins
+from ptmess._learners.blend import WeightPrior, blend
+from ptmess._learners.members.additive import cross_fit_additive, fit_additive, make_basis
+from ptmess._learners.members.inputs import InputEncoder
+from ptmess._learners.members.members import MEMBERS, Entry
+from ptmess._learners.methods import METHODS, Method
+from ptmess._learners.protocol import Candidate
+from ptmess._learners.trees.counts import make_counts
+from ptmess._learners.trees.matrix import TOP_CODE
+from ptmess._model import read_settings, start_training
+from ptmess._process.outcomes import Outcomes
+from ptmess._stored import is_array, require
+from ptmess._workers import Workers
+
+FORMULA = "Surv(t1, d1) + Surv(t2, d2) ~ age + nodes + arm"
+
+
+def covariates(*columns, n_levels=None):
+    return Covariates(np.array(columns, float), np.array(n_levels or [0] * len(columns)))
+
+
+def poisson_counts(log_ratio, rng):
+    return make_counts(rng.poisson(np.exp(log_ratio)), np.ones(len(log_ratio)))
+
+
+def test_few_values_get_a_bin_each_with_edges_halfway():
+    binned = learn_bins(covariates([5, 1, np.nan, 3, 1]))
+    assert_array_equal(binned.codes, [[3, 1, 0, 2, 1]])
+    assert_array_equal(binned.binning.apply(covariates([-9, 2, 2.01, 4.01, 99, np.nan])), [[1, 1, 2, 3, 3, 0]])
+
+
+def test_many_values_get_equal_bins_and_a_spike_keeps_to_itself():
+    x = np.random.default_rng(0).normal(size=TOP_CODE * 10)
+    spiked = np.where(np.abs(x) < 0.5, 0, x)
+    plain, with_spike = learn_bins(covariates(x, spiked)).codes
+    assert_array_equal(np.bincount(plain), [0] + [10] * TOP_CODE)
+    assert_array_equal(with_spike == with_spike[spiked == 0][0], spiked == 0)
+    assert (np.diff(with_spike[np.argsort(spiked)].astype(int)) >= 0).all()
+
+
+def test_levels_count_by_appearance_and_an_unseen_one_is_missing():
+    binned = learn_bins(covariates([2, 0, 2, 3], [7, 7, 7, 7], n_levels=[4, 0]))
+    assert_array_equal(binned.binning.apply(covariates([0, 1, 2, 3], [7] * 4, n_levels=[4, 0]))[0], [2, 0, 1, 3])
+    assert_array_equal(binned.columns, [0])
+
+
+def test_the_additive_model_recovers_a_curve_a_factor_and_gaps_and_ignores_noise():
+    rng = np.random.default_rng(0)
+    x, noise, level = rng.uniform(-1, 1, 8000), rng.normal(size=8000), rng.integers(4, size=8000)
+    x[:800] = np.nan
+    truth = np.where(np.isnan(x), -0.5, x**2) + np.array([0, 0.5, -0.5, 0.2])[level]
+    binned = learn_bins(covariates(x, noise, level, n_levels=[0, 0, 4]))
+    model = fit_additive(make_basis(binned), binned.codes, poisson_counts(truth, rng)[None], True, Workers())
+    error = model.predict(binned.codes)[:, 0] - (truth - truth.mean())
+    assert np.sqrt(np.mean(error**2)) < 0.06
+    shuffled = binned.codes.copy()
+    shuffled[1] = rng.permutation(shuffled[1])
+    assert np.std(model.predict(shuffled) - model.predict(binned.codes)) < 0.025
+
+
+def test_a_folds_outcomes_do_not_reach_its_additive_scores():
+    rng = np.random.default_rng(1)
+    x, fold = rng.normal(size=300), np.arange(300) % 3
+    binned, counts = learn_bins(covariates(x)), poisson_counts(x / 2, rng)[None]
+    changed = counts.copy()
+    changed["observed"][:, fold == 0] = 1
+    before, after = (
+        cross_fit_additive(make_basis(binned), binned.codes, each, fold, Workers()).scores[0]
+        for each in (counts, changed)
+    )
+    assert_array_equal(before == after, fold == 0)
+
+
+def test_the_blend_maximises_the_penalised_likelihood_and_is_cross_fitted(monkeypatch):
+    monkeypatch.setattr("ptmess._learners.blend._PRIOR_PRECISIONS", np.array([100.0, 100.0]))
+    rng = np.random.default_rng(2)
+    members, prior, fold = rng.normal(size=(3, 2000)) / 2, np.array([0.3, 0.3, 0.3]), np.arange(2000) % 5
+    time = rng.exponential(np.exp(-np.array([0.8, 0.2, -0.5]) @ members))
+
+    def optimum(folds):
+        def loss(weights):
+            latest_first = [(weights @ members)[fold == k][np.argsort(-time[fold == k])] for k in folds]
+            likelihood = sum(np.sum(score - np.log(np.cumsum(np.exp(score)))) for score in latest_first)
+            return 100 / 2 * np.sum((weights - prior) ** 2) - likelihood
+
+        return minimize(loss, prior, bounds=[(0, None)] * 3).x
+
+    weights, scores = blend(
+        members.T, WeightPrior(prior, np.ones(3)), Outcomes(time, np.ones(2000, int)).risk_sets, fold
+    )
+    assert_allclose(weights, optimum(range(5)), atol=1e-3)
+    assert weights[2] == 0
+    assert_allclose(scores[fold == 0], optimum(range(1, 5)) @ members[:, fold == 0], atol=3e-3)
+
+
+def test_without_events_the_blend_keeps_its_prior():
+    blended = blend(
+        np.eye(2),
+        WeightPrior(np.array([0.7, 0.3]), np.ones(2)),
+        Outcomes(np.ones(2), np.zeros(2, int)).risk_sets,
+        np.arange(2),
+    )
+    assert_allclose(blended.weights, [0.7, 0.3])
+
+
+@dataclass(frozen=True)
+class Slope:
+    """A toy member: the first covariate, unbinned. It learns nothing, so its scores are out of sample."""
+
+    slopes: np.ndarray
+    held_out_by = "cross-fitted"
+
+    @classmethod
+    def fit(cls, training):
+        scores = np.tile(np.nan_to_num(training.covariates.values[0]), (len(training.outcomes), 1, 1))
+        return Candidate(scores, lambda weights: cls(weights[:, 0].copy()))
+
+    def predict(self, inputs, rows, held_out):
+        return np.outer(np.nan_to_num(inputs.covariates(rows).values[0]), self.slopes)
+
+    def store(self):
+        return {"slopes": self.slopes}
+
+    @classmethod
+    def restore(cls, stored, dimensions):
+        require(is_array(stored["slopes"], float, dimensions.n_events), "slopes")
+        return cls(stored["slopes"])
+
+
+def test_a_new_member_takes_one_line(monkeypatch, tmp_path):
+    monkeypatch.setitem(MEMBERS, "slope", Entry(Slope, 0.3))
+    rng = np.random.default_rng(3)
+    x = rng.normal(size=400)
+    data = pd.DataFrame({"time": rng.exponential(np.exp(-x)), "status": 1, "x": x})
+    fit = ptmess.fit("Surv(time, status) ~ x", data, n_trees=20)
+    shares = fit.tidy().filter(like="weight_")
+    assert shares["weight_slope"][0] > 0.1
+    assert_allclose(shares.sum(axis=1), 1)
+    # Beyond the last bin, only the new member still rises.
+    far = pd.DataFrame({"x": [x.max(), x.max() + 1]})
+    assert np.diff(fit.predict(far)["status"])[0] > 0.1
+    fit.save(tmp_path / "model")
+    loaded = ptmess.load(tmp_path / "model")
+    pd.testing.assert_frame_equal(loaded.predict(data), fit.predict(data), check_exact=True)
+    assert str(loaded.summary()) == str(fit.summary())
+
+
+def test_a_new_method_takes_one_line(monkeypatch, cohort):
+    monkeypatch.setitem(METHODS, "again", Method(METHODS["forest"].learn))
+    new, old = (ptmess.fit(FORMULA, cohort, method=method, n_trees=5) for method in ("again", "forest"))
+    assert_array_equal(new.predict(), old.predict())
+    table = ptmess.compare(FORMULA, cohort, methods=["forest", "again"], folds=2, n_trees=5).tidy()
+    assert_array_equal(*(rows["estimate"] for _, rows in table.groupby("method")))
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_a_member_predicts_the_scores_that_it_was_weighted_on(cohort, name):
+
+    study = read_study(FORMULA, cohort)
+    _, x = study.for_learning()
+    training = start_training(x, study.cohort, read_settings("hybrid", None, 10, 0), Workers(), needs_held_out=True)
+    candidate = MEMBERS[name].kind.fit(training)
+    weights = np.random.default_rng(4).random(candidate.scores.shape[:2])
+    inputs, rows = InputEncoder(training.binned.binning).apply(x), np.arange(x.n_rows, dtype=np.uint32)
+    predicted = candidate.weighted(weights).predict(inputs, rows, training.sampling)
+    assert_allclose(predicted, np.einsum("kv,kvi->ik", weights, candidate.scores), atol=1e-5)
