@@ -77,6 +77,19 @@ class RiskSets:
         _, first, group = np.unique(np.ceil(share * n_groups), return_index=True, return_inverse=True)
         return RiskSets(self.times[first], group[self.enter], group[self.exit], self.status, self.weight)
 
+    def by_stratum(self, stratum: Array | None) -> tuple["RiskSets", Array]:
+        """The strata laid end to end, so that they share no risk set, and each position's stratum.
+
+        `stratum` counts from 0. A stratum keeps only the times of its own exits, and the times ascend only within it.
+        """
+        if stratum is None:
+            return self, np.zeros(len(self.times), np.intp)
+        first = stratum.astype(np.int64) * len(self.times) * (self.exit > 0)
+        keys = np.union1d(0, first + self.exit)
+        enter, leave = (np.searchsorted(keys, first + at, side="right") - 1 for at in (self.enter, self.exit))
+        position_stratum, position = np.divmod(keys, len(self.times))
+        return RiskSets(self.times[position], enter, leave, self.status, self.weight), position_stratum
+
     def position(self, times: Array | float) -> Array:
         """The last position at or before each time."""
         return np.searchsorted(self.times, times, side="right") - 1

@@ -64,7 +64,7 @@ def make_problem(
     order = np.argsort(outcomes.risk_sets.exit)
     pooled = outcomes.risk_sets.take(order)
     stratum = take(stratum, order)
-    sets, position_stratum = _end_to_end(pooled, stratum)
+    sets, position_stratum = pooled.by_stratum(stratum)
     x = np.empty((len(order), len(columns)), order="F")
     for j, column in enumerate(columns):
         x[:, j] = _centred(column[order], stratum)
@@ -75,17 +75,6 @@ def make_problem(
     return Problem(
         data, pooled, take(outcomes.cluster, order), outcomes.needs_robust_variance or fine_gray, subdistribution
     )
-
-
-def _end_to_end(sets: RiskSets, stratum: Array | None) -> tuple[RiskSets, Array]:
-    """Risk sets in which each stratum has positions of its own, and each position's stratum."""
-    if stratum is None:
-        return sets, np.zeros(len(sets.times), np.intp)
-    first = stratum.astype(np.int64) * len(sets.times)
-    keys = np.unique(first + sets.exit)
-    enter, leave = (np.searchsorted(keys, first + at, side="right") for at in (sets.enter, sets.exit))
-    position_stratum, position = np.divmod(np.insert(keys, 0, first.min()), len(sets.times))
-    return RiskSets(sets.times[position], enter, leave, sets.status, sets.weight), position_stratum
 
 
 def _centred(column: Array, stratum: Array | None) -> Array:

@@ -6,7 +6,6 @@ import pandas as pd
 from ptmess._arrays import Array, divide
 from ptmess._inference.group_tests.group_scores import GroupScores
 from ptmess._inference.groups import Grouped
-from ptmess._process.risk_sets import RiskSets
 
 
 def log_rank(grouped: Grouped, rho: float = 0) -> GroupScores:
@@ -15,7 +14,7 @@ def log_rank(grouped: Grouped, rho: float = 0) -> GroupScores:
     An event at t counts S(t-)^rho, where S is its stratum's Kaplan-Meier curve over all groups.
     """
     outcomes = grouped.outcomes
-    sets, stratum_at = _end_to_end(outcomes.risk_sets, grouped.stratum)
+    sets, stratum_at = outcomes.risk_sets.by_stratum(grouped.stratum)
     hazard = sets.cause_hazard(1)
     emphasis = _survival_before(hazard, stratum_at) ** rho if rho else np.ones(len(hazard))
     members = [grouped.group == code for code in range(len(grouped.labels))]
@@ -34,17 +33,6 @@ def log_rank(grouped: Grouped, rho: float = 0) -> GroupScores:
         residuals.append(outcomes.per_unit(member * martingale - centre))
     by_unit = np.array(residuals)
     return GroupScores(score, by_unit @ by_unit.T)
-
-
-def _end_to_end(sets: RiskSets, stratum: Array | None) -> tuple[RiskSets, Array]:
-    """Risk sets in which each stratum's times follow those of the one before, and the stratum of each position."""
-    if stratum is None:
-        return sets, np.zeros(len(sets.times))
-    n_times = len(sets.times)
-    offset = stratum * n_times * (sets.exit > 0)
-    keys, at = np.unique(np.concatenate([[0], offset + sets.enter, offset + sets.exit]), return_inverse=True)
-    enter, leave = np.split(at[1:], 2)
-    return RiskSets(sets.times[keys % n_times], enter, leave, sets.status, sets.weight), keys // n_times
 
 
 def _survival_before(hazard: Array, stratum_at: Array) -> Array:
