@@ -69,12 +69,12 @@ def maximise(
     prior_mean: Array,
     prior_precision: Array,
     tolerance: float,
-    solve: Callable[[Evaluated, Array, Array], Array] | None = None,
+    solve: Callable[[Array, Array, Array], Array] | None = None,
 ) -> Maximum[Evaluated]:
     """The maximum of  l(beta) - sum(prior_precision * (beta - prior_mean)^2) / 2,  or else NoMaximum.
 
     A step that loses is halved. One that promises less than `tolerance` is the last. `solve` gives the step from the
-    likelihood, the curvature and the slope, where there are constraints.
+    coefficients, the curvature and the slope, where there are constraints.
     """
 
     def posterior(at: Evaluated) -> float:
@@ -86,7 +86,7 @@ def maximise(
             slope = current.score - prior_precision * (current.beta - prior_mean)
             curvature = current.information + np.diag(prior_precision)
             try:
-                step = solve(current, curvature, slope) if solve else np.linalg.solve(curvature, slope)
+                step = solve(current.beta, curvature, slope) if solve else np.linalg.solve(curvature, slope)
             except np.linalg.LinAlgError:  # rounding has swallowed the prior, far out towards an infinite estimate
                 break
             promise = step @ slope - step @ curvature @ step / 2

@@ -1,21 +1,21 @@
 """Non-negative weights for one event's members, from their out-of-sample predictions."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ptmess._arrays import Array
-from ptmess._inference.cox.likelihood import PartialLikelihood
-from ptmess._learners.members.ridge import fold_likelihoods
+from ptmess._arrays import Array, dot
+from ptmess._inference.cox.likelihood import ROUGH, CoxData
+from ptmess._inference.newton import maximise
+from ptmess._learners.likelihood import FoldLikelihood, split_folds, within_range
 from ptmess._process.risk_sets import RiskSets
 
 # A member's weight is mostly within 0.1 of its prior value. But in one study in twenty some members are far better than
 # the others, and it is then free to move by 0.45.
 _PRIOR_PRECISIONS, _PRIOR_CHANCES = np.array([100.0, 5.0]), np.array([0.95, 0.05])
-# Newton's method converges quadratically, so after a step this small the error is of the order of its square.
-_SMALL_STEP = 0.05
-# Guards only: the problem is concave, and the prior is near.
-_MOST_STEPS, _MOST_HALVINGS = 20, 8
+# A step that promises less log-likelihood per case moves the scores by under 0.05, and its error is about the square.
+_ENOUGH_PER_CASE = 0.001
 
 
 class WeightPrior(NamedTuple):
@@ -39,39 +39,37 @@ def blend(members: Array, prior: WeightPrior, sets: RiskSets, fold: Array) -> Bl
     the rows that chose them flatter the model, so each fold is blended with those that the other folds choose: one
     Newton step from the overall ones.
     """
-    weights = prior.mean
-    folds = fold_likelihoods(sets, members, fold, fold.max() + 1, weights)
-    for _ in range(_MOST_STEPS):
-        start = weights
-        scores, informations = np.array([x.score for x in folds]), np.array([x.information for x in folds])
-        score = scores.sum(axis=0)
-        weights = _newton_step(start, prior, score, informations.sum(axis=0))
-        if np.abs(weights - start).sum() < _SMALL_STEP:
-            break
-        before = sum(x.value for x in folds)
-        for _ in range(_MOST_HALVINGS):
-            folds = [PartialLikelihood(x.data, weights) for x in folds]
-            # A step that goes with the likelihood's slope and still loses has overshot.
-            if sum(x.value for x in folds) >= before or score @ (weights - start) <= 0:
-                break
-            weights = (start + weights) / 2
+    data = CoxData(sets, sets.status, members)
+    evaluate = partial(FoldLikelihood, split_folds(data, fold, fold.max() + 1))
 
-    others = zip(scores.sum(axis=0) - scores, informations.sum(axis=0) - informations, strict=True)
-    without = np.array([_newton_step(start, prior, score, information) for score, information in others])
+    def solve(weights: Array, curvature: Array, slope: Array) -> Array:
+        return within_range(data, weights, _step(weights, curvature, slope))
+
+    tolerance = ROUGH + _ENOUGH_PER_CASE * dot(sets.weight, sets.status)
+    # The wider prior decides where the likelihood is expanded. Where the other's maximum is far off, it has no weight.
+    widest = _PRIOR_PRECISIONS.min() / prior.share
+    start = evaluate(within_range(data, 0 * prior.mean, prior.mean))
+    near = maximise(evaluate, start, prior.mean, widest, tolerance, solve).likelihood
+    weights = _averaged_maxima(near.beta, prior, near.score, near.information)
+    without = np.array([_averaged_maxima(near.beta, prior, *others) for others in near.without_each()])
     return Blend(weights, np.einsum("im,im->i", members, without[fold]))
 
 
-def _newton_step(weights: Array, prior: WeightPrior, score: Array, information: Array) -> Array:
-    """The non-negative maxima of the quadratic approximation under each precision, averaged by their evidence."""
+def _step(weights: Array, curvature: Array, slope: Array) -> Array:
+    """Newton's step, to the maximum of the quadratic approximation among weights that are not negative."""
     from scipy.optimize import nnls
 
+    root = np.linalg.cholesky(curvature)
+    return nnls(root.T, np.linalg.solve(root, curvature @ weights + slope))[0] - weights
+
+
+def _averaged_maxima(weights: Array, prior: WeightPrior, score: Array, information: Array) -> Array:
+    """One step from `weights` under each precision, averaged by their evidence in Laplace's approximation."""
     maxima, log_evidence = [], np.log(_PRIOR_CHANCES)
     for k, precision in enumerate(_PRIOR_PRECISIONS[:, None] / prior.share):
         curvature = information + np.diag(precision)
-        root = np.linalg.cholesky(curvature)
-        target = curvature @ weights + score + precision * (prior.mean - weights)
-        maxima.append(nnls(root.T, np.linalg.solve(root, target))[0])
-        step = maxima[k] - weights
+        step = _step(weights, curvature, score - precision * (weights - prior.mean))
+        maxima.append(weights + step)
         gain = score @ step - step @ information @ step / 2 - precision @ (maxima[k] - prior.mean) ** 2 / 2
-        log_evidence[k] += gain + np.log(np.sqrt(precision) / np.diag(root)).sum()
+        log_evidence[k] += gain + (np.log(precision).sum() - np.linalg.slogdet(curvature)[1]) / 2
     return np.average(maxima, axis=0, weights=np.exp(log_evidence - log_evidence.max()))

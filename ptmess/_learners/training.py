@@ -9,9 +9,9 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._errors import PtmessError
-from ptmess._inference.cox.likelihood import calibrated
 from ptmess._learners.binning import Binned, learn_bins
 from ptmess._learners.encoding import observed_and_expected
+from ptmess._learners.likelihood import calibrated
 from ptmess._learners.members.additive import Basis, CrossFit, cross_fit_additive, fit_additive, make_basis
 from ptmess._learners.members.columns import Columns, leading_components, make_columns
 from ptmess._learners.members.inputs import Inputs, row_blocks
@@ -88,7 +88,7 @@ class Training:
 
         def under_pilot(event: int) -> Array:
             own = outcomes[event]
-            log_risk = calibrated(own.risk_sets, own.status, pilot[:, event])
+            log_risk = calibrated(own.risk_sets, pilot[:, event])
             log_risk = log_risk / max(log_risk.std() / _PILOT_SPREAD, 1)
             log_risk = np.clip(log_risk, -_PILOT_LIMIT, _PILOT_LIMIT)
             return make_counts(*observed_and_expected(own, self.encoding, log_risk))

@@ -7,15 +7,18 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
+from scipy.stats import spearmanr
 
 import ptmess
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.study import read_study
 from ptmess._learners.binning import learn_bins
 from ptmess._learners.blend import WeightPrior, blend
+from ptmess._learners.hybrid import fit_hybrid
 from ptmess._learners.members.additive import cross_fit_additive, fit_additive, make_basis
 from ptmess._learners.members.inputs import InputEncoder
 from ptmess._learners.members.members import MEMBERS, Entry
+from ptmess._learners.members.ridge import fit_ridge
 from ptmess._learners.methods import METHODS, Method
 from ptmess._learners.protocol import Candidate
 from ptmess._learners.trees.counts import make_counts
@@ -114,6 +117,43 @@ def test_without_events_the_blend_keeps_its_prior():
         np.arange(2),
     )
     assert_allclose(blended.weights, [0.7, 0.3])
+
+
+def learned(formula, data):
+    study = read_study(formula, data)
+    _, x = study.for_learning()
+    training = start_training(x, study.cohort, read_settings("hybrid", None, 10, 0), Workers(), needs_held_out=True)
+    return training, fit_hybrid(training).scores[0]
+
+
+@pytest.mark.parametrize("left", ["Surv(time, status)", "Surv(entry, time, status)"])
+@pytest.mark.parametrize("n", [300, 3000])
+def test_a_signal_that_all_but_decides_the_time_is_learned(left, n):
+    rng = np.random.default_rng(5)
+    x, z = rng.normal(size=(2, n))
+    time = np.exp(-x - z) * rng.exponential(size=n) ** 0.02
+    data = pd.DataFrame({"entry": time * rng.random(n), "time": time, "status": 1, "x": x, "z": z})
+    _, scores = learned(f"{left} ~ x + z", data)
+    assert spearmanr(scores, x + z).statistic > 0.99
+
+
+def test_a_rare_group_that_fails_first_does_not_send_the_ridge_astray():
+    rng = np.random.default_rng(6)
+    is_rare = np.arange(2000) < 130
+    data = pd.DataFrame({"time": rng.random(2000) + ~is_rare, "status": 1, "rare": 1.0 * is_rare})
+    training, scores = learned("Surv(time, status) ~ rare", data)
+    assert np.abs(np.vstack(training.ridges[0])).max() < 15
+    assert scores[is_rare].min() > scores[~is_rare].max() + 3
+
+
+def test_a_failure_to_converge_is_an_error(monkeypatch, cohort):
+    training, scores = learned(FORMULA, cohort)
+    monkeypatch.setattr("ptmess._inference.newton._MOST_STEPS", 0)
+    sets, x = training.risk_sets[0], scores[:, None]
+    with pytest.raises(ptmess.PtmessError, match="did not converge"):
+        fit_ridge(sets, x, training.sample, training.sampling)
+    with pytest.raises(ptmess.PtmessError, match="did not converge"):
+        blend(x, WeightPrior(np.ones(1), np.ones(1)), sets, training.sampling.fold)
 
 
 @dataclass(frozen=True)

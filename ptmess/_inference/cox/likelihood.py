@@ -238,9 +238,3 @@ def fit_cox(
     """The posterior mode under independent normal priors."""
     evaluate = partial(PartialLikelihood, data)
     return maximise(evaluate, evaluate(prior_mean), prior_mean, prior_precision, tolerance)
-
-
-def calibrated(sets: RiskSets, happened: Array, log_risk: Array) -> Array:
-    """An estimate of the log hazard ratio, times its slope in a Cox regression, which is expected within 0.5 of 1."""
-    data = CoxData(sets, happened, np.ascontiguousarray(log_risk, float)[:, None])
-    return log_risk * fit_cox(data, np.ones(1), np.full(1, 0.5**-2)).beta
