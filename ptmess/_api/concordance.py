@@ -8,9 +8,9 @@ import pandas as pd
 from ptmess._data.arguments import read_risk, read_time
 from ptmess._data.study import read_study
 from ptmess._errors import PtmessError, require_choice
-from ptmess._report.render import Table, estimate_columns, missing_limits
+from ptmess._inference.estimate import critical_value, estimate_columns, n_units
+from ptmess._report.render import Table, missing_limits
 from ptmess._validation.concordance import Pairs
-from ptmess._validation.limits import critical_value, n_units
 
 
 def concordance(

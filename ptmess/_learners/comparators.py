@@ -15,7 +15,7 @@ from ptmess._process.cohort import Cohort
 from ptmess._process.origins import Origin
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.process import Process
-from ptmess._validation.accuracy import Horizon
+from ptmess._validation.horizon import Horizon
 
 Predictor = Callable[[Covariates], Array]
 Incidence = Callable[[Covariates, Array, Origin | None], Array]

@@ -129,6 +129,17 @@ class RiskSets:
         everyone = (self.n_event == self.n_risk) & (self.n_risk > 0)
         return np.where(everyone, 1.0, divide(self.at_exit(self.weight * (self.status > 0)), self.at_risk))
 
+    @cached_property
+    def event_free(self) -> Array:
+        """The weight at risk that has no event. It alone can be censored, as events come first."""
+        return self.at_risk * (1 - self.hazard)
+
+    @cached_property
+    def staying(self) -> Array:
+        """The weight at risk whose follow-up goes on."""
+        goes_on = self.n_risk > self.at_exit(np.ones(len(self.exit)))
+        return goes_on * (self.at_risk - self.at_exit(self.weight))
+
     @property
     def ends_early(self) -> Array:
         """Where all at risk have an event, though others are still to enter."""
@@ -157,3 +168,8 @@ class RiskSets:
     @cached_property
     def survival_before(self) -> Array:
         return np.concatenate([[1.0], self.survival[:-1]])
+
+    @cached_property
+    def mass_per_weight(self) -> Array:
+        """S(t-) / Y(t): the probability that a unit of weight stands for."""
+        return divide(self.survival_before, self.at_risk)

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from ptmess._errors import PtmessError, require_count
+from ptmess._inference.estimate import FEWEST_UNITS
 from ptmess._plots.estimates import dots
 from ptmess._report.journal import Layout, captioned, journal_table
-from ptmess._validation.limits import TOO_FEW
 
 Block: TypeAlias = str | pd.DataFrame
 _Rows = list[list[str]]
@@ -152,18 +152,13 @@ class Table(Result):
         return [*captioned(self._title, journal_table(self._frame, self._layout, digits)), *paragraph(self._notes)]
 
 
-def estimate_columns(
-    estimate: float, std_error: float, critical: float, bounds: tuple[float, float] = (-np.inf, np.inf)
-) -> dict[str, float]:
-    """An estimate with limits `critical` standard errors to either side, under broom's names."""
-    reach = critical * std_error
-    low, high = np.clip([estimate - reach, estimate + reach], *bounds).tolist()
-    return {"estimate": estimate, "std_error": std_error, "conf_low": low, "conf_high": high}
-
-
 def missing_limits(table: pd.DataFrame) -> list[str]:
     """The reason, if a measure of accuracy has a standard error but no limits."""
-    return [TOO_FEW] if (table["std_error"].notna() & table["conf_low"].isna()).any() else []
+    reason = (
+        f"Limits are NA where they would rest on fewer than {FEWEST_UNITS} subjects or clusters, and be too narrow: "
+        "those with the event or, at a given time, those known to be without it."
+    )
+    return [reason] if (table["std_error"].notna() & table["conf_low"].isna()).any() else []
 
 
 def paragraph(lines: Sequence[str]) -> list[str]:

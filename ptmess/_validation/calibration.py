@@ -1,16 +1,19 @@
 """Calibration at one horizon, after van Geloven et al. (BMJ 2022): regressions of responses on predictions."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ptmess._arrays import Array, divide, dot
-from ptmess._validation.accuracy import Estimate
-from ptmess._validation.responses import Responses
+from ptmess._inference.estimate import Estimate
+from ptmess._process.outcomes import Outcomes
+from ptmess._validation.horizon import Horizon
+from ptmess._validation.scored import ScoredEvent
 
-UNDEFINED = Estimate(np.nan, np.full(2, np.nan))
+_UNDEFINED = Estimate(np.nan, np.full(1, np.nan))
 # Keeps the cloglog scale finite.
 _EDGE = 1e-12
 # Predictions that differ by less differ by rounding.
@@ -19,13 +22,47 @@ _DECIMALS = 12
 _KNOTS = {1000: (0.05, 0.275, 0.5, 0.725, 0.95), 100: (0.05, 0.35, 0.65, 0.95), 0: (0.1, 0.5, 0.9)}
 
 
-def log_observed_over_expected(y: Responses, predicted: Array) -> Estimate:
+@dataclass(frozen=True)
+class Responses:
+    """Among any subjects chosen by their covariates, the weighted mean of `value` estimates their incidence.
+
+    `weight` sums to 1. `influence` turns an estimate's derivatives by the log weights into its influence per unit.
+    """
+
+    value: Array
+    weight: Array
+    influence: Callable[[Array], Array]
+
+    def measure(self, estimate: float, direct: Array) -> Estimate:
+        return Estimate(float(estimate), self.influence(direct), ddof=1)
+
+
+def responses(scored: ScoredEvent, horizon: Horizon, time: float) -> Responses:
+    """Pseudo-values where they are unbiased; otherwise the known outcomes, with inverse-probability weights.
+
+    Pseudo-values need everyone to be followed from one start, and censoring that is alike for all.
+    """
+    outcomes = horizon.outcomes
+    sets = outcomes.risk_sets
+    if scored.is_staggered or scored.is_censoring_modelled or sets.enter.max() >= sets.exit.min():
+        weight = divide(horizon.mass, horizon.mass.sum())
+        return Responses(horizon.happened.astype(float), weight, lambda direct: horizon.measure(0, direct).influence)
+    return Responses(pseudo_values(outcomes, time), outcomes.mass / outcomes.mass.sum(), outcomes.per_unit)
+
+
+def pseudo_values(outcomes: Outcomes, time: float) -> Array:
+    """Of the Aalen-Johansen estimate, by the infinitesimal jackknife, as R's survival::pseudo."""
+    horizon = Horizon(replace(outcomes, cluster=None), time)
+    incidence = horizon.mean(horizon.happened)
+    return incidence.estimate + divide(incidence.influence, outcomes.mass / outcomes.mass.sum())
+
+
+def observed_over_expected(y: Responses, predicted: Array) -> Estimate:
     observed, expected = dot(y.weight, y.value), dot(y.weight, predicted)
-    if not expected > 0:
-        return UNDEFINED
-    if not observed > 0:
-        return Estimate(-np.inf, UNDEFINED.influence)
-    return y.measure(np.log(observed / expected), y.weight * (y.value / observed - predicted / expected))
+    if not (observed > 0 and expected > 0):
+        return replace(_UNDEFINED, estimate=0.0 if expected > 0 else np.nan)
+    ratio = observed / expected
+    return y.measure(ratio, y.weight * (y.value - ratio * predicted) / expected)
 
 
 def intercept(y: Responses, predicted: Array) -> Estimate:
@@ -39,7 +76,7 @@ def slope(y: Responses, predicted: Array) -> Estimate:
     """b in cloglog(incidence) = a + b cloglog(predicted)."""
     y = _where_uncertain(y, predicted)
     if len(np.unique(predicted[y.weight > 0].round(_DECIMALS))) < 2:
-        return UNDEFINED
+        return _UNDEFINED
     x = _cloglog(predicted)
     design = np.column_stack([np.ones(len(x)), x - dot(y.weight, x)])
     return _last_coefficient(y, design, np.zeros(len(x)), [_cloglog(dot(y.weight, y.value)), 0])
@@ -61,7 +98,7 @@ def _last_coefficient(y: Responses, design: Array, offset: Array, start: list[fl
     from statsmodels.genmod.generalized_linear_model import GLM
 
     if not _EDGE < dot(y.weight, y.value) < 1 - _EDGE:
-        return UNDEFINED
+        return _UNDEFINED
     used = y.weight > 0
     # statsmodels warns of the link, which is meant, and of failures to converge, which are tested for below.
     with warnings.catch_warnings(action="ignore"):
@@ -73,7 +110,7 @@ def _last_coefficient(y: Responses, design: Array, offset: Array, start: list[fl
         residual = y.value - family.link.inverse(design @ fit.params + offset)
     information = gradient.T @ (y.weight[:, None] * gradient)
     if not (fit.converged and np.isfinite(information).all() and np.linalg.cond(information) < 1 / _EDGE):
-        return UNDEFINED
+        return _UNDEFINED
     return y.measure(fit.params[-1], y.weight * residual * (gradient @ np.linalg.inv(information)[-1]))
 
 
@@ -103,7 +140,7 @@ class SmoothCurve:
         index = dot(y.weight, np.abs(gap))
         can_move = (incidence > 0) & (incidence < 1)
         gradient = (y.weight * np.sign(gap) * can_move) @ _spline_basis(predicted, self.knots)
-        return Estimate(index, gradient @ self.influence + y.influence(y.weight * (np.abs(gap) - index)))
+        return y.measure(index, y.weight * (np.abs(gap) - index)) + Estimate(0.0, gradient @ self.influence)
 
     def least_real_share(self, critical: float) -> float:
         """A lower confidence limit for the share of the curve's distance from the diagonal that is not noise.

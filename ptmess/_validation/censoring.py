@@ -1,6 +1,7 @@
 """A Cox model of censoring, and the weights that make those still followed stand for everyone."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -67,10 +68,16 @@ class Periods:
     last: Array
     ends: Array
 
-    def weight_at(self, position: int) -> Array:
-        """Per subject, the weight at a position; or the nearest, for one who is not then at risk."""
-        periods_on = np.searchsorted(self.ends, position) - np.searchsorted(self.ends, self.sets.enter[self.first] + 1)
-        return self.sets.weight[np.clip(self.first + periods_on, self.first, self.last)]
+    def weight_when_settled(self, ended: Array, at: int) -> Array:
+        """Per subject, the last weight if follow-up has `ended`, and else the nearest to that just after `at`."""
+        periods_on = np.searchsorted(self.ends, at + 1) - np.searchsorted(self.ends, self.sets.enter[self.first] + 1)
+        return self.sets.weight[np.where(ended, self.last, np.clip(self.first + periods_on, self.first, self.last))]
+
+    @cached_property
+    def staying(self) -> Array:
+        """Per time, the weight that those whose follow-up goes on have at the next."""
+        entering = np.bincount(self.sets.enter[self.first], self.sets.weight[self.first], len(self.sets.times))
+        return np.append(self.sets.at_risk[1:], 0) - entering
 
 
 @dataclass(frozen=True)

@@ -4,27 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ptmess._arrays import Array, dense_rank, divide, dot
+from ptmess._arrays import Array, dense_rank, dot
 from ptmess._compile import compiled
+from ptmess._inference.estimate import Estimate
 from ptmess._process.outcomes import Outcomes
 
 # About how many degrees of freedom a tuned model spends on noise.
 _NOISE_DEGREES = 20
 
 
-@dataclass(frozen=True)
-class Concordance:
-    """`influence` has one value per independent unit; its root sum of squares is R's standard error."""
+@dataclass(frozen=True, kw_only=True)
+class Concordance(Estimate):
+    """With the weights of the pairs of each kind."""
 
-    estimate: float
-    influence: Array
-    concordant: float
-    discordant: float
-    tied_risk: float
-
-    @property
-    def std_error(self) -> float:
-        return float(np.sqrt(dot(self.influence, self.influence)))
+    concordant: float = 0.0
+    discordant: float = 0.0
+    tied_risk: float = 0.0
 
 
 def widening(signal: float, std_error: float) -> float:
@@ -49,7 +44,7 @@ class Pairs:
         time_weight = (sets.times <= horizon).astype(float)
         if uno and sets.status.sum() > 1:
             # G(t-) = at risk / (n S(t-)), when events leave the censoring risk set first.
-            time_weight *= divide(sets.weight.sum() * sets.survival_before, sets.at_risk) ** 2
+            time_weight *= (sets.weight.sum() * sets.mass_per_weight) ** 2
         exit_key = 2 * sets.exit + (sets.status == 0)
         self.order = np.argsort(exit_key)
         self.exit_key, self.weight = exit_key[self.order], sets.weight[self.order]
@@ -76,14 +71,15 @@ class Pairs:
         concordant, tied, discordant = (dot(part, self.case_weight) for part in as_case)
         total = concordant + tied + discordant
         if total <= 1e-9:
-            return Concordance(np.nan, self.outcomes.per_unit(np.full(len(rank), np.nan)), 0.0, 0.0, 0.0)
+            return Concordance(np.nan, self.outcomes.per_unit(np.full(len(rank), np.nan)))
         estimate = (concordant + tied / 2) / total
         credit = np.array([1, 0.5, 0]) - estimate
         gain = np.einsum("k,ki", credit[::-1], as_control) * self.weight
         gain[self.cases] += np.einsum("k,ki", credit, as_case) * self.case_weight
         influence = np.empty(len(rank))
         influence[self.order] = gain / total
-        return Concordance(estimate, self.outcomes.per_unit(influence), concordant, discordant, tied)
+        per_unit = self.outcomes.per_unit(influence)
+        return Concordance(estimate, per_unit, concordant=concordant, discordant=discordant, tied_risk=tied)
 
     def tied_times(self, risk: Array) -> tuple[float, float]:
         """The weight of the pairs of events at one time: with different risks, and with equal risks."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from ptmess._arrays import Array, divide
 from ptmess._errors import PtmessError
+from ptmess._inference.estimate import Estimate
 from ptmess._process.outcomes import Outcomes
-from ptmess._validation.accuracy import Estimate
 from ptmess._validation.scored import ScoredEvent
 
 # The midpoint rule on this many steps errs by far less than the standard error.
@@ -19,14 +19,14 @@ _FEWEST_TIMES, _LARGEST_ERROR = 8, 0.08
 def on_fine_grid(scored: ScoredEvent, predict: Callable[[Array], Array]) -> list[Estimate]:
     """The mean up to each of the ascending times. `predict` gives incidences (rows, times) at any times."""
     start = last = _origin(scored.outcomes)
-    area, means = Estimate(0.0, np.zeros(1)), []
+    area, means = Estimate(0.0, np.zeros(1), ddof=1), []
     for end in np.maximum(scored.times, start):
         n_steps = int(np.ceil(_FINE_STEPS * divide(end - last, end - start)))
         width = (end - last) / max(n_steps, 1)
         midpoints = last + width * (np.arange(n_steps) + 0.5)
         for time, predicted in zip(midpoints, predict(midpoints).T if n_steps else [], strict=True):
-            area = _plus(area, scored.horizon(time).brier(predicted), width)
-        means.append(_per_time(area, end - start))
+            area += scored.horizon(time).brier(predicted) * width
+        means.append(area * (1 / (end - start) if end > start else np.nan))
         last = end
     return means
 
@@ -34,15 +34,15 @@ def on_fine_grid(scored: ScoredEvent, predict: Callable[[Array], Array]) -> list
 def on_given_times(scored: ScoredEvent) -> list[Estimate]:
     """The mean up to each of the ascending times, of a step function that starts at 0; NaN where that is coarse."""
     start, times, incidence = _origin(scored.outcomes), scored.times, scored.incidence
-    area = held = Estimate(0.0, np.zeros(1))
+    area = held = Estimate(0.0, np.zeros(1), ddof=1)
     error, means, is_fine = 0.0, [], []
     widths = np.diff(np.maximum(times, start), prepend=start)
     for count, (time, width, predicted) in enumerate(zip(times, widths, incidence.T, strict=True), 1):
         brier = scored.horizon(time).brier(predicted)
-        area = _plus(area, held, width)
+        area += held * width
         error += abs(brier.estimate - held.estimate) * width / 2
         is_fine.append(count >= _FEWEST_TIMES and error <= _LARGEST_ERROR * area.estimate)
-        means.append(_per_time(area, time - start if is_fine[-1] else 0))
+        means.append(area * (1 / (time - start) if is_fine[-1] and time > start else np.nan))
         held = brier
     if not any(is_fine):
         raise PtmessError(
@@ -54,11 +54,3 @@ def on_given_times(scored: ScoredEvent) -> list[Estimate]:
 
 def _origin(outcomes: Outcomes) -> float:
     return 0.0 if outcomes.entry is None else float(np.nanmin(outcomes.entry))
-
-
-def _plus(area: Estimate, brier: Estimate, width: float) -> Estimate:
-    return Estimate(area.estimate + width * brier.estimate, area.influence + width * brier.influence)
-
-
-def _per_time(area: Estimate, span: float) -> Estimate:
-    return Estimate(float(divide(area.estimate, span, np.nan)), divide(area.influence, span, np.nan))

@@ -8,12 +8,8 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.time_scales import is_later
-from ptmess._validation.accuracy import Horizon, StaggeredHorizon
 from ptmess._validation.censoring import CensoringModel, Periods
-from ptmess._validation.modelled_horizons import ModelledHorizon, ModelledStaggeredHorizon
-
-# Probabilities that are equal in theory differ by about 1e-15 of their size, once summed over different paths.
-ROUNDING = 1e-13
+from ptmess._validation.horizon import ROUNDING, Horizon
 
 
 def without_rounding(predicted: Array) -> Array:
@@ -47,13 +43,12 @@ class ScoredEvent:
         return self.censoring is not None or self.is_weighted_from_start
 
     def horizon(self, time: float) -> Horizon:
-        if self.censoring is None:
-            return (StaggeredHorizon if self.is_staggered else Horizon)(self.outcomes, time)
-        return (ModelledStaggeredHorizon if self.is_staggered else ModelledHorizon)(self.outcomes, time, self._periods)
+        return Horizon(self.outcomes, time, self._periods, is_staggered=self.is_staggered)
 
     @cached_property
-    def _periods(self) -> Periods:
-        assert self.censoring is not None
+    def _periods(self) -> Periods | None:
+        if self.censoring is None:
+            return None
         outcomes = self.outcomes if self.is_staggered else self.outcomes.without_lone_events()
         return self.censoring.periods(outcomes, is_staggered=self.is_staggered)
 

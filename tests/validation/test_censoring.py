@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import ptmess
 from ptmess import PtmessError
-from ptmess._validation.modelled_horizons import ModelledHorizon
+from ptmess._validation.horizon import Horizon
 from tests.benchmarks.censoring import DESIGNS, cohorts, errors
 
 
@@ -58,7 +58,7 @@ def test_influence_is_the_derivative_by_a_subjects_weight(dependent):
     exact = scored.horizon(1).auc(predicted)
     for subject in range(12):
         sets = replace(periods.sets, weight=periods.sets.weight * (1 + 1e-5 * (periods.subject == subject)))
-        nudged = ModelledHorizon(scored.outcomes, 1, replace(periods, sets=sets)).auc(predicted)
+        nudged = Horizon(scored.outcomes, 1, replace(periods, sets=sets)).auc(predicted)
         assert_allclose((nudged.estimate - exact.estimate) / 1e-5, exact.influence[subject], atol=1e-8)
 
 

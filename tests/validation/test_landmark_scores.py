@@ -9,7 +9,7 @@ from pandas.testing import assert_frame_equal
 import ptmess
 from ptmess import PtmessError
 from ptmess._process.outcomes import Outcomes
-from ptmess._validation.accuracy import Horizon, StaggeredHorizon
+from ptmess._validation.horizon import Horizon
 from r_bridge._case import from_reference
 from tests.conftest import need_r_package
 
@@ -79,11 +79,12 @@ def test_staggered_horizons_reduce_to_one_landmark_and_have_exact_influences():
     entry, predicted = rng.integers(0, 9, 60).astype(float), rng.random(60)
     outcomes = Outcomes(entry + rng.integers(1, 9, 60), rng.integers(0, 3, 60), entry, rng.uniform(0.5, 2, 60))
     common = replace(outcomes, entry=0 * entry)
-    ours, plain = (x.ipa(x.brier(predicted)) for x in (StaggeredHorizon(common, 7), Horizon(common, 7)))
+    ours, plain = (x.ipa(x.brier(predicted)) for x in (Horizon(common, 7, is_staggered=True), Horizon(common, 7)))
     assert_allclose([ours.estimate, *ours.influence], [plain.estimate, *plain.influence], atol=1e-12)
     for name in ("auc", "brier"):
         weights = outcomes.weight * (1 + 1e-7 * np.eye(61, 60))
-        *nudged, exact = (getattr(StaggeredHorizon(replace(outcomes, weight=w), 7), name)(predicted) for w in weights)
+        horizons = (Horizon(replace(outcomes, weight=w), 7, is_staggered=True) for w in weights)
+        *nudged, exact = (getattr(x, name)(predicted) for x in horizons)
         assert_allclose(exact.influence, [(x.estimate - exact.estimate) / 1e-7 for x in nudged], atol=1e-6)
 
 

@@ -11,7 +11,7 @@ from ptmess import PtmessError
 from ptmess._data.study import read_study
 from ptmess._process.competing import with_rivals
 from ptmess._process.terminal import find_process
-from ptmess._validation.accuracy import Horizon
+from ptmess._validation.horizon import Horizon
 from tests.conftest import need_r_package
 from tests.reference.cases import tied_data
 

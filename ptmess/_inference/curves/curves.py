@@ -1,11 +1,12 @@
 """Kaplan-Meier and Aalen-Johansen curves with R's standard errors, intervals, medians and restricted means."""
 
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 
 import numpy as np
 
 from ptmess._arrays import Array, divide, sum_from
+from ptmess._inference.curves.influence import sum_influence
+from ptmess._inference.estimate import normal_quantile
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.risk_sets import TIE_TOLERANCE, RiskSets
 
@@ -19,6 +20,7 @@ class Curve:
     outcomes: Outcomes
     estimate: Array
     std_error: Array
+    is_incidence: bool = False
 
     @property
     def known_until(self) -> float:
@@ -30,6 +32,12 @@ class Curve:
         """The estimate and its standard error; NaN past the last follow-up, unless the curve has reached its end."""
         unknown, at = times > self.known_until, self.outcomes.risk_sets.position(times)
         return np.where(unknown, np.nan, self.estimate[at]), np.where(unknown, np.nan, self.std_error[at])
+
+    def influence(self, widths: Array) -> Array:
+        """Each row's influence on the sum of `widths` times the curve, which have a value per position."""
+        sets = self.outcomes.risk_sets
+        terms = sets.weight * (sets.status == 1) * (sets.mass_per_weight * sum_from(widths))[sets.exit]
+        return sum_influence(sets, terms if self.is_incidence else -terms)
 
 
 def kaplan_meier(outcomes: Outcomes) -> Curve:
@@ -47,7 +55,7 @@ def _greenwood_steps(sets: RiskSets) -> Array:
 def aalen_johansen(outcomes: Outcomes) -> Curve:
     """The incidence of cause 1."""
     incidence = outcomes.risk_sets.incidence()
-    return Curve(outcomes, incidence, _jackknife_error(outcomes, incidence))
+    return Curve(outcomes, incidence, _jackknife_error(outcomes, incidence), is_incidence=True)
 
 
 def _jackknife_error(outcomes: Outcomes, incidence: Array) -> Array:
@@ -58,15 +66,12 @@ def _jackknife_error(outcomes: Outcomes, incidence: Array) -> Array:
     running sums of the products of each cluster's (a, b, c).
     """
     sets = outcomes.risk_sets
-    per_risk = divide(1.0, sets.at_risk)
-    per_survivor = divide(per_risk, 1 - sets.hazard)
+    per_survivor = divide(1.0, sets.event_free)
     common_b = -np.cumsum(sets.hazard * per_survivor)
-    common_a = -np.cumsum(
-        sets.survival_before * sets.cause_hazard(1) * per_risk + incidence * sets.hazard * per_survivor
-    )
+    common_a = -np.cumsum(sets.mass_per_weight * sets.cause_hazard(1) + incidence * sets.hazard * per_survivor)
 
     own_b = (sets.status > 0) * per_survivor[sets.exit]
-    own_a = (sets.status == 1) * (sets.survival_before * per_risk)[sets.exit] + incidence[sets.exit] * own_b
+    own_a = (sets.status == 1) * sets.mass_per_weight[sets.exit] + incidence[sets.exit] * own_b
     ones = np.ones(len(sets.exit))
     on_entry = sets.weight * np.array([-common_a[sets.enter], -common_b[sets.enter], ones])
     on_exit = sets.weight * np.array([common_a[sets.exit] + own_a, common_b[sets.exit] + own_b, -ones])
@@ -95,10 +100,6 @@ def _cluster_changes(sets: RiskSets, cluster: Array, change: Array) -> tuple[Arr
     running = np.cumsum(change, axis=1)
     after = running - (running - change)[:, np.searchsorted(cluster, cluster)]
     return at[order], after - change, after
-
-
-def normal_quantile(level: float) -> float:
-    return NormalDist().inv_cdf(0.5 + level / 2)
 
 
 def interval(estimate: Array, std_error: Array, kind: str, level: float) -> tuple[Array, Array]:
@@ -142,24 +143,12 @@ def step_widths(times: Array, horizon: float) -> Array:
     return np.diff(np.clip(times, 0, horizon), append=horizon)
 
 
-def area(curve: Curve, horizon: float, *, of_incidence: bool) -> tuple[float, float]:
+def area(curve: Curve, horizon: float) -> tuple[float, float]:
     """The area under the curve up to the horizon, and its standard error."""
     outcomes, sets = curve.outcomes, curve.outcomes.risk_sets
     widths = step_widths(sets.times, horizon)
-    if of_incidence or outcomes.needs_robust_variance:
-        variance = np.sum(outcomes.per_unit(area_influence(curve, widths, of_incidence=of_incidence)) ** 2)
+    if curve.is_incidence or outcomes.needs_robust_variance:
+        variance = np.sum(outcomes.per_unit(curve.influence(widths)) ** 2)
     else:
         variance = np.sum(sum_from(widths * curve.estimate) ** 2 * _greenwood_steps(sets))
     return float(np.sum(widths * curve.estimate)), float(np.sqrt(variance))
-
-
-def area_influence(curve: Curve, widths: Array, *, of_incidence: bool) -> Array:
-    """Each row's weighted influence on the sum of widths times the incidence, or times 1 less the survival."""
-    sets = curve.outcomes.risk_sets
-    incidence = curve.estimate if of_incidence else 1 - curve.estimate
-    remaining = sum_from(widths)
-    still_to_come = divide(sum_from(widths * incidence) - remaining * incidence, 1 - sets.hazard)
-    own, any_cause = divide(sets.survival_before * remaining, sets.at_risk), divide(-still_to_come, sets.at_risk)
-    compensator = own * sets.cause_hazard(1) + any_cause * sets.hazard
-    jumps = (sets.status == 1) * own[sets.exit] + (sets.status > 0) * any_cause[sets.exit]
-    return sets.weight * (jumps - sets.over_follow_up(compensator))

@@ -1,8 +1,11 @@
 """The mean cumulative number of a recurrent event."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ptmess._arrays import Array, divide
+from ptmess._arrays import Array
+from ptmess._inference.curves.influence import sum_influence
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.time_scales import is_later
 
@@ -25,18 +28,10 @@ def mean_count(outcomes: Outcomes, ends: Array, times: Array) -> tuple[Array, Ar
     The mean is the sum of S(u-) dA(u), where A is the Nelson-Aalen estimate, and S is Kaplan-Meier for the terminal
     event, which `ends` some rows. This is Ghosh and Lin's estimate. Without a terminal event it is A.
     """
-    sets = outcomes.risk_sets
-    rate = sets.cause_hazard(1)
-    death_rate = divide(sets.at_exit(sets.weight * ends), sets.at_risk)
-    alive_before = np.concatenate([[1.0], np.cumprod(1 - death_rate)[:-1]])
-    mean = np.cumsum(alive_before * rate)
-    positions, errors = sets.position(times), []
-    for at in positions:
-        is_past = np.arange(len(mean)) <= at
-        per_event = is_past * divide(alive_before, sets.at_risk)
-        per_death = is_past * divide(mean - mean[at], sets.at_risk * (1 - death_rate))
-        jumps = (sets.status == 1) * per_event[sets.exit] + ends * per_death[sets.exit]
-        influence = sets.weight * (jumps - sets.over_follow_up(per_event * rate + per_death * death_rate))
-        errors.append(np.sqrt(np.sum(outcomes.per_unit(influence) ** 2)))
+    sets = replace(outcomes.risk_sets, status=ends)
+    steps = sets.weight * (outcomes.status == 1) * sets.mass_per_weight[sets.exit]
+    positions = sets.position(times)
+    mean = np.cumsum(sets.at_exit(steps))[positions]
+    errors = [np.linalg.norm(outcomes.per_unit(sum_influence(sets, steps * (sets.exit <= at)))) for at in positions]
     unknown = times > sets.times[-1]
-    return np.where(unknown, np.nan, mean[positions]), np.where(unknown, np.nan, errors)
+    return np.where(unknown, np.nan, mean), np.where(unknown, np.nan, errors)

@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
+from ptmess._inference.estimate import critical_value, estimate_columns, log_scale_columns
 from ptmess._plots import validation as plots
-from ptmess._report.render import Table, estimate_columns, missing_limits
+from ptmess._report.render import Table, missing_limits
 from ptmess._validation import calibration
-from ptmess._validation.limits import critical_value, informative_units
-from ptmess._validation.responses import Responses, responses
 from ptmess._validation.scored import ScoredEvent
 
 _METRICS = ("oe", "intercept", "slope", "ici")
@@ -32,7 +31,7 @@ _NO_FIT = "An intercept or slope is NA where it has no finite estimate, as with 
 class _Calibration:
     """Of one event at one time."""
 
-    y: Responses
+    y: calibration.Responses
     predicted: Array
     n_units: int
 
@@ -42,15 +41,14 @@ class _Calibration:
 
     def measures(self) -> dict[str, dict[str, float]]:
         critical = critical_value(self.n_units)
-        log_ratio = calibration.log_observed_over_expected(self.y, self.predicted)
-        on_log_scale = estimate_columns(log_ratio.estimate, log_ratio.std_error, critical)
-        ratio = {name: np.exp(value) for name, value in on_log_scale.items()}
-        columns = {"oe": ratio | {"std_error": ratio["estimate"] * log_ratio.std_error}}
-        for name, regression in (("intercept", calibration.intercept), ("slope", calibration.slope)):
-            coefficient = regression(self.y, self.predicted)
-            columns[name] = estimate_columns(coefficient.estimate, coefficient.std_error, critical)
+        ratio = calibration.observed_over_expected(self.y, self.predicted)
         index = self.smooth.ici(self.y, self.predicted)
-        columns["ici"] = estimate_columns(index.estimate, index.std_error, critical, (0, 1))
+        columns = {
+            "oe": log_scale_columns(ratio.estimate, ratio.std_error, critical),
+            "intercept": calibration.intercept(self.y, self.predicted).columns(critical),
+            "slope": calibration.slope(self.y, self.predicted).columns(critical),
+            "ici": index.columns(critical, (0, 1)),
+        }
         without_noise = index.estimate * self.smooth.least_real_share(critical)
         columns["ici"]["conf_low"] = min(columns["ici"]["conf_low"], without_noise)
         return columns
@@ -112,5 +110,7 @@ def _calibrations(scored: dict[str, ScoredEvent]) -> _Calibrations:
             horizon, predicted = x.horizon(time), x.predicted(column)
             parts[event, time] = None
             if horizon.is_followed and horizon.mass.any() and not np.isnan(predicted).any():
-                parts[event, time] = _Calibration(responses(x, horizon, time), predicted, informative_units(horizon))
+                parts[event, time] = _Calibration(
+                    calibration.responses(x, horizon, time), predicted, horizon.n_informative
+                )
     return parts

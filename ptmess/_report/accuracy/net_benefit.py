@@ -10,7 +10,6 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError
 from ptmess._plots import validation as plots
 from ptmess._report.render import Table
-from ptmess._validation.net_benefit import net_benefit
 from ptmess._validation.scored import ScoredEvent
 
 _MEANING = "Net benefit is in true positives per subject. The model treats those predicted at or above the threshold."
@@ -22,8 +21,8 @@ def net_benefit_table(scored: dict[str, ScoredEvent], thresholds: Any, notes: Se
         for column, time in enumerate(x.times):
             horizon, predicted = x.horizon(time), x.predicted(column)
             strategies = {
-                "model": net_benefit(horizon, predicted, at),
-                "all": net_benefit(horizon, np.ones(len(predicted)), at),
+                "model": horizon.net_benefit(predicted, at),
+                "all": horizon.net_benefit(np.ones(len(predicted)), at),
                 "none": np.zeros(len(at)),
             }
             estimates = pd.DataFrame(strategies, at).rename_axis(index="threshold", columns="strategy").unstack()

@@ -10,6 +10,7 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, require_count
 from ptmess._inference.curves import curves
+from ptmess._inference.estimate import critical_value, n_units
 from ptmess._inference.groups import quantile_groups
 from ptmess._plots import estimates as plots
 from ptmess._process.process import Process
@@ -17,14 +18,11 @@ from ptmess._report.accuracy.calibration import curve_table, measures_table
 from ptmess._report.accuracy.net_benefit import net_benefit_table
 from ptmess._report.accuracy.versus import versus_table
 from ptmess._report.journal import Layout, captioned, journal_table
-from ptmess._report.render import Block, Result, Table, estimate_columns, missing_limits, paragraph
+from ptmess._report.render import Block, Result, Table, missing_limits, paragraph
 from ptmess._validation import integrals
-from ptmess._validation.accuracy import Horizon
-from ptmess._validation.limits import critical_value, informative_units, n_units
-from ptmess._validation.responses import pseudo_values
+from ptmess._validation.calibration import pseudo_values
+from ptmess._validation.horizon import Horizon
 from ptmess._validation.scored import ScoredEvent
-
-_BOUNDS = {"auc": (0, 1), "brier": (0, 1), "ipa": (-np.inf, 1)}
 
 
 class Scores(Result):
@@ -79,9 +77,7 @@ class Scores(Result):
                 means = integrals.on_fine_grid(x, partial(self._incidence, event))
             for time, mean in zip(x.times, means, strict=True):
                 critical = critical_value(n_units(x.outcomes, (x.outcomes.status == 1) & (x.outcomes.time <= time)))
-                rows.append(
-                    {"event": event, "time": time, **estimate_columns(mean.estimate, mean.std_error, critical, (0, 1))}
-                )
+                rows.append({"event": event, "time": time, **mean.columns(critical, (0, 1))})
         title = "Integrated Brier score"
         return Table(title, pd.DataFrame(rows), self._notes, partial(plots.lines, x="time", y_label=title))
 
@@ -249,11 +245,11 @@ class Scores(Result):
 
 
 def _accuracy(horizon: Horizon, predicted: Array) -> list[dict[str, Any]]:
-    brier, critical = horizon.brier(predicted), critical_value(informative_units(horizon))
-    measures = {"auc": horizon.auc(predicted), "brier": brier, "ipa": horizon.ipa(brier)}
+    brier, critical = horizon.brier(predicted), critical_value(horizon.n_informative)
     return [
-        {"metric": name, **estimate_columns(x.estimate, x.std_error, critical, _BOUNDS[name])}
-        for name, x in measures.items()
+        {"metric": "auc", **horizon.auc(predicted).columns(critical, (0, 1))},
+        {"metric": "brier", **brier.columns(critical, (0, 1))},
+        {"metric": "ipa", **horizon.ipa(brier).columns(critical, (-np.inf, 1))},
     ]
 
 
@@ -269,7 +265,8 @@ def _calibration(scored: ScoredEvent, column: int, n_groups: int) -> list[dict[s
         if scored.is_staggered or scored.is_censoring_modelled:
             in_group = np.zeros(len(scored.rows), bool)
             in_group[np.flatnonzero(scored.rows)[started][group == number]] = True
-            share = scored.among(in_group).horizon(time).observed()
+            horizon = scored.among(in_group).horizon(time)
+            share = horizon.mean(horizon.happened)
             observed, std_error = np.array([share.estimate]), np.array([share.std_error])
         else:
             observed, std_error = curves.aalen_johansen(members).at(np.array([time]))

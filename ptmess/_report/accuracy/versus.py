@@ -8,10 +8,10 @@ import pandas as pd
 
 from ptmess._arrays import Array, dense_rank
 from ptmess._errors import PtmessError, listing
+from ptmess._inference.estimate import critical_value, p_value
 from ptmess._plots import validation as plots
-from ptmess._report.render import Table, estimate_columns, missing_limits
-from ptmess._validation.accuracy import Estimate, Horizon
-from ptmess._validation.limits import critical_value, informative_units, p_value
+from ptmess._report.render import Table, missing_limits
+from ptmess._validation.horizon import Horizon
 from ptmess._validation.scored import ScoredEvent
 
 _MEANING = "This model is the better one where the difference in AUC is positive, or that in Brier score negative."
@@ -44,17 +44,12 @@ def versus_table(ours: dict[str, ScoredEvent], theirs: dict[str, ScoredEvent], n
 
 def _differences(horizons: list[Horizon], ours: Array, theirs: Array) -> Iterator[dict[str, Any]]:
     """The mean over the horizons' weights, so that to swap the models changes only the sign."""
-    units = min(map(informative_units, horizons))
-    by_metric = {
-        "auc": [(x.auc(ours), x.auc(theirs)) for x in horizons],
-        "brier": [(x.brier(ours), x.brier(theirs)) for x in horizons],
-    }
-    for metric, pairs in by_metric.items():
-        estimate = float(np.mean([this.estimate - other.estimate for this, other in pairs]))
-        influence = np.mean([this.influence - other.influence for this, other in pairs], axis=0)
-        std_error = Estimate(estimate, influence).std_error
-        columns = estimate_columns(estimate, std_error, critical_value(units), (-1, 1))
-        yield {"metric": metric, **columns, "p_value": p_value(estimate, std_error, units)}
+    units = min(x.n_informative for x in horizons)
+    for metric, measure in (("auc", Horizon.auc), ("brier", Horizon.brier)):
+        first, *others = (measure(x, ours) - measure(x, theirs) for x in horizons)
+        mean = sum(others, first) * (1 / len(horizons))
+        columns = mean.columns(critical_value(units), (-1, 1))
+        yield {"metric": metric, **columns, "p_value": p_value(mean.estimate, mean.std_error, units)}
 
 
 def _shared_times(event: str, this: ScoredEvent, other: ScoredEvent) -> tuple[Array, Array, Array]:

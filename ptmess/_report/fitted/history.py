@@ -8,7 +8,7 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._hazards.history_effects import HistoryEffects
-from ptmess._inference.curves.curves import normal_quantile
+from ptmess._inference.estimate import normal_quantile
 from ptmess._plots.history import diagram, forest
 from ptmess._process.cohort import Cohort
 from ptmess._process.episodes import make_episodes

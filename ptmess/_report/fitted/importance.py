@@ -13,12 +13,12 @@ from ptmess._arrays import Array, dot
 from ptmess._data.design.design import Design
 from ptmess._data.study import Study
 from ptmess._data.table.frame import Frame
+from ptmess._inference.estimate import critical_value, estimate_columns, n_units
 from ptmess._learners.protocol import Learner
 from ptmess._learners.sampling import Sampling
 from ptmess._plots.estimates import dots
-from ptmess._report.render import Table, estimate_columns, missing_limits
+from ptmess._report.render import Table, missing_limits
 from ptmess._validation.concordance import Pairs, widening
-from ptmess._validation.limits import critical_value, n_units
 from ptmess._workers import Workers, blocks
 
 _COLUMNS_PER_TASK = 8

@@ -13,6 +13,7 @@ from ptmess._data.design.design import Design
 from ptmess._data.study import ROW_NOTES, Study
 from ptmess._formula.formula import parse
 from ptmess._inference.curves import curves
+from ptmess._inference.estimate import critical_value, estimate_columns, n_units
 from ptmess._inference.groups import quantile_cuts
 from ptmess._model import Settings, Trained
 from ptmess._plots.estimates import dots
@@ -21,9 +22,8 @@ from ptmess._process.outcomes import Events, Outcomes
 from ptmess._process.process import Process
 from ptmess._report.fitted.history import EFFECTS_TITLE, HistoryFindings, effects_frame, summarise_history
 from ptmess._report.journal import Layout, journal_table
-from ptmess._report.render import Block, Result, estimate_columns, format_numbers, missing_limits, paragraph
+from ptmess._report.render import Block, Result, format_numbers, missing_limits, paragraph
 from ptmess._validation.concordance import Pairs, widening
-from ptmess._validation.limits import critical_value, n_units
 from ptmess._workers import Workers
 
 _FORMULA_SHOWN = 300

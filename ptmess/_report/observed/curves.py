@@ -11,6 +11,7 @@ from ptmess._arrays import Array
 from ptmess._data.arguments import read_time, read_times
 from ptmess._errors import PtmessError
 from ptmess._inference.curves import curves
+from ptmess._inference.estimate import estimate_columns, normal_quantile
 from ptmess._inference.groups import Grouped
 from ptmess._plots import curves as curve_plots
 from ptmess._plots import estimates as plots
@@ -19,7 +20,7 @@ from ptmess._report.journal import Layout, journal_table, p_phrase, with_p_value
 from ptmess._report.observed.contrasts import table_of_contrasts
 from ptmess._report.observed.group_tests import GRAY, LOG_RANK, table_of_tests
 from ptmess._report.observed.mean_count import mean_count_table
-from ptmess._report.render import Block, Result, Table, estimate_columns, paragraph
+from ptmess._report.render import Block, Result, Table, paragraph
 
 # With more groups than this, printing would wait for the test.
 _MOST_GROUPS_PRINTED_WITH_TEST = 20
@@ -171,8 +172,8 @@ class Curves(Result):
 
         def columns(event: str, curve: curves.Curve) -> dict[str, Any]:
             end = ends[event]
-            area, error = curves.area(curve, end, of_incidence=self._is_incidence)
-            return {"time": end, **estimate_columns(area, error, curves.normal_quantile(self._conf_level), (0, end))}
+            area, error = curves.area(curve, end)
+            return {"time": end, **estimate_columns(area, error, normal_quantile(self._conf_level), (0, end))}
 
         extended = [
             f"Follow-up for {event} in {group} ends at {curve.known_until:g}. The mean assumes no event after that."
@@ -287,7 +288,6 @@ class Curves(Result):
             read_times(rmst, "rmst") if is_area else read_times(at, "at"),
             self._notes,
             is_area=is_area,
-            of_incidence=self._is_incidence,
             level=self._conf_level,
         )
 

@@ -6,16 +6,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ptmess._arrays import Array, divide
+from ptmess._arrays import Array
 from ptmess._errors import PtmessError
-from ptmess._inference.curves.curves import normal_quantile
 from ptmess._inference.curves.mean_count import ending_rows, mean_count
+from ptmess._inference.estimate import log_scale_columns, normal_quantile
 from ptmess._inference.groups import Grouped, rows_by_group
 from ptmess._plots import estimates as plots
 from ptmess._report.journal import Layout
 from ptmess._report.render import Table
-
-_TITLE = "Mean number of events"
 
 
 def mean_count_table(events: dict[str, Grouped], times: Array, level: float, notes: Sequence[str]) -> Table:
@@ -39,16 +37,9 @@ def mean_count_table(events: dict[str, Grouped], times: Array, level: float, not
             if not x.outcomes.known[rows].any():
                 continue
             outcomes = x.outcomes.take(rows)
-            estimate, error = mean_count(outcomes, ends[rows], times)
-            factor = np.exp(normal_quantile(level) * divide(error, estimate))
-            columns = {
-                "time": times,
-                "n_risk": outcomes.risk_sets.n_risk_at(times).astype(int),
-                "estimate": estimate,
-                "std_error": error,
-                "conf_low": estimate / factor,
-                "conf_high": estimate * factor,
-            }
-            parts.append(pd.DataFrame({"event": event, "group": group, **columns}))
-    plot = partial(plots.lines, x="time", series="group", y_label=_TITLE)
-    return Table(_TITLE, pd.concat(parts, ignore_index=True), notes, plot, layout=Layout(conf_level=level))
+            n_risk = outcomes.risk_sets.n_risk_at(times).astype(int)
+            columns = log_scale_columns(*mean_count(outcomes, ends[rows], times), normal_quantile(level))
+            parts.append(pd.DataFrame({"event": event, "group": group, "time": times, "n_risk": n_risk, **columns}))
+    title = "Mean number of events"
+    plot = partial(plots.lines, x="time", series="group", y_label=title)
+    return Table(title, pd.concat(parts, ignore_index=True), notes, plot, layout=Layout(conf_level=level))

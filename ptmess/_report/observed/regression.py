@@ -11,7 +11,7 @@ from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._inference.cox import regression_tests as tests
 from ptmess._inference.cox.regression import ALIASED, INFINITE, UNSETTLED, Regression
-from ptmess._inference.curves.curves import normal_quantile
+from ptmess._inference.estimate import normal_quantile
 from ptmess._plots import regression as plots
 from ptmess._report.journal import estimate_text, p_text
 from ptmess._report.render import Block, Result, Table, paragraph

@@ -11,6 +11,7 @@ from ptmess._data.arguments import read_time, read_times
 from ptmess._errors import PtmessError
 from ptmess._inference.curves import curves
 from ptmess._inference.curves.state_curves import StateCurve, state_curve
+from ptmess._inference.estimate import estimate_columns, normal_quantile
 from ptmess._plots.estimates import dots
 from ptmess._plots.states import stacked
 from ptmess._plots.time_axis import TimeAxis
@@ -113,9 +114,8 @@ class StateCurves(Result):
 
         def columns(_: str, curve: StateCurve) -> dict[str, Any]:
             mean, error = curve.mean_times(self._start, end)
-            reach = curves.normal_quantile(self._conf_level) * error
-            low, high = np.clip([mean - reach, mean + reach], 0, end - self._start)
-            return {"time": end, "estimate": mean, "std_error": error, "conf_low": low, "conf_high": high}
+            critical = normal_quantile(self._conf_level)
+            return {"time": end, **estimate_columns(mean, error, critical, (0, end - self._start))}
 
         def plot(table: pd.DataFrame, ax: Any) -> Any:
             return dots(table.rename(columns={"state": "event"}), x_label="Mean time in the state", ax=ax)
