@@ -16,7 +16,7 @@ from ptmess._workers import ONE_THREAD, Workers, blocks
 _FEWEST_BINS = 64
 _ROWS_PER_BIN = 8
 # An edge lies just off the middle, so that rounding never decides the side of a value that lies halfway.
-_BELOW, _ABOVE = 0.499999, 0.500001
+_MIDDLE = 0.500001
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def _bins(values: Array, n_bins: int) -> tuple[Array, Array, bool]:
     bounds = np.concatenate([[0], firsts, [len(ordered)]])
     centres = ordered[(bounds[:-1] + bounds[1:]) // 2] if len(ordered) else ordered
     below, above = ordered[firsts - 1], ordered[firsts]
-    edges = np.maximum(below * _BELOW + above * _ABOVE, np.nextafter(below, np.inf))
+    edges = np.maximum(below * (1 - _MIDDLE) + above * _MIDDLE, np.nextafter(below, np.inf))
     return edges, centres, own_bins
 
 

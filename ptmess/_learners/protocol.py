@@ -1,12 +1,9 @@
 """What the model asks of a learner, and what the blend asks of a member."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
-from ptmess._learners.members.inputs import Inputs
 from ptmess._learners.sampling import Sampling
 from ptmess._learners.training import Training
 from ptmess._stored import Stored
@@ -14,11 +11,11 @@ from ptmess._workers import Workers
 
 
 class Encoder(Protocol):
-    """Turns covariates into a learner's inputs: an array, or something with an array's `copy` and `nbytes`."""
+    """Turns covariates into a learner's inputs."""
 
-    def apply(self, covariates: Covariates) -> Any: ...
+    def apply(self, covariates: Covariates) -> Array: ...
 
-    def overwrite(self, inputs: Any, covariate: int, values: Array) -> None:
+    def overwrite(self, inputs: Array, covariate: int, values: Array) -> None:
         """Give one covariate new values, in place."""
 
 
@@ -34,7 +31,7 @@ class Learner(Protocol):
     def shares(self) -> dict[str, Array]:
         """Each member's share of each event's blend. Empty where nothing is blended."""
 
-    def predict(self, inputs: Any, workers: Workers, held_out: Sampling | None = None) -> Array:
+    def predict(self, inputs: Array, workers: Workers, held_out: Sampling | None = None) -> Array:
         """Risk scores of shape (events, rows).
 
         With `held_out`, the rows are the training rows, and each is scored without having been learned from.
@@ -48,39 +45,26 @@ class Learned(NamedTuple):
     scores: Array | None
 
 
-class Dimensions(NamedTuple):
-    """What a stored member must fit. Per covariate: its highest code plus 1, and its levels (0 for a number)."""
-
-    n_events: int
-    n_codes: Array
-    n_levels: Array
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A member that has been fitted and awaits its weights.
-
-    `scores` are out-of-sample log hazard ratios, of shape (events, variants, rows). Variants, such as a forest's
-    strengths of smoothing, each get a weight, so the blend tunes them; most members have one. `weighted` takes the
-    weights (events, variants) and gives the member that predicts the weighted sum of its variants.
-    """
-
-    scores: Array
-    weighted: Callable[[Array], "Member"]
-
-
 class Member(Protocol):
-    """One part of the blend. It must survive pickling, and several threads call `predict` at once."""
+    """One part of the blend. It must survive pickling, and several threads call `predict` at once.
+
+    It gives each event a log hazard ratio, or several variants, such as a forest's strengths of smoothing. Each
+    variant gets a weight, so the blend tunes them.
+    """
 
     @property
     def held_out_by(self) -> str:
         """Either "out of bag" or "cross-fitted"."""
 
     @classmethod
-    def fit(cls, training: Training) -> Candidate: ...
+    def fit(cls, training: Training) -> Self | None:
+        """None if it has nothing to offer on these data."""
 
-    def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
-        """Its weighted scores (rows, events) for the ascending uint32 `rows`. `held_out` is as for a Learner.
+    def weighted(self, weights: Array) -> Self:
+        """The member that predicts the sum of its variants, with `weights` of shape (events, variants)."""
+
+    def predict(self, codes: Array, rows: Array, held_out: Sampling | None) -> Array:
+        """Scores (rows, events * variants) for the ascending uint32 `rows`. `held_out` is as for a Learner.
 
         Scores are finite, even where every covariate is missing.
         """
@@ -89,5 +73,5 @@ class Member(Protocol):
         """What new rows need. A restored member is never asked for held-out scores."""
 
     @classmethod
-    def restore(cls, stored: Stored, dimensions: Dimensions) -> "Member":
+    def restore(cls, stored: Stored, n_codes: Array, n_events: int) -> Self:
         """The reverse of `store`. It raises ValueError for anything that `predict` could not safely use."""

@@ -33,14 +33,16 @@ class Sampling:
     def n_folds(self) -> int:
         return int(self.fold.max()) + 1
 
+    def models_without(self, rows: Array) -> Array:
+        """The models that never saw each row: (repeats, rows)."""
+        return np.array([repeat * self.n_folds + fold[rows] for repeat, fold in enumerate(self.repeats)])
+
     def cross_fitted(self, rows: Array, n_outputs: int, predict: Callable[[int, Array], Array]) -> Array:
         """For each row, the mean of predict(model, rows) over the models that never saw it: (rows, outputs)."""
-        total, n_folds = np.zeros((len(rows), n_outputs)), self.n_folds
-        for repeat, fold in enumerate(self.repeats):
-            own = fold[rows]
-            for k in range(n_folds):
-                inside = np.flatnonzero(own == k)
-                total[inside] += predict(repeat * n_folds + k, rows[inside])
+        total, models = np.zeros((len(rows), n_outputs)), self.models_without(rows)
+        for model in range(len(models) * self.n_folds):
+            inside = np.flatnonzero(models[model // self.n_folds] == model)
+            total[inside] += predict(model, rows[inside])
         return total / len(self.repeats)
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +11,8 @@ from ptmess._errors import PtmessError
 from ptmess._learners.binning import Binned, learn_bins
 from ptmess._learners.encoding import observed_and_expected
 from ptmess._learners.likelihood import calibrated
-from ptmess._learners.members.additive import Basis, CrossFit, cross_fit_additive, fit_additive, make_basis
+from ptmess._learners.members.additive import Additive, Basis, fit_additive, fit_without_folds, make_basis
 from ptmess._learners.members.columns import Columns, leading_components, make_columns
-from ptmess._learners.members.inputs import Inputs, row_blocks
 from ptmess._learners.members.ridge import Ridge, fit_ridge
 from ptmess._learners.sampling import Sampling
 from ptmess._learners.trees.counts import make_counts
@@ -23,9 +21,6 @@ from ptmess._process.cohort import Cohort
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.risk_sets import RiskSets
 from ptmess._workers import Workers
-
-if TYPE_CHECKING:
-    from ptmess._learners.protocol import Member
 
 # The baseline under a very strong pilot spans so many orders of magnitude that a few rows hold all of it. So the
 # pilot's log hazard ratios are held to this standard deviation, and clipped at three of them.
@@ -96,13 +91,15 @@ class Training:
         return np.stack(self.workers.map(under_pilot, range(len(outcomes))))
 
     @cached_property
-    def additive(self) -> CrossFit:
-        return self.cross_fit_additive(self.basis, self.counts)
+    def additive(self) -> list[Additive]:
+        """A model for each fold left out."""
+        return fit_without_folds(self.basis, self.binned.codes, self.counts, self.sampling, self.workers)
 
-    def cross_fit_additive(self, basis: Basis, counts: Array) -> CrossFit:
-        """Over all repeats of the folds."""
-        fits = [cross_fit_additive(basis, self.binned.codes, counts, x, self.workers) for x in self.sampling.repeats]
-        return CrossFit([model for fit in fits for model in fit.models], np.mean([fit.scores for fit in fits], axis=0))
+    def cross_fit_additive(self, basis: Basis, counts: Array) -> tuple[list[Additive], Array]:
+        """The models that leave out each fold, and their predictions (targets, rows) for the rows left out."""
+        codes, rows = self.binned.codes, np.arange(len(self.cohort), dtype=np.uint32)
+        models = fit_without_folds(basis, codes, counts, self.sampling, self.workers)
+        return models, self.sampling.cross_fitted(rows, len(counts), lambda k, own: models[k].predict(codes, own)).T
 
     @cached_property
     def risk_sets(self) -> list[RiskSets]:
@@ -136,11 +133,3 @@ class Training:
             return ridge if axes is None else Ridge(ridge.overall @ axes, ridge.without @ axes)
 
         return self.workers.map(for_event, self.risk_sets, "Linear model")
-
-    def held_out_scores(self, member: "Member") -> Array:
-        """The training rows' scores from a cross-fitted member, as its one variant: (events, 1, rows)."""
-        inputs = Inputs(self.binned.codes, list(self.covariates.values), self.covariates.n_levels)
-        row_sets = row_blocks(len(self.cohort), self.workers)
-        return np.vstack(self.workers.map(lambda rows: member.predict(inputs, rows, self.sampling), row_sets)).T[
-            :, None
-        ]

@@ -14,13 +14,12 @@ from ptmess._data.design.covariates import Covariates
 from ptmess._data.study import read_study
 from ptmess._learners.binning import learn_bins
 from ptmess._learners.blend import WeightPrior, blend
-from ptmess._learners.hybrid import fit_hybrid
-from ptmess._learners.members.additive import cross_fit_additive, fit_additive, make_basis
-from ptmess._learners.members.inputs import InputEncoder
+from ptmess._learners.hybrid import fit_hybrid, held_out_scores
+from ptmess._learners.members.additive import fit_additive, fit_without_folds, make_basis
 from ptmess._learners.members.members import MEMBERS, Entry
 from ptmess._learners.members.ridge import fit_ridge
 from ptmess._learners.methods import METHODS, Method
-from ptmess._learners.protocol import Candidate
+from ptmess._learners.sampling import Sampling
 from ptmess._learners.trees.counts import make_counts
 from ptmess._learners.trees.matrix import TOP_CODE
 from ptmess._model import read_settings, start_training
@@ -80,10 +79,13 @@ def test_a_folds_outcomes_do_not_reach_its_additive_scores():
     binned, counts = learn_bins(covariates(x)), poisson_counts(x / 2, rng)[None]
     changed = counts.copy()
     changed["observed"][:, fold == 0] = 1
-    before, after = (
-        cross_fit_additive(make_basis(binned), binned.codes, each, fold, Workers()).scores[0]
-        for each in (counts, changed)
-    )
+    sampling, rows = Sampling(np.arange(300), (fold,)), np.arange(300, dtype=np.uint32)
+
+    def scores(counts):
+        models = fit_without_folds(make_basis(binned), binned.codes, counts, sampling, Workers())
+        return sampling.cross_fitted(rows, 1, lambda k, own: models[k].predict(binned.codes, own))[:, 0]
+
+    before, after = scores(counts), scores(changed)
     assert_array_equal(before == after, fold == 0)
 
 
@@ -158,25 +160,27 @@ def test_a_failure_to_converge_is_an_error(monkeypatch, cohort):
 
 @dataclass(frozen=True)
 class Slope:
-    """A toy member: the first covariate, unbinned. It learns nothing, so its scores are out of sample."""
+    """A toy member: the first covariate's bin. It learns nothing, so its scores are out of sample."""
 
     slopes: np.ndarray
     held_out_by = "cross-fitted"
 
     @classmethod
     def fit(cls, training):
-        scores = np.tile(np.nan_to_num(training.covariates.values[0]), (len(training.outcomes), 1, 1))
-        return Candidate(scores, lambda weights: cls(weights[:, 0].copy()))
+        return cls(np.full(len(training.outcomes), 1 / training.binned.codes[0].std()))
 
-    def predict(self, inputs, rows, held_out):
-        return np.outer(np.nan_to_num(inputs.covariates(rows).values[0]), self.slopes)
+    def weighted(self, weights):
+        return Slope(self.slopes * weights[:, 0])
+
+    def predict(self, codes, rows, held_out):
+        return np.outer(codes[0, rows], self.slopes)
 
     def store(self):
         return {"slopes": self.slopes}
 
     @classmethod
-    def restore(cls, stored, dimensions):
-        require(is_array(stored["slopes"], float, dimensions.n_events), "slopes")
+    def restore(cls, stored, n_codes, n_events):
+        require(is_array(stored["slopes"], float, n_events), "slopes")
         return cls(stored["slopes"])
 
 
@@ -189,9 +193,11 @@ def test_a_new_member_takes_one_line(monkeypatch, tmp_path):
     shares = fit.tidy().filter(like="weight_")
     assert shares["weight_slope"][0] > 0.1
     assert_allclose(shares.sum(axis=1), 1)
-    # Beyond the last bin, only the new member still rises.
-    far = pd.DataFrame({"x": [x.max(), x.max() + 1]})
-    assert np.diff(fit.predict(far)["status"])[0] > 0.1
+    ends = pd.DataFrame({"x": [x.min(), x.max()]})
+    with monkeypatch.context() as silenced:
+        silenced.setattr(Slope, "predict", lambda *_: 0)
+        without = np.diff(fit.predict(ends)["status"])[0]
+    assert np.diff(fit.predict(ends)["status"])[0] - without > 0.1
     fit.save(tmp_path / "model")
     loaded = ptmess.load(tmp_path / "model")
     pd.testing.assert_frame_equal(loaded.predict(data), fit.predict(data), check_exact=True)
@@ -212,8 +218,9 @@ def test_a_member_predicts_the_scores_that_it_was_weighted_on(cohort, name):
     study = read_study(FORMULA, cohort)
     _, x = study.for_learning()
     training = start_training(x, study.cohort, read_settings("hybrid", None, 10, 0), Workers(), needs_held_out=True)
-    candidate = MEMBERS[name].kind.fit(training)
-    weights = np.random.default_rng(4).random(candidate.scores.shape[:2])
-    inputs, rows = InputEncoder(training.binned.binning).apply(x), np.arange(x.n_rows, dtype=np.uint32)
-    predicted = candidate.weighted(weights).predict(inputs, rows, training.sampling)
-    assert_allclose(predicted, np.einsum("kv,kvi->ik", weights, candidate.scores), atol=1e-5)
+    member = MEMBERS[name].kind.fit(training)
+    scores = held_out_scores(member, training)
+    weights = np.random.default_rng(4).random(scores.shape[:2])
+    codes, rows = training.binned.binning.apply(x), np.arange(x.n_rows, dtype=np.uint32)
+    predicted = member.weighted(weights).predict(codes, rows, training.sampling)
+    assert_allclose(predicted, np.einsum("kv,kvi->ik", weights, scores), atol=1e-5)

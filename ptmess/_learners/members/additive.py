@@ -14,43 +14,40 @@ import numpy as np
 from ptmess._arrays import Array, divide
 from ptmess._compile import compiled_in_place
 from ptmess._learners.binning import Binned
+from ptmess._learners.sampling import Sampling
 from ptmess._learners.trees.matrix import TOP_CODE
 from ptmess._stored import Stored, are_offsets, is_array, require
 from ptmess._workers import Workers
 
 # The priors' standard deviations, as log hazard ratios per standard deviation or per level.
 _WIDTHS = np.array([0, 0.04, 0.1, 0.25, 0.6, 1.5])
-_LINEAR, _BEND, _WIGGLE, _MISSING, _FACTOR, _CODES = range(6)
 # What each kind's mixing weights are pulled toward, by width. These are judgements that the data soon outweigh. No
 # width is ruled out, so a strong effect of any kind can show itself.
-_PRIORS = np.array(
-    [
-        # _LINEAR: most covariates that a study records have a modest trend.
-        [0.2, 0.2, 0.35, 0.2, 0.045, 0.005],
-        # _BEND: curvature is rarer than a trend, and smaller.
-        [0.45, 0.3, 0.2, 0.045, 0.004, 0.001],
-        # _WIGGLE: finer shape is mostly noise.
-        [0.75, 0.2, 0.04, 0.008, 0.001, 0.001],
-        # _MISSING: a gap often means nothing, and sometimes much.
-        [0.4, 0.1, 0.2, 0.2, 0.09, 0.01],
-        # _FACTOR: two levels lie further apart than one standard deviation of a number.
-        [0.15, 0.1, 0.25, 0.3, 0.17, 0.03],
-        # _CODES: a number with few values is seldom a factor in disguise, as a centre's code is.
-        [0.95, 0.02, 0.015, 0.01, 0.004, 0.001],
-    ]
-)
-# The priors count as this many coefficients: one per width, so that a handful of covariates can move them.
-_PRIOR_COUNT = 6.0
+_PRIORS = {
+    # Most covariates that a study records have a modest trend.
+    "line": [0.2, 0.2, 0.35, 0.2, 0.045, 0.005],
+    # Curvature is rarer than a trend, and smaller.
+    "curvature": [0.45, 0.3, 0.2, 0.045, 0.004, 0.001],
+    # Finer shape is mostly noise.
+    "detail": [0.75, 0.2, 0.04, 0.008, 0.001, 0.001],
+    # A gap often means nothing, and sometimes much.
+    "missing": [0.4, 0.1, 0.2, 0.2, 0.09, 0.01],
+    # Two levels lie further apart than one standard deviation of a number.
+    "levels": [0.15, 0.1, 0.25, 0.3, 0.17, 0.03],
+    # A number with few values is seldom a factor in disguise, as a centre's code is.
+    "values": [0.95, 0.02, 0.015, 0.01, 0.004, 0.001],
+}
 # Beyond this many covariates, the number that are expected to matter stops growing.
 _MOST_THAT_MATTER = 30
-_SMOOTH_KINDS = (_LINEAR, _BEND, _BEND, _WIGGLE, _WIGGLE, _WIGGLE)
+_SMOOTH_KINDS = ("line", "curvature", "curvature", "detail", "detail", "detail")
 # A number may act as a factor only if its values have this many rows on average, enough to estimate each.
 _ROWS_PER_CODE = 10
 # The straight line is flat beyond this many standard deviations, so that an outlier cannot set its slope.
-LARGEST_Z = 3.5
+_LARGEST_Z = 3.5
 # The quadratic approximation to the Poisson likelihood is trusted this far, in log hazard ratio.
 _LARGEST_STEP = 0.5
 # Sweeps end when they gain less log-likelihood than this, which no test could detect; or at a bound on the time.
+# Stopping early only shrinks the effects, as in boosting, and their scores are judged on rows left out.
 _ENOUGH = 0.02
 _MOST_SWEEPS = 30
 # The mixing weights need not converge between sweeps, as the next sweep moves their target.
@@ -101,34 +98,28 @@ class Additive:
         return cls(columns, bin_start, effects)
 
 
-class CrossFit(NamedTuple):
-    """The models that leave out each fold, and their predictions (targets, rows) for the rows left out."""
-
-    models: list[Additive]
-    scores: Array
-
-
 def make_basis(binned: Binned, *, codes_too: bool = True) -> Basis:
     """With `codes_too`, a number with few values may also act as a factor."""
     columns = binned.columns
     n_codes = binned.binning.n_codes[columns]
     counts, centres = np.zeros((2, len(columns), min(n_codes.max(), TOP_CODE + 1)))
     is_factor = binned.is_factor[columns]
-    shapes, groups, kinds = [], [], list(range(_FACTOR))
+    # All covariates share the first groups. The levels or values of each have a group of their own.
+    shapes, groups, kinds = [], [], list(_PRIORS)
     for j, column in enumerate(columns):
         size, n_smooth = n_codes[j], 0
         count = np.bincount(binned.codes[column], minlength=size)
         if not is_factor[j]:
             counts[j, 1:size], centres[j, 1:size] = count[1:], binned.centres[column]
             n_smooth = min(size - 2, len(_SMOOTH_KINDS))
-        shape, group = list(range(n_smooth)), list(_SMOOTH_KINDS[:n_smooth])
+        shape, group = list(range(n_smooth)), [kinds.index(kind) for kind in _SMOOTH_KINDS[:n_smooth]]
         if count[0]:
-            shape, group = [*shape, -1], [*group, _MISSING]
+            shape, group = [*shape, -1], [*group, kinds.index("missing")]
         may_be_codes = binned.is_discrete[column] and size - 2 > n_smooth and count.sum() >= _ROWS_PER_CODE * size
         if is_factor[j] or (codes_too and may_be_codes):
             shape += [-1 - code for code in range(1, size)]
             group += [len(kinds)] * (size - 1)
-            kinds.append(_FACTOR if is_factor[j] else _CODES)
+            kinds.append("levels" if is_factor[j] else "values")
         shapes.append(shape)
         groups += group
     bin_start = np.concatenate([[0], np.cumsum(n_codes)])
@@ -136,40 +127,36 @@ def make_basis(binned: Binned, *, codes_too: bool = True) -> Basis:
     j, code = np.nonzero(counts)
     curves[:, bin_start[j] + code] = _smooth_basis(counts, centres)[:, j, code]
     # Among many covariates, each is less likely to matter.
-    priors = _PRIORS[kinds] * min(1, _MOST_THAT_MATTER / len(columns))
+    priors = np.array([_PRIORS[kind] for kind in kinds]) * min(1, _MOST_THAT_MATTER / len(columns))
     priors[:, 0] = 1 - priors[:, 1:].sum(axis=1)
     first = np.cumsum([0, *map(len, shapes)])
-    return Basis(
-        columns,
-        bin_start,
-        curves,
-        first,
-        np.array([x for shape in shapes for x in shape], np.intp),
-        np.array(groups, np.intp),
-        priors,
-    )
+    every_shape = np.array([x for shape in shapes for x in shape], np.intp)
+    return Basis(columns, bin_start, curves, first, every_shape, np.array(groups, np.intp), priors)
+
+
+def standard_scores(values: Array, share: Array) -> Array:
+    """A number as a straight line, centred and of variance about 1. Its bins, on the last axis, have these shares."""
+    deviation = values - _mean(values, share)
+    # Scaled first, or the squares of very large or very small numbers would leave the range of floats.
+    deviation = divide(deviation, np.abs(deviation * (share > 0)).max(axis=-1, keepdims=True))
+    line = np.clip(divide(deviation, np.sqrt(_mean(deviation**2, share))), -_LARGEST_Z, _LARGEST_Z)
+    return line - _mean(line, share)
+
+
+def _mean(values: Array, share: Array) -> Array:
+    return np.sum(share * values, axis=-1, keepdims=True)
 
 
 def _smooth_basis(counts: Array, centres: Array) -> Array:
     """Shape (terms, covariates, bins): a straight line, then cosines of the rank, each less the terms before it."""
     share = divide(counts, counts.sum(axis=1, keepdims=True))
-
-    def mean(values: Array) -> Array:
-        return np.sum(share * values, axis=1, keepdims=True)
-
-    def standardised(values: Array) -> Array:
-        values = values - mean(values)
-        values = divide(values, np.abs(values * (share > 0)).max(axis=1, keepdims=True))
-        return divide(values, np.sqrt(mean(values**2)))
-
     rank = np.cumsum(share, axis=1) - share / 2
-    line = np.clip(standardised(centres), -LARGEST_Z, LARGEST_Z)
-    terms = [line - mean(line)]
+    terms = [standard_scores(centres, share)]
     for frequency in range(1, len(_SMOOTH_KINDS)):
         term = np.sqrt(2) * np.cos(np.pi * frequency * rank)
-        term -= mean(term)
+        term -= _mean(term, share)
         for earlier in terms:
-            term -= earlier * divide(mean(term * earlier), mean(earlier**2) + 1e-9)
+            term -= earlier * divide(_mean(term * earlier, share), _mean(earlier**2, share) + 1e-9)
         terms.append(term)
     return np.array(terms)
 
@@ -186,16 +173,12 @@ def fit_additive(basis: Basis, codes: Array, counts: Array, use: Array | bool, w
     return Additive(basis.columns, basis.bin_start, np.column_stack(effects))
 
 
-def cross_fit_additive(basis: Basis, codes: Array, counts: Array, fold: Array, workers: Workers) -> CrossFit:
-    held_out = np.empty((len(counts), len(fold)))
-
-    def without(k: int) -> Additive:
-        model = fit_additive(basis, codes, counts, fold != k, Workers())
-        rows = np.flatnonzero(fold == k).astype(np.uint32)
-        held_out[:, rows] = model.predict(codes, rows).T
-        return model
-
-    return CrossFit(workers.map(without, range(fold.max() + 1), "Additive model"), held_out)
+def fit_without_folds(
+    basis: Basis, codes: Array, counts: Array, sampling: Sampling, workers: Workers
+) -> list[Additive]:
+    """A model for each fold left out, in each repeat."""
+    subsets = [fold != k for fold in sampling.repeats for k in range(sampling.n_folds)]
+    return workers.map(lambda use: fit_additive(basis, codes, counts, use, Workers()), subsets, "Additive model")
 
 
 def _fit(basis: Basis, codes: Array, observed: Array, expected: Array) -> Array:
@@ -319,7 +302,8 @@ def _update_mixing(basis: Basis, likelihoods: Array, mixing: Array, counts: Arra
     for _ in range(_EM_STEPS):
         for g in range(n_groups):
             for m in range(n_widths):
-                counts[g, m] = _PRIOR_COUNT * basis.priors[g, m]
+                # The priors count as one coefficient per width, so that a handful of covariates can move them.
+                counts[g, m] = n_widths * basis.priors[g, m]
         for c, g in enumerate(basis.group):
             marginal = 0.0
             for m in range(n_widths):

@@ -1,14 +1,12 @@
-"""The member that is an additive model of each event."""
+"""The members that give each bin an effect: the additive model, and the linear one."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from typing import Self
 
 import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._learners.members.additive import Additive
-from ptmess._learners.members.inputs import Inputs
-from ptmess._learners.protocol import Candidate, Dimensions
 from ptmess._learners.sampling import Sampling
 from ptmess._learners.training import Training
 from ptmess._stored import Stored
@@ -23,24 +21,34 @@ class AdditiveEffects:
     held_out_by = "cross-fitted"
 
     @classmethod
-    def fit(cls, training: Training) -> Candidate:
-        return Candidate(training.additive.scores[:, None], partial(cls.weighted, training))
-
-    @classmethod
-    def weighted(cls, training: Training, weights: Array) -> "AdditiveEffects":
-        models = tuple(replace(model, effects=model.effects * weights[:, 0]) for model in training.additive.models)
+    def fit(cls, training: Training) -> Self:
+        models = training.additive
         # Effects add up, so the mean of the folds' predictions is the prediction of their mean effects.
-        return cls(models, replace(models[0], effects=np.mean([model.effects for model in models], axis=0)))
+        return cls(tuple(models), replace(models[0], effects=np.mean([model.effects for model in models], axis=0)))
 
-    def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
+    def weighted(self, weights: Array) -> Self:
+        overall, *models = (replace(x, effects=x.effects * weights[:, 0]) for x in (self.overall, *self.models))
+        return replace(self, models=tuple(models), overall=overall)
+
+    def predict(self, codes: Array, rows: Array, held_out: Sampling | None) -> Array:
         if held_out is None:
-            return self.overall.predict(inputs.codes, rows)
+            return self.overall.predict(codes, rows)
         n_events = self.overall.effects.shape[1]
-        return held_out.cross_fitted(rows, n_events, lambda model, own: self.models[model].predict(inputs.codes, own))
+        return held_out.cross_fitted(rows, n_events, lambda model, own: self.models[model].predict(codes, own))
 
     def store(self) -> Stored:
         return self.overall.store()
 
     @classmethod
-    def restore(cls, stored: Stored, dimensions: Dimensions) -> "AdditiveEffects":
-        return cls((), Additive.restore(stored, dimensions.n_codes, dimensions.n_events))
+    def restore(cls, stored: Stored, n_codes: Array, n_events: int) -> Self:
+        return cls((), Additive.restore(stored, n_codes, n_events))
+
+
+class Linear(AdditiveEffects):
+    """A linear Cox model with a ridge penalty. Unlike the other members, it weighs all cases alike."""
+
+    @classmethod
+    def fit(cls, training: Training) -> Self:
+        coefficients = np.stack([np.vstack(ridge) for ridge in training.ridges], axis=2)
+        overall, *models = map(training.columns.as_additive, coefficients)
+        return cls(tuple(models), overall)

@@ -6,17 +6,18 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._learners.binning import Binned
-from ptmess._learners.members.additive import LARGEST_Z, Additive
+from ptmess._learners.members.additive import Additive, standard_scores
 from ptmess._stored import Stored, are_offsets, is_array, require
 from ptmess._workers import blocks
 
-# Two levels then lie as far apart as two standard deviations of a number (Gelman 2008), and so does a gap.
-_INDICATOR = np.sqrt(2)
-_TWO_VALUES = 2.0
+# Two levels lie as far apart as two standard deviations of a number (Gelman 2008).
+_LEVELS_APART = 2.0
 # A factor's rarer levels share one effect here. The additive model gives each its own.
 _MOST_LEVELS = 40
 # The time of a fit grows with the square of the first number, and that of finding the axes with the cube of the second.
 _MOST_COMPONENTS, _ROWS_FOR_AXES = 300, 600
+# Directions with less than this share of the largest eigenvalue are rounding error.
+_NEGLIGIBLE = 1e-7
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,16 @@ def make_columns(binned: Binned, *, normal_scores: bool = False) -> Columns:
     """Numbers are standardised, or replaced by the normal scores of their ranks. A missing one is at the mean."""
     source, tables, is_factor = [], [], binned.is_factor
     for covariate in binned.columns:
-        share = (
-            np.bincount(binned.codes[covariate], minlength=binned.binning.n_codes[covariate]) / binned.codes.shape[1]
-        )
+        count = np.bincount(binned.codes[covariate], minlength=binned.binning.n_codes[covariate])
+        share = count / count.sum()
         if is_factor[covariate]:
             own, marked = [], np.argsort(-share, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(share))]
         else:
             own = [_of_number(binned.centres[covariate], share[1:], normal_scores)] if len(share) > 2 else []
             marked = np.flatnonzero(share[:1])
-        own += [_INDICATOR * ((np.arange(len(share)) == code) - share[code]) for code in marked]
+        indicators = (np.arange(len(share)) == marked[:, None]) - share[marked, None]
+        # Two rows of different levels differ in two indicators.
+        own += list(indicators * _LEVELS_APART / np.sqrt(2))
         tables += own
         source += [covariate] * len(own)
     return Columns(np.array(source, np.intp), np.cumsum([0, *map(len, tables)]), np.concatenate(tables))
@@ -75,17 +77,19 @@ def make_columns(binned: Binned, *, normal_scores: bool = False) -> Columns:
 def _of_number(centres: Array, share: Array, normal_scores: bool) -> Array:
     share = share / share.sum()
     if len(centres) == 2:
-        values = np.array([0, _TWO_VALUES])
-    else:
-        if normal_scores:
-            from scipy.special import ndtri
+        return np.append(0, _LEVELS_APART * (np.arange(2) - share[1]))
+    if normal_scores:
+        from scipy.special import ndtri
 
-            centres = ndtri(np.cumsum(share) - share / 2)
-        deviation = centres - share @ centres
-        # Scaled first, or the squares of very large or very small numbers would leave the range of floats.
-        deviation /= np.abs(deviation).max()
-        values = np.clip(deviation / np.sqrt(share @ deviation**2), -LARGEST_Z, LARGEST_Z)
-    return np.concatenate([[0], values - share @ values])
+        centres = ndtri(np.cumsum(share) - share / 2)
+    return np.append(0, standard_scores(centres, share))
+
+
+def whitening(products: Array) -> Array:
+    """The W with W' products W = I. Its columns are the eigenvectors, scaled, in order of rising eigenvalue."""
+    size, axes = np.linalg.eigh(products)
+    is_kept = size > _NEGLIGIBLE * size[-1]
+    return axes[:, is_kept] / np.sqrt(size[is_kept])
 
 
 def leading_components(columns: Columns, codes: Array, rows: Array) -> tuple[Array, Array | None]:
@@ -96,7 +100,5 @@ def leading_components(columns: Columns, codes: Array, rows: Array) -> tuple[Arr
     if len(columns) <= _MOST_COMPONENTS:
         return columns.apply(codes, rows), None
     sample = columns.apply(codes, rows[:: -(-len(rows) // _ROWS_FOR_AXES)])
-    variance, loadings = np.linalg.eigh(sample @ sample.T)
-    kept = np.flatnonzero(variance > 1e-9 * variance[-1])[-_MOST_COMPONENTS:]
-    axes = (loadings[:, kept] / np.sqrt(variance[kept])).T @ sample
+    axes = whitening(sample @ sample.T)[:, -_MOST_COMPONENTS:].T @ sample
     return np.vstack([columns.apply(codes, rows[block]) @ axes.T for block in blocks(len(rows), _ROWS_FOR_AXES)]), axes

@@ -1,15 +1,12 @@
 """The member that is a forest, for all events together."""
 
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, replace
+from typing import Self
 
 from ptmess._arrays import Array
-from ptmess._learners.members.inputs import Inputs, row_blocks
-from ptmess._learners.protocol import Candidate, Dimensions
 from ptmess._learners.sampling import Sampling
 from ptmess._learners.training import Training
-from ptmess._learners.trees.forest import STRENGTHS, Forest, grow_forest
+from ptmess._learners.trees.forest import Forest, grow_forest
 from ptmess._learners.trees.random_numbers import draw_seeds
 from ptmess._stored import Stored
 
@@ -22,29 +19,19 @@ class JointForest:
     held_out_by = "out of bag"
 
     @classmethod
-    def fit(cls, training: Training) -> Candidate:
-        forest, scores = _grow(training)
-        return Candidate(scores, lambda weights: cls(forest.mixed(weights)))
+    def fit(cls, training: Training) -> Self:
+        seeds = draw_seeds(training.rng, training.n_trees * len(training.sampling.repeats))
+        return cls(grow_forest(training.matrix, training.counts, training.sampling.unit, seeds, training.workers))
 
-    def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
-        return self.forest.predict(inputs.codes, rows, held_out.unit if held_out else None)
+    def weighted(self, weights: Array) -> Self:
+        return replace(self, forest=self.forest.mixed(weights))
+
+    def predict(self, codes: Array, rows: Array, held_out: Sampling | None) -> Array:
+        return self.forest.predict(codes, rows, held_out.unit if held_out else None)
 
     def store(self) -> Stored:
         return {"forest": self.forest.store()}
 
     @classmethod
-    def restore(cls, stored: Stored, dimensions: Dimensions) -> "JointForest":
-        return cls(Forest.restore(stored["forest"], dimensions.n_codes, dimensions.n_events))
-
-
-def _grow(training: Training) -> tuple[Forest, Array]:
-    """A forest, and its out-of-bag predictions (targets, strengths, rows)."""
-    codes, unit, workers = training.binned.codes, training.sampling.unit, training.workers
-    counts, n_trees = training.counts, training.n_trees * len(training.sampling.repeats)
-    forest = grow_forest(training.matrix, counts, unit, draw_seeds(training.rng, n_trees), workers)
-
-    def out_of_bag(rows: Array) -> Array:
-        return forest.predict(codes, rows, unit).T.astype(np.float32)
-
-    scores = np.hstack(workers.map(out_of_bag, row_blocks(len(unit), workers), "Out of bag"))
-    return forest, scores.reshape(len(counts), len(STRENGTHS), -1)
+    def restore(cls, stored: Stored, n_codes: Array, n_events: int) -> Self:
+        return cls(Forest.restore(stored["forest"], n_codes, n_events))

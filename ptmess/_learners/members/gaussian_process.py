@@ -1,16 +1,15 @@
 """The member for smooth interactions: a Gaussian process per event, as ridge Cox on radial basis functions."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._compile import compiled
 from ptmess._exponential import growth
-from ptmess._learners.members.columns import Columns, make_columns
-from ptmess._learners.members.inputs import Inputs
+from ptmess._learners.members.columns import Columns, make_columns, whitening
 from ptmess._learners.members.ridge import fit_ridge
-from ptmess._learners.protocol import Candidate, Dimensions
 from ptmess._learners.sampling import Sampling
 from ptmess._learners.training import Training
 from ptmess._stored import Stored, is_array, require
@@ -24,8 +23,6 @@ _WIDTH = 2.0
 _LEAST_EFFECT = 0.05
 # Among more columns all rows are about equally far apart, and the process is no more than the linear member.
 _MOST_COLUMNS = 100
-# Directions that hold less of the knots' kernel matrix than this are rounding error.
-_NEGLIGIBLE = 1e-7
 # The kernel of a block of rows stays in the processor's cache.
 _ROWS_PER_BLOCK = 1024
 
@@ -47,9 +44,7 @@ class Surface:
         if held_out is None:
             return np.einsum("ik,k->i", kernel, self.coefficients[0])
         per_model = kernel @ self.coefficients[1:].T
-        return held_out.cross_fitted(rows, 1, lambda model, own: per_model[np.searchsorted(rows, own), model, None])[
-            :, 0
-        ]
+        return np.take_along_axis(per_model, held_out.models_without(rows).T, axis=1).mean(axis=1)
 
 
 @dataclass(frozen=True)
@@ -59,24 +54,22 @@ class GaussianProcess:
     held_out_by = "cross-fitted"
 
     @classmethod
-    def fit(cls, training: Training) -> Candidate:
-        n_events = len(training.outcomes)
+    def fit(cls, training: Training) -> Self | None:
         if len(training.columns) > _MOST_COLUMNS:
-            return Candidate(np.empty((n_events, 0, len(training.cohort))), lambda _: cls(training.columns, ()))
-        columns = make_columns(training.binned, normal_scores=True)
+            return None
+        columns, events = make_columns(training.binned, normal_scores=True), range(len(training.outcomes))
         x = columns.apply(training.binned.codes, training.sample)
-        surfaces = training.workers.map(lambda k: _fit_surface(training, k, x), range(n_events), "Gaussian process")
+        surfaces = training.workers.map(lambda k: _fit_surface(training, k, x), events, "Gaussian process")
+        return cls(columns, tuple(surfaces))
 
-        def weighted(weights: Array) -> GaussianProcess:
-            pairs = zip(surfaces, weights[:, 0], strict=True)
-            return cls(columns, tuple(replace(one, coefficients=one.coefficients * weight) for one, weight in pairs))
+    def weighted(self, weights: Array) -> Self:
+        pairs = zip(self.surfaces, weights[:, 0], strict=True)
+        return replace(self, surfaces=tuple(replace(x, coefficients=x.coefficients * weight) for x, weight in pairs))
 
-        return Candidate(training.held_out_scores(cls(columns, tuple(surfaces))), weighted)
-
-    def predict(self, inputs: Inputs, rows: Array, held_out: Sampling | None) -> Array:
+    def predict(self, codes: Array, rows: Array, held_out: Sampling | None) -> Array:
         scores = np.zeros((len(rows), len(self.surfaces)))
         for block in blocks(len(rows), _ROWS_PER_BLOCK):
-            x = self.columns.apply(inputs.codes, rows[block])
+            x = self.columns.apply(codes, rows[block])
             for k, surface in enumerate(self.surfaces):
                 if surface.coefficients.any():
                     scores[block, k] = surface.predict(x, rows[block], held_out)
@@ -90,10 +83,10 @@ class GaussianProcess:
         return {"columns": self.columns.store(), "surfaces": surfaces}
 
     @classmethod
-    def restore(cls, stored: Stored, dimensions: Dimensions) -> "GaussianProcess":
-        columns = Columns.restore(stored["columns"], dimensions.n_codes)
+    def restore(cls, stored: Stored, n_codes: Array, n_events: int) -> Self:
+        columns = Columns.restore(stored["columns"], n_codes)
         surfaces = tuple(Surface(x["scale"], x["knots"], x["mean"], x["coefficients"]) for x in stored["surfaces"])
-        require(len(surfaces) == dimensions.n_events, "surfaces")
+        require(len(surfaces) == n_events, "surfaces")
         for x in surfaces:
             require(is_array(x.scale, float, len(columns)) and is_array(x.knots, float, None, len(columns)), "knots")
             require(is_array(x.mean, float, len(x.knots)) and is_array(x.coefficients, float, 1, len(x.knots)), "knots")
@@ -126,13 +119,11 @@ def _fit_surface(training: Training, k: int, x: Array) -> Surface:
     scale /= np.sqrt(scale**2 @ variance) or 1
     points = x * scale
     knots = _spread_out(points)
-    size, axes = np.linalg.eigh(_kernel(knots, knots))
-    is_kept = size > _NEGLIGIBLE * size[-1]
-    whitening = axes[:, is_kept] / np.sqrt(size[is_kept])
+    whiten = whitening(_kernel(knots, knots))
     kernel = _kernel(points, knots)
     mean = kernel.mean(axis=0)
-    ridge = fit_ridge(training.risk_sets[k], (kernel - mean) @ whitening, training.sample, training.sampling)
-    return Surface(scale, knots, mean, np.vstack(ridge) @ whitening.T)
+    ridge = fit_ridge(training.risk_sets[k], (kernel - mean) @ whiten, training.sample, training.sampling)
+    return Surface(scale, knots, mean, np.vstack(ridge) @ whiten.T)
 
 
 def _spread_out(points: Array) -> Array:

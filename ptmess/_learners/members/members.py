@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from ptmess._learners.members.additive_effects import AdditiveEffects
+from ptmess._learners.members.additive_effects import AdditiveEffects, Linear
 from ptmess._learners.members.boosted import Boosted
 from ptmess._learners.members.forests import JointForest
 from ptmess._learners.members.gaussian_process import GaussianProcess
-from ptmess._learners.members.linear import Linear
 from ptmess._learners.protocol import Member
 
 

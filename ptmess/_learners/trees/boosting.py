@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from ptmess._arrays import Array, divide
 from ptmess._compile import compiled_in_place
 from ptmess._learners.trees.grow import Rules, Workspace, grow, make_workspace
 from ptmess._learners.trees.matrix import CodeMatrix
-from ptmess._learners.trees.nodes import NODE, Trees, join
-from ptmess._learners.trees.random_numbers import draw_seeds, select_rows
+from ptmess._learners.trees.nodes import Trees, blank_trees, join
+from ptmess._learners.trees.random_numbers import bag_share, draw_seeds, select_rows
 from ptmess._workers import Workers
 
 # A high rate keeps the trees few; averaging over the folds smooths what it leaves rough.
@@ -24,20 +24,17 @@ _RIDGE = 10.0
 _BAG_SHARE = 0.9
 # Boosting stops once this many rounds have gained less log-likelihood per case than would move C by 0.0005.
 _ROUNDS_PER_STEP, _LEAST_GAIN = 25, 0.001
-# These two bound the time on large data.
+# This bounds the time on large data.
 _MOST_ROUNDS = 150
-_MOST_BAG_ROWS = 20_000
 
 
-@dataclass
-class _Run:
-    """The state of boosting without one fold. losses[r] is the change in that fold's loss after r trees."""
+class _Run(NamedTuple):
+    """Boosting without one fold: all rows' counts so far, the rows to learn from and to test on, and their leaves."""
 
     counts: Array
     candidates: Array
     held_out: Array
-    parts: list[Trees]
-    losses: list[float]
+    leaf: Array
 
 
 def boost(
@@ -63,7 +60,7 @@ def boost(
     )
     max_nodes = 2 ** (_DEPTH + 1) - 1
     all_rows = np.flatnonzero(counts[0]["expected"]).astype(np.uint32)
-    share = min(_BAG_SHARE, _MOST_BAG_ROWS / max(len(all_rows), 1))
+    share = bag_share(_BAG_SHARE, len(all_rows))
     runs = []
     for k, own in enumerate(counts):
         held_out = fold == k
@@ -72,77 +69,56 @@ def boost(
         expected = own["expected"].sum(dtype=float, where=~held_out)
         start = own.copy()
         start["expected"] *= np.float32(divide(observed, expected))
-        runs.append(_Run(start[None], all_rows[~held_out[all_rows]], tested, [], [0.0]))
+        runs.append(_Run(start[None], all_rows[~held_out[all_rows]], tested, np.empty(len(fold), np.uint8)))
 
-    def advance(job: tuple[_Run, Array]) -> None:
+    def advance(job: tuple[_Run, Array]) -> tuple[Trees, Array]:
         run, seeds = job
-        nodes, values = np.zeros((len(seeds), max_nodes), NODE), np.zeros((len(seeds), max_nodes), np.float32)
-        ranks, losses = np.empty((len(seeds), matrix.n_ranks), np.uint8), np.zeros(len(seeds))
-        work = make_workspace(matrix, len(all_rows), 1, max_nodes)
-        _add_trees(
-            matrix.private(),
-            run.counts,
-            run.candidates,
-            run.held_out,
-            unit,
-            share,
-            _RATE / patience,
-            rules,
-            seeds,
-            work,
-            np.empty(len(fold), np.uint8),
-            np.zeros((2, max_nodes), np.float32),
-            nodes,
-            values,
-            ranks,
-            losses,
-        )
-        roots = np.arange(len(seeds) + 1) * max_nodes
-        run.parts.append(Trees(nodes.ravel(), values.reshape(-1, 1), roots, ranks, seeds, matrix.rank_start))
-        run.losses += (run.losses[-1] + np.cumsum(losses)).tolist()
+        trees, losses = blank_trees(matrix, seeds, max_nodes, 1), np.zeros(len(seeds))
+        work, ratio = make_workspace(matrix, len(all_rows), 1, max_nodes), np.zeros(max_nodes, np.float32)
+        _add_trees(matrix.private(), run, unit, share, _RATE / patience, rules, work, ratio, trees, losses)
+        return trees, losses
 
+    # losses[k, r] is the change in fold k's loss after r trees.
+    parts, losses = [], np.zeros((len(runs), 1))
     least_gain = _LEAST_GAIN / patience * counts[0]["observed"].sum(dtype=float)
     n_steps = patience * _MOST_ROUNDS // _ROUNDS_PER_STEP
     for _ in workers.shown(iter(range(n_steps)), n_steps, "Boosting"):
         seeds = draw_seeds(rng, (len(runs), _ROUNDS_PER_STEP))
-        workers.map(advance, list(zip(runs, seeds, strict=True)))
-        losses = np.array([run.losses for run in runs])
-        best = (losses.sum(axis=0) - losses).argmin(axis=1)
+        trees, changes = zip(*workers.map(advance, list(zip(runs, seeds, strict=True))), strict=True)
+        parts.append(trees)
+        losses = np.hstack([losses, losses[:, -1:] + np.cumsum(changes, axis=1)])
         total = losses.sum(axis=0)
         if total[:-_ROUNDS_PER_STEP].min() - total.min() < least_gain:
             break
-    return [join(run.parts).first(count) for run, count in zip(runs, best, strict=True)]
+    best = (total - losses).argmin(axis=1)
+    return [join([part[k] for part in parts]).first(count) for k, count in enumerate(best)]
 
 
 @compiled_in_place
 def _add_trees(
     matrix: CodeMatrix,
-    counts: Array,
-    candidates: Array,
-    held_out: Array,
+    run: _Run,
     unit: Array,
     share: float,
     rate: float,
     rules: Rules,
-    seeds: Array,
     work: Workspace,
-    leaf: Array,
-    per_node: Array,
-    nodes: Array,
-    values: Array,
-    ranks: Array,
+    ratio: Array,
+    trees: Trees,
     losses: Array,
 ) -> None:
-    """Add a tree per seed. Each multiplies the expected counts, in place, by its leaves' ratios."""
-    ratio, log_ratio = per_node[0], per_node[1]
+    """Fill the blank trees. Each multiplies the expected counts, in place, by its leaves' ratios."""
+    counts, candidates, held_out, leaf = run
+    nodes, values, roots, ranks, seeds, _ = trees
     for tree, seed in enumerate(seeds):
+        log_ratio = values[roots[tree] :, 0]
         n_rows = select_rows(candidates, unit, seed, share, np.bool_(True), work.rows)
         n_nodes = grow(matrix, counts, n_rows, rules, seed, ranks[tree], work)
         for at in range(n_nodes):
-            nodes[tree, at] = work.nodes[at]
+            nodes[roots[tree] + at] = work.nodes[at]
             observed, expected = work.sums[at, 0]["observed"], work.sums[at, 0]["expected"]
             overall = (work.sums[0, 0]["observed"] + _RIDGE) / (work.sums[0, 0]["expected"] + _RIDGE)
-            values[tree, at] = log_ratio[at] = rate * math.log((observed + _RIDGE) / (expected * overall + _RIDGE))
+            log_ratio[at] = rate * math.log((observed + _RIDGE) / (expected * overall + _RIDGE))
             ratio[at] = math.exp(log_ratio[at])
         _mark_leaves(work.nodes, n_nodes, matrix.codes, ranks[tree], matrix.rank_start, leaf)
         loss = 0.0

@@ -9,8 +9,8 @@ from ptmess._compile import compiled_in_place
 from ptmess._learners.trees.counts import TINY
 from ptmess._learners.trees.grow import Rules, Workspace, grow, make_workspace
 from ptmess._learners.trees.matrix import CodeMatrix
-from ptmess._learners.trees.nodes import NODE, Trees, join
-from ptmess._learners.trees.random_numbers import select_rows
+from ptmess._learners.trees.nodes import Trees, blank_trees, join
+from ptmess._learners.trees.random_numbers import bag_share, select_rows
 from ptmess._stored import Stored, require
 from ptmess._workers import Workers, blocks
 
@@ -19,16 +19,12 @@ from ptmess._workers import Workers, blocks
 STRENGTHS = np.array([3.0, 24.0, 192.0])
 # 1 - 1/e, the share of distinct rows in a bootstrap sample.
 _BAG_SHARE = 0.632
-# Large data get smaller bags and larger leaves, which bounds a tree's time and size.
-_MOST_BAG_ROWS = 25_000
+# Large data get larger leaves, which bounds a tree's size.
 _MOST_LEAVES = 500
 # A node looks at a third of the columns, as is usual in regression forests, but at no more blocks than this.
 _MOST_DRAWS = 32
-# A guard only: trees run out of rows long before.
-_MAX_DEPTH = 60
-# A task is long enough to be worth handing to a thread, and short enough for Ctrl-C and the progress bar.
-_CELLS_PER_TASK = 2_000_000
-_MOST_TREES_PER_TASK = 25
+# Enough tasks for threads to end together, for Ctrl-C and for the progress bar.
+_TASKS_PER_THREAD = 8
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,7 @@ class Forest:
     def predict(self, codes: Array, rows: Array, unit: Array | None = None) -> Array:
         """Shape (rows, outputs). With `unit`, the rows are training rows, and are predicted out of bag."""
         totals, n_trees = self.trees.total(codes, rows, unit, self.bag_share)
-        return totals / len(self.trees) if unit is None else divide(totals, n_trees)
+        return totals / len(self.trees.seeds) if unit is None else divide(totals, n_trees)
 
     def store(self) -> Stored:
         return {"trees": self.trees.store(), "bag_share": self.bag_share}
@@ -49,44 +45,38 @@ class Forest:
     @classmethod
     def restore(cls, stored: Stored, n_codes: Array, n_outputs: int) -> "Forest":
         trees = Trees.restore(stored["trees"], n_codes, n_outputs)
-        require(len(trees) > 0, "trees")
+        require(len(trees.seeds) > 0, "trees")
         return cls(trees, float(stored["bag_share"]))
 
     def mixed(self, weights: Array) -> "Forest":
         """One output per target: the strengths summed with `weights` of shape (targets, strengths)."""
         values = np.einsum("nks,ks->nk", self.trees.values.reshape(-1, *weights.shape), weights.astype(np.float32))
-        return replace(self, trees=replace(self.trees, values=np.ascontiguousarray(values)))
+        return replace(self, trees=self.trees._replace(values=np.ascontiguousarray(values)))
 
 
 def grow_forest(matrix: CodeMatrix, counts: Array, unit: Array, seeds: Array, workers: Workers) -> Forest:
     """A tree per seed, with an output for each target and strength."""
     candidates = np.flatnonzero(counts["expected"].any(axis=0)).astype(np.uint32)
-    share = min(_BAG_SHARE, _MOST_BAG_ROWS / max(len(candidates), 1))
+    share = bag_share(_BAG_SHARE, len(candidates))
     n_bag = share * len(candidates)
     smallest_leaf = 0.5 * share * float(counts["expected"].sum(dtype=float)) / _MOST_LEAVES
     rules = Rules(
         n_draws=min(-(-len(matrix.blocks) // 3), _MOST_DRAWS),
         min_rows=max(3, int(0.5 * n_bag / _MOST_LEAVES)),
         min_expected=max(1.0, smallest_leaf),
-        max_depth=_MAX_DEPTH,
+        max_depth=len(candidates),  # no limit: a tree runs out of rows first
     )
     max_nodes = min(2 * len(candidates) // rules.min_rows, 4 * _MOST_LEAVES) + 1
 
     def grow_some(chosen: slice) -> Trees:
-        some = seeds[chosen]
         work = make_workspace(matrix, len(candidates), len(counts), max_nodes)
-        nodes = np.empty(len(some) * max_nodes, NODE)
-        ratios = np.empty((len(nodes), len(counts) * len(STRENGTHS)), np.float32)
-        roots, ranks = np.zeros(len(some) + 1, np.intp), np.empty((len(some), matrix.n_ranks), np.uint8)
-        _grow_trees(
-            matrix.private(), counts, candidates, unit, share, rules, some, STRENGTHS, work, nodes, ratios, roots, ranks
-        )
-        nodes = nodes[: roots[-1]].copy()
+        trees = blank_trees(matrix, seeds[chosen], max_nodes, len(counts) * len(STRENGTHS))
+        _grow_trees(matrix.private(), counts, candidates, unit, share, rules, STRENGTHS, work, trees)
+        nodes, ratios = trees.nodes[: trees.roots[-1]].copy(), trees.values[: trees.roots[-1]]
         is_leaf = nodes["child"] == 0
-        values = np.log(ratios[: len(nodes)]) * is_leaf[:, None]
-        return Trees(nodes, values, roots, ranks, some, matrix.rank_start)
+        return trees._replace(nodes=nodes, values=np.log(ratios) * is_leaf[:, None])
 
-    per_task = int(np.clip(_CELLS_PER_TASK // (n_bag * rules.n_draws * len(counts) + 1), 1, _MOST_TREES_PER_TASK))
+    per_task = -(-len(seeds) // (_TASKS_PER_THREAD * workers.n_threads))
     return Forest(join(workers.map(grow_some, blocks(len(seeds), per_task), "Growing trees")), share)
 
 
@@ -98,14 +88,12 @@ def _grow_trees(
     unit: Array,
     share: float,
     rules: Rules,
-    seeds: Array,
     strengths: Array,
     work: Workspace,
-    nodes: Array,
-    ratios: Array,
-    roots: Array,
-    ranks: Array,
+    trees: Trees,
 ) -> None:
+    """Fill the blank trees, end to end, with every node's ratios as its values."""
+    nodes, ratios, roots, ranks, seeds, _ = trees
     for tree, seed in enumerate(seeds):
         n_rows = select_rows(candidates, unit, seed, share, np.bool_(True), work.rows)
         n_nodes, root = grow(matrix, counts, n_rows, rules, seed, ranks[tree], work), roots[tree]

@@ -1,12 +1,12 @@
 """How trees are stored, and how rows find their leaves."""
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ptmess._arrays import Array, Index
 from ptmess._compile import compiled_in_place
+from ptmess._learners.trees.matrix import CodeMatrix
 from ptmess._learners.trees.random_numbers import select_rows
 from ptmess._stored import Stored, are_offsets, is_array, require
 
@@ -84,11 +84,10 @@ class Totals(NamedTuple):
     n_trees: Array
 
 
-@dataclass(frozen=True)
-class Trees:
+class Trees(NamedTuple):
     """Tree t is nodes[roots[t]:roots[t + 1]]. It has a row of `ranks`, and the seed that drew its bag.
 
-    `values` is float32 (nodes, outputs). `rank_start` is as in CodeMatrix.
+    `values` is float32 (nodes, outputs). `rank_start` is as in CodeMatrix. The names are the keys in a model file.
     """
 
     nodes: Array
@@ -98,9 +97,6 @@ class Trees:
     seeds: Array
     rank_start: Array
 
-    def __len__(self) -> int:
-        return len(self.seeds)
-
     def total(self, codes: Array, rows: Array, unit: Array | None = None, share: float = 0.0) -> Totals:
         """For the ascending uint32 `rows`, the sums over the trees.
 
@@ -109,22 +105,14 @@ class Trees:
         unit = np.empty(0, np.intp) if unit is None else unit
         totals = np.zeros((rows[-1] - rows[0] + 1 if len(rows) else 0, self.values.shape[1] + 1))
         if len(rows):
-            arrays = (self.nodes, self.values, self.roots, self.ranks, self.seeds, self.rank_start)
             sorted_rows, spare = np.empty((2, len(rows) + 1), np.uint32)
             spans = np.empty(len(rows) + 1, SPAN)
-            _add_leaf_values(*arrays, codes, rows, unit, share, sorted_rows, spare, spans, totals)
+            _add_leaf_values(self, codes, rows, unit, share, sorted_rows, spare, spans, totals)
         totals = totals if len(totals) == len(rows) else totals[rows - rows[0]]
         return Totals(totals[:, 1:], totals[:, :1])
 
     def store(self) -> Stored:
-        return {
-            "nodes": self.nodes,
-            "values": self.values,
-            "roots": self.roots,
-            "ranks": self.ranks,
-            "seeds": self.seeds,
-            "rank_start": self.rank_start,
-        }
+        return self._asdict()
 
     @classmethod
     def restore(cls, stored: Stored, n_codes: Array, n_outputs: int) -> "Trees":
@@ -143,18 +131,19 @@ class Trees:
         return cls(nodes, values, roots, ranks, seeds, rank_start)
 
     def scaled(self, factor: float) -> "Trees":
-        return replace(self, values=self.values * np.float32(factor)).first(len(self) if factor else 0)
+        return self._replace(values=self.values * np.float32(factor)).first(len(self.seeds) if factor else 0)
 
     def first(self, count: int) -> "Trees":
         end = self.roots[count]
-        return Trees(
-            self.nodes[:end],
-            self.values[:end],
-            self.roots[: count + 1],
-            self.ranks[:count],
-            self.seeds[:count],
-            self.rank_start,
-        )
+        nodes, values, roots = self.nodes[:end], self.values[:end], self.roots[: count + 1]
+        return Trees(nodes, values, roots, self.ranks[:count], self.seeds[:count], self.rank_start)
+
+
+def blank_trees(matrix: CodeMatrix, seeds: Array, max_nodes: int, n_outputs: int) -> Trees:
+    """Room for a tree per seed."""
+    roots = np.arange(len(seeds) + 1) * max_nodes
+    nodes, values = np.zeros(roots[-1], NODE), np.zeros((roots[-1], n_outputs), np.float32)
+    return Trees(nodes, values, roots, np.empty((len(seeds), matrix.n_ranks), np.uint8), seeds, matrix.rank_start)
 
 
 def join(parts: list[Trees]) -> Trees:
@@ -167,12 +156,7 @@ def join(parts: list[Trees]) -> Trees:
 
 @compiled_in_place
 def _add_leaf_values(
-    nodes: Array,
-    values: Array,
-    roots: Array,
-    ranks: Array,
-    seeds: Array,
-    rank_start: Array,
+    trees: Trees,
     codes: Array,
     candidates: Array,
     unit: Array,
@@ -182,6 +166,7 @@ def _add_leaf_values(
     spans: Array,
     totals: Array,
 ) -> None:
+    nodes, values, roots, ranks, seeds, rank_start = trees
     first = np.uint64(candidates[0])
     for tree in range(len(seeds)):
         n_rows = len(candidates)

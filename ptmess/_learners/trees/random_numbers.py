@@ -5,6 +5,13 @@ import numpy as np
 from ptmess._arrays import Array, Index
 from ptmess._compile import compiled_in_place
 
+# Large data get smaller bags, which bounds a tree's time.
+_MOST_BAG_ROWS = 20_000
+
+
+def bag_share(usual: float, n_rows: int) -> float:
+    return min(usual, _MOST_BAG_ROWS / max(n_rows, 1))
+
 
 def draw_seeds(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Array:
     """A seed per tree. None is negative, so the complements that draw the bags are no other tree's seed."""

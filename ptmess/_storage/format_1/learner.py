@@ -1,7 +1,5 @@
 """The learner of format 1. Its bins, forests, trees and additive effects already have the keys of format 2."""
 
-from dataclasses import asdict
-
 import numpy as np
 
 from ptmess._learners.trees.nodes import Trees, join
@@ -36,4 +34,4 @@ def migrate_learner(old: Section) -> Section:
 def _one_sum(forest: Section, folds: list[Section]) -> Section:
     """An event's own forest and the mean of its boosted folds are both sums of trees, so they become one."""
     parts = [(forest["trees"], len(forest["trees"]["seeds"])), *((fold, len(folds)) for fold in folds)]
-    return asdict(join([Trees(**trees | {"values": trees["values"] / np.float32(count)}) for trees, count in parts]))
+    return join([Trees(**trees | {"values": trees["values"] / np.float32(count)}) for trees, count in parts]).store()
