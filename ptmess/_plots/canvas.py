@@ -1,10 +1,11 @@
-"""Panels, colours and text that all plots share."""
+"""Panels, colours, marks and text that all plots share."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ptmess._errors import PtmessError
 
@@ -13,7 +14,19 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 _DASHES = ("-", "--", ":", "-.")
 GREY = "0.6"
 _PANELS_PER_ROW = 3
-_MOST_IN_LEGEND = 14
+METRIC_NAMES = {
+    "concordance": "Harrell's C",
+    "auc": "AUC",
+    "brier": "Brier score",
+    "ipa": "IPA",
+    "oe": "O/E",
+    "intercept": "Intercept",
+    "slope": "Slope",
+    "ici": "ICI",
+}
+_LEGEND_ROWS = 14
+# More dots on a line would run together.
+FEW_POINTS = 12
 
 
 def style(series: int) -> dict[str, str]:
@@ -51,28 +64,57 @@ def panels(titles: Sequence[object], ax: Any, size: tuple[float, float] = (3.9, 
     return axes
 
 
-def legend(axes: list[Any], labels: Sequence[object], title: str | None = None, *, own_figure: bool) -> None:
-    """One legend for all panels, whose series have the styles of their positions in `labels`."""
+def split(table: pd.DataFrame, by: str | list[str]) -> dict[Any, pd.DataFrame]:
+    """The rows of each panel or series, in order of appearance."""
+    return dict(list(table.groupby(by, sort=False, observed=True)))
+
+
+def draw_line(ax: Any, x: Any, rows: pd.DataFrame, series: int, most_dots: int = FEW_POINTS, **look: Any) -> None:
+    """The column `estimate`, with its limits if it has any: a few points as dots with bars, and more with a band."""
+    colour, are_few = style(series)["color"], len(rows) <= most_dots
+    ax.plot(x, rows["estimate"], marker="o" if are_few else None, markersize=4, **style(series), **look)
+    if "conf_low" in rows and are_few:
+        ax.vlines(x, rows["conf_low"], rows["conf_high"], alpha=0.6, color=colour)
+    elif "conf_low" in rows:
+        ax.fill_between(x, rows["conf_low"], rows["conf_high"], alpha=0.15, color=colour, linewidth=0)
+
+
+def name_rows(ax: Any, names: Sequence[str], **look: Any) -> None:
+    """Rows at y = 0, 1, ..., from the top down."""
+    ax.set_yticks(range(len(names)), names, **look)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+
+
+def legend(
+    axes: list[Any], labels: Sequence[object], title: str | None = None, *, own_figure: bool, handles: Any = None
+) -> None:
+    """One legend for all panels. Without `handles`, it is of lines in the styles of their positions in `labels`."""
     from matplotlib.lines import Line2D
 
-    if not 1 < len(labels) <= _MOST_IN_LEGEND:
+    if handles is None and not 1 < len(labels) <= _LEGEND_ROWS:
         return
-    handles = [Line2D([], [], **style(i)) for i in range(len(labels))]  # type: ignore[arg-type]
     owner, place = (axes[0].figure, "outside right center") if own_figure else (axes[0], "best")
+    n_columns, texts = -(-len(labels) // _LEGEND_ROWS), [plain(label, 30) for label in labels]
     box = owner.legend(
-        handles,
+        handles or [Line2D([], [], **style(i)) for i in range(len(labels))],  # type: ignore[arg-type]
         ["-"] * len(labels),
         title=title and plain(title, 20),
         title_fontsize="small",
         loc=place,
-        frameon=False,
+        ncols=n_columns,
+        frameon=not own_figure,
         fontsize="small",
     )
     # Set afterwards, because matplotlib drops labels that start with an underscore.
-    for text, label in zip(box.get_texts(), labels, strict=True):
-        text.set_text(plain(label, 22))
+    for entry, text in zip(box.get_texts(), texts, strict=True):
+        entry.set_text(text)
     if own_figure:
-        owner.set_figwidth(owner.get_figwidth() + min(max(len(str(x)) for x in labels), 22) * 0.07 + 0.4)
+        owner.set_figwidth(owner.get_figwidth() + n_columns * (text_width(texts) + 0.4))
+
+
+def text_width(texts: Iterable[str]) -> float:
+    """About that of the longest line, in inches."""
+    return 0.07 * max((len(line) for text in texts for line in text.split("\n")), default=0)
 
 
 def result(axes: list[Any]) -> Any:

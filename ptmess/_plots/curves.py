@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._plots.canvas import legend, panels, result, style
-from ptmess._plots.time_axis import TimeAxis, read_labels
+from ptmess._plots.canvas import legend, panels, result, split, style
+from ptmess._plots.time_axis import TimeAxis, read_labels, thinned
 
-_MOST_STEPS_DRAWN = 2000
 # More marks than this would hide the curve.
 _MOST_MARKS = 150
 _MOST_GROUPS_COUNTED = 10
@@ -34,7 +33,7 @@ def observed(
     """
     from ptmess._plots.at_risk import AtRisk, TimeLocator, wrapped
 
-    groups, parts = table["group"].unique().tolist(), dict(list(table.groupby("event", sort=False)))
+    groups, parts = table["group"].unique().tolist(), split(table, "event")
     renamed = read_labels(labels, groups, list(parts))
     variable, names = _without_shared_variable(groups)
     variable = None if renamed.keys() >= set(groups) else variable
@@ -88,17 +87,10 @@ def _without_shared_variable(groups: list[str]) -> tuple[str | None, list[str]]:
 
 
 def _draw_curve(ax: Any, curve: pd.DataFrame, start: float, end: float, look: dict[str, str]) -> None:
-    marks = _thinned(curve[curve["n_censor"] > 0], _MOST_MARKS, end)
-    curve = pd.concat([_thinned(curve[curve["n_event"] > 0], _MOST_STEPS_DRAWN, end), curve.tail(1)])
+    marks = thinned(curve[curve["n_censor"] > 0], end, _MOST_MARKS)
+    curve = pd.concat([thinned(curve[curve["n_event"] > 0], end), curve.tail(1)])
     time = np.r_[0, curve["time"]]
     estimate, low, high = (np.r_[start, curve[name]] for name in ("estimate", "conf_low", "conf_high"))
     ax.fill_between(time, low, high, step="post", alpha=0.15, color=look["color"], linewidth=0)
     ax.step(time, estimate, where="post", linewidth=1.3, **look)
     ax.plot(marks["time"], marks["estimate"], "|", markersize=5, markeredgewidth=0.6, color=look["color"])
-
-
-def _thinned(rows: pd.DataFrame, most: int, end: float) -> pd.DataFrame:
-    """All rows if they are few, and otherwise the last in each of `most` equal spans of time up to `end`."""
-    if len(rows) <= most:
-        return rows
-    return rows[~(rows["time"] * most // end).duplicated(keep="last")]

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._plots.canvas import GREY, panels, plain, result, style
+from ptmess._plots.canvas import GREY, name_rows, panels, plain, result, style
 
-_MOST_ROWS = 12
+TERMS_SHOWN = 12
 _DOWN, _UP = style(0)["color"], style(1)["color"]
 # Dots that fall in one of this many bins across a panel are set above each other.
 _N_BINS = 60
@@ -23,14 +23,14 @@ def cell_text(cell: Any) -> str:
 
 def waterfalls(titles: Sequence[str], values: Array, means: Array, data: pd.DataFrame, x_label: str, ax: Any) -> Any:
     """`values` is (panels, columns), and `data` has the subject's one row."""
-    axes = panels(titles, ax, (4.8, 1.6 + 0.27 * min(values.shape[1], _MOST_ROWS)))
+    axes = panels(titles, ax, (4.8, 1.6 + 0.27 * min(values.shape[1], TERMS_SHOWN)))
     for each, own, mean in zip(axes, values, means, strict=True):
         each.set_xlabel(x_label)
         if np.isnan(own).any():
             each.text(0.5, 0.5, "No prediction", ha="center", transform=each.transAxes)
             continue
         order = np.argsort(-np.abs(own), kind="stable")
-        shown, rest = np.split(order, [_MOST_ROWS - (len(order) > _MOST_ROWS)])
+        shown, rest = np.split(order, [TERMS_SHOWN - (len(order) > TERMS_SHOWN)])
         names = [plain(f"{data.columns[j]} = {cell_text(data.iloc[0, j])}", 30, 2) for j in shown]
         steps = own[shown]
         if len(rest):
@@ -63,22 +63,22 @@ def swarms(titles: Sequence[str], values: Array, data: pd.DataFrame, x_label: st
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import LinearSegmentedColormap, Normalize
 
-    axes = panels(titles, ax, (4.4, 1.3 + 0.33 * min(data.shape[1], _MOST_ROWS)))
+    axes = panels(titles, ax, (4.4, 1.3 + 0.33 * min(data.shape[1], TERMS_SHOWN)))
     colours = LinearSegmentedColormap.from_list("", [_DOWN, style(3)["color"], _UP]).with_extremes(bad=GREY)
     for each, own in zip(axes, np.nan_to_num(values, nan=np.inf).transpose(1, 2, 0), strict=True):
         is_known = np.isfinite(own).all(axis=0)
         own = own[:, is_known]
-        shown = np.argsort(-np.abs(own).sum(axis=1), kind="stable")[:_MOST_ROWS]
+        shown = np.argsort(-np.abs(own).sum(axis=1), kind="stable")[:TERMS_SHOWN]
         bin_width = (np.abs(own).max(initial=0) or 1) * 2 / _N_BINS
         for row, j in enumerate(shown):
             colour = colours(_ranks(data.iloc[:, j])[is_known])
             each.scatter(own[j], row + _offsets(own[j] / bin_width), 9, colour, linewidths=0)
         each.axvline(0, color=GREY, linewidth=0.8, zorder=0)
-        each.set_yticks(range(len(shown)), [plain(name, 26, 2) for name in data.columns[shown]])
-        each.set(ylim=(len(shown) - 0.4, -0.6), xlabel=plain(x_label, 40))
+        name_rows(each, [plain(name, 26, 2) for name in data.columns[shown]])
+        each.set_xlabel(plain(x_label, 40))
     key = axes[-1].figure.colorbar(ScalarMappable(Normalize(0, 1), colours), ax=axes[-1], aspect=35)
     key.set_ticks([0, 1], labels=["low", "high"])
-    key.set_label("Value (grey: unordered or missing)", fontsize="small", labelpad=-12)
+    key.set_label("Value (grey: unordered or missing)", fontsize="small")
     return result(axes)
 
 

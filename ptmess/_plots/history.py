@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._plots.canvas import GREY, panels, plain, result, style
+from ptmess._plots import regression
+from ptmess._plots.canvas import panels, plain, result, style
 
 # In inches, for text of 9 points: a line's height, a letter's width, and the space between boxes.
 _LINE, _LETTER, _SPACE = 0.17, 0.078, 0.16
@@ -19,24 +20,14 @@ _MOST_ARROWS = 80
 
 def forest(table: pd.DataFrame, *, ax: Any = None) -> Any:
     """A row per pair of events, on a log scale."""
-    from matplotlib.ticker import LogLocator, NullFormatter
-
-    names = [f"{plain(x.event, 34, 1)} after {plain(x.after, 34, 1)}" for x in table.itertuples()]
-    size = 3.4 + _LETTER * max(map(len, names), default=0), 1.1 + 0.26 * len(names)
-    (each,) = axes = panels([""] if names else [], ax, size)
-    y = np.arange(len(table))
-    each.axvline(1, color=GREY, linewidth=0.8)
-    each.hlines(y, table["conf_low"], table["conf_high"], **style(0))
-    each.plot(table["estimate"], y, "o", markersize=4.5, color=style(0)["color"])
-    for row in y[table["estimate"].isna()]:
-        each.annotate("not estimable", (1, row), (4, 0), textcoords="offset points", va="center", color="0.4")
-    low, high = np.fmin(table["conf_low"].min(), 0.6) / 1.25, np.fmax(table["conf_high"].max(), 1.7) * 1.25
-    each.set(xscale="log", xlim=(low, high), ylim=(len(y) - 0.4, -0.6), xlabel="Hazard ratio, with 95% limits")
-    each.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
-    each.xaxis.set_major_formatter("{x:g}")
-    each.xaxis.set_minor_formatter(NullFormatter())
-    each.set_yticks(y, names)
-    return result(axes)
+    lines = table.assign(
+        event="",
+        label=[f"{x.event} after {x.after}" for x in table.itertuples()],
+        hazard_ratio=table["estimate"],
+        is_reference=False,
+        text=np.where(table["estimate"].isna(), "not estimable", ""),
+    )
+    return regression.forest(lines, x_label="Hazard ratio, with 95% limits", ax=ax)
 
 
 @dataclass(eq=False)

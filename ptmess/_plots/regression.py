@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._plots.canvas import GREY, panels, plain, result, style
+from ptmess._plots.canvas import GREY, name_rows, panels, plain, result, split, style, text_width
 
 # A residual plot shows its means in this many stretches of time, which is enough to see a bend.
 _STRETCHES = 8
@@ -15,14 +15,13 @@ _WIDEST = 200
 
 def forest(table: pd.DataFrame, *, x_label: str, ax: Any = None) -> Any:
     """A panel per event, and a line per `label`, with its `text` on the right."""
-    events, labels = table["event"].unique(), table["label"].unique().tolist()
-    widest = min(max(map(len, labels), default=0), 34)
-    axes = panels(
-        list(events), ax, (4.4 + 0.06 * widest / min(len(events) or 1, 3), 1.2 + 0.27 * len(labels)), sharex=True
-    )
+    parts, labels = split(table, "event"), table["label"].unique().tolist()
+    names = [plain(label, 40, 2) for label in labels]
+    # Only the first panel of a row has the names.
+    width = 4.4 + text_width(names) / min(len(parts) or 1, 3)
+    axes = panels(list(parts), ax, (width, 1.2 + 0.27 * len(labels)), sharex=True)
     low, high = _ratio_range(table)
-    for each, event in zip(axes, events, strict=True):
-        rows = table[table["event"] == event]
+    for each, rows in zip(axes, parts.values(), strict=True):
         y = np.array([labels.index(label) for label in rows["label"]])
         colour, is_reference = style(0)["color"], rows["is_reference"].to_numpy()
         each.axvline(1, color=GREY, linewidth=0.8)
@@ -32,9 +31,9 @@ def forest(table: pd.DataFrame, *, x_label: str, ax: Any = None) -> Any:
                 each.plot(np.full(runs_off.sum(), end), y[runs_off], arrow, color=colour, markersize=4, clip_on=False)
         each.plot(rows["hazard_ratio"], y, "s", color=colour, markersize=5)
         each.plot(np.ones(is_reference.sum()), y[is_reference], "s", color=GREY, markerfacecolor="white", markersize=5)
-        each.set(xscale="log", xlabel=x_label, xlim=(low, high), ylim=(len(labels) - 0.5, -0.5))
+        each.set(xscale="log", xlabel=x_label, xlim=(low, high))
         is_first = ax is not None or each.get_subplotspec().is_first_col()
-        each.set_yticks(range(len(labels)), [plain(label, lines=2) * is_first for label in labels], fontsize="small")
+        name_rows(each, [name * is_first for name in names], fontsize="small")
         each.tick_params(axis="y", length=0)
         each.spines["left"].set_visible(False)
         for height, text in zip(y, rows["text"], strict=True):
@@ -67,9 +66,9 @@ def _ratio_ticks(ax: Any) -> None:
 
 def effects_over_time(table: pd.DataFrame, *, ax: Any = None) -> Any:
     """Per event and coefficient, the mean scaled residual in stretches of time, beside the constant `estimate`."""
-    parts = list(table.groupby(["event", "term"], sort=False))
-    axes = panels([f"{event}: {term}" for (event, term), _ in parts], ax, (3.3, 2.4))
-    for each, (_, rows) in zip(axes, parts, strict=True):
+    parts = split(table, ["event", "term"])
+    axes = panels([f"{event}: {term}" for event, term in parts], ax, (3.3, 2.4))
+    for each, rows in zip(axes, parts.values(), strict=True):
         stretches = rows.groupby(np.ceil(rows["time"].rank(pct=True) * min(_STRETCHES, max(len(rows) // 5, 1))))
         residual = stretches["residual"]
         each.axhline(rows["estimate"].iloc[0], color=GREY, linewidth=0.8)

@@ -2,18 +2,15 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ptmess._errors import PtmessError
-from ptmess._plots.canvas import panels, plain, result, style
-from ptmess._plots.time_axis import TimeAxis, read_labels
+from ptmess._plots.canvas import legend, panels, result, split, style
+from ptmess._plots.time_axis import TimeAxis, read_labels, thinned
 
 _MOST_PANELS = 24
-_MOST_STEPS_DRAWN = 1000
 _FIRST_STATE = "0.88"
 _HATCHES = {"-": "", "--": "//", ":": "..", "-.": "xx"}
-_STATES_PER_COLUMN = 16
 
 
 def stacked(
@@ -30,7 +27,9 @@ def stacked(
     The first state, usually event-free, is on top in grey, and the last at the bottom. Without `steps`, lines join the
     times.
     """
-    states, parts = table["state"].unique().tolist(), dict(list(table.groupby(panel, sort=False, observed=True)))
+    from matplotlib.patches import Patch
+
+    states, parts = table["state"].unique().tolist(), split(table, panel)
     if len(parts) > _MOST_PANELS:
         raise PtmessError(f"This plot would have {len(parts):,} panels, one per {panel}; the limit is {_MOST_PANELS}.")
     axis, renamed = axis or TimeAxis(), read_labels(labels, states, list(map(str, parts)))
@@ -41,35 +40,17 @@ def stacked(
     for each, rows in zip(axes, parts.values(), strict=True):
         wide = rows.drop_duplicates(["time", "state"]).pivot(index="time", columns="state", values="estimate")
         wide = wide.reindex(columns=states, fill_value=0).dropna()
-        if (n_shown := wide.index.searchsorted(end, "right")) > _MOST_STEPS_DRAWN:
-            kept = np.linspace(0, n_shown - 1, _MOST_STEPS_DRAWN).astype(int)
-            wide = pd.concat([wide.iloc[kept], wide.iloc[n_shown:]])
+        wide = wide.loc[thinned(wide.index.to_frame(), end).index]
         tops = wide.to_numpy()[:, ::-1].cumsum(axis=1)[:, ::-1]
         for i, (top, height) in enumerate(zip(tops.T, wide.to_numpy().T, strict=True)):
             each.fill_between(wide.index, top - height, top, step="post" if steps else None, **_look(i))
         axis.apply(each, (start, end if end > start else start + 1), "Probability of each state")
         each.set_ylim(0, 1)
-    _legend(axes, [renamed.get(state, state) for state in states], own_figure=ax is None)
+    patches = [Patch(**_look(i)) for i in range(len(states))]
+    legend(axes, [renamed.get(state, state) for state in states], own_figure=ax is None, handles=patches)
     return result(axes)
 
 
 def _look(state: int) -> dict[str, Any]:
     line = style(state - 1) if state else {"color": _FIRST_STATE, "linestyle": "-"}
     return {"facecolor": line["color"], "hatch": _HATCHES[line["linestyle"]], "edgecolor": "white", "linewidth": 0}
-
-
-def _legend(axes: list[Any], states: list[str], *, own_figure: bool) -> None:
-    from matplotlib.patches import Patch
-
-    owner, place = (axes[0].figure, "outside right center") if own_figure else (axes[0], "best")
-    n_columns = -(-len(states) // _STATES_PER_COLUMN)
-    handles = [Patch(**_look(i)) for i in range(len(states))]
-    box = owner.legend(
-        handles, ["-"] * len(states), loc=place, ncols=n_columns, frameon=not own_figure, fontsize="small"
-    )
-    # Set afterwards, because matplotlib drops labels that start with an underscore.
-    for text, state in zip(box.get_texts(), states, strict=True):
-        text.set_text(plain(state, 30))
-    if own_figure:
-        width = min(max(len(str(x)) for x in states), 30) * 0.07 + 0.4
-        owner.set_figwidth(owner.get_figwidth() + n_columns * width)

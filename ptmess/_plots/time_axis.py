@@ -10,6 +10,8 @@ from ptmess._data.arguments import read_times
 from ptmess._errors import PtmessError, listing, nearest
 from ptmess._plots.canvas import plain
 
+_MOST_STEPS_DRAWN = 2000
+
 
 @dataclass(frozen=True)
 class TimeAxis:
@@ -36,6 +38,13 @@ class TimeAxis:
         ax.set_xlim(limits)
         ax.set_xlabel(plain("Time" if self.xlabel is None else self.xlabel, 44))
         ax.set_ylabel(plain(y_label if self.ylabel is None else self.ylabel))
+
+
+def thinned(rows: pd.DataFrame, end: float, most: int = _MOST_STEPS_DRAWN) -> pd.DataFrame:
+    """All rows if they are few, and otherwise the last in each of `most` equal spans of time up to `end`."""
+    if len(rows) <= most:
+        return rows
+    return rows[~(rows["time"] * most // end).duplicated(keep="last")]
 
 
 def read_labels(labels: Any, series: Sequence[str], panels: Sequence[str]) -> dict[str, str]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ptmess._plots.canvas import METRIC_NAMES
+
 # With more groups side by side, a table is wider than a page.
 _MOST_ACROSS = 6
 # Limits closer than this differ by rounding error alone.
@@ -19,16 +21,6 @@ _HEADINGS = {
     "p_value": "P value",
     "p_adjusted": "Adjusted P value",
     "median_follow_up": "Median follow-up",
-}
-_METRICS = {
-    "concordance": "Harrell's C",
-    "auc": "AUC",
-    "brier": "Brier score",
-    "ipa": "IPA",
-    "oe": "O/E",
-    "intercept": "Intercept",
-    "slope": "Slope",
-    "ici": "ICI",
 }
 
 
@@ -120,14 +112,14 @@ def captioned(title: str, table: pd.DataFrame) -> list[str | pd.DataFrame]:
 
 
 def _heading(name: str) -> str:
-    return _HEADINGS.get(name, _METRICS.get(name, name.replace("_", " ").capitalize()))
+    return _HEADINGS.get(name, METRIC_NAMES.get(name, name.replace("_", " ").capitalize()))
 
 
 def _key_text(name: str, values: pd.Series) -> list[str]:
     def text(x: object) -> str:
         if isinstance(x, float):
             return "" if np.isnan(x) else f"{x:.6g}" if abs(x) < 1e5 else f"{x:.0f}"
-        return _METRICS.get(str(x), str(x)) if name == "metric" else str(x)
+        return METRIC_NAMES.get(str(x), str(x)) if name == "metric" else str(x)
 
     return [text(x) for x in values]
 

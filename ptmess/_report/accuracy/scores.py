@@ -13,6 +13,7 @@ from ptmess._inference.curves import curves
 from ptmess._inference.estimate import critical_value, n_units
 from ptmess._inference.groups import quantile_groups
 from ptmess._plots import estimates as plots
+from ptmess._plots.validation import calibration as plot_calibration
 from ptmess._process.process import Process
 from ptmess._report.accuracy.calibration import curve_table, measures_table
 from ptmess._report.accuracy.net_benefit import net_benefit_table
@@ -100,7 +101,7 @@ class Scores(Result):
             for row in _calibration(x, column, groups)
         ]
         layout = Layout("Observed", estimate="observed", across=())
-        return Table("Calibration", pd.DataFrame(rows), self._notes, plots.calibration, layout=layout)
+        return Table("Calibration", pd.DataFrame(rows), self._notes, plot_calibration, layout=layout)
 
     def calibration_measures(self) -> Table:
         """Observed over expected, calibration intercept and slope, and the integrated calibration index.

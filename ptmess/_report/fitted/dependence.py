@@ -14,21 +14,12 @@ from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, listing, nearest, require_choice
 from ptmess._inference.half_samples import Limits
 from ptmess._plots.estimates import dependence
-from ptmess._report.fitted.predictions import LIMITS_NOTE
+from ptmess._report.fitted.predictions import LIMITS_NOTE, QUANTITIES
 from ptmess._report.render import Table
 
 _MOST_ROWS = 2000
 _GRID_POINTS = 25
 _NO_MEDIAN = "NA marks a curve, or a limit of it, that does not fall to one half during follow-up."
-_LABELS = {
-    "risk": "Mean risk score",
-    "incidence": "Mean incidence",
-    "survival": "Mean survival",
-    "rmst": "Mean RMST",
-    "state": "Mean probability",
-    "state-time": "Mean time in state",
-    "median": "Median of the mean survival curve",
-}
 
 
 def partial_dependence(
@@ -46,7 +37,7 @@ def partial_dependence(
 
     `summarise` turns their means into estimates and limits, of shape (values, `labels`).
     """
-    require_choice("type", kind, _LABELS)
+    require_choice("type", kind, [*QUANTITIES, "median"])
     if not isinstance(name, str) or name not in design.columns:
         known = f"{nearest(str(name), design.columns)} It uses {listing(design.columns, 20)}."
         raise PtmessError(f"The model uses no column {name!r}.{known}")
@@ -74,8 +65,9 @@ def partial_dependence(
     table = table.assign(value=np.tile(np.asarray(shown), len(labels)), estimate=estimate.ravel("F"))
     if limits is not None:
         table = table.assign(conf_low=limits.conf_low.ravel("F"), conf_high=limits.conf_high.ravel("F"))
-    plot = partial(dependence, name=name, y_label=_LABELS[kind], is_level=is_level)
-    title = f"Partial dependence on {name}: {_LABELS[kind].replace('M', 'm', 1)}"
+    quantity = "median of the mean survival curve" if kind == "median" else f"mean {QUANTITIES[kind]}"
+    plot = partial(dependence, name=name, y_label=quantity.replace("m", "M", 1), is_level=is_level)
+    title = f"Partial dependence on {name}: {quantity}"
     notes = [LIMITS_NOTE] * bool(limits) + [_NO_MEDIAN] * bool(kind == "median" and table.isna().any(axis=None))
     return Table(title, table, notes, plot=plot)
 

@@ -8,18 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._plots.explanations import cell_text, swarms, waterfalls
+from ptmess._plots.explanations import TERMS_SHOWN, cell_text, swarms, waterfalls
+from ptmess._report.fitted.predictions import QUANTITIES
 from ptmess._report.render import Block, Result, paragraph
-
-_TERMS_SHOWN = 12
-_QUANTITIES = {
-    "risk": "risk score",
-    "incidence": "incidence",
-    "survival": "event-free survival",
-    "rmst": "RMST",
-    "state": "probability of the state",
-    "state-time": "time in the state",
-}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -56,7 +47,7 @@ class Explanation(Result):
         There is a panel per event and time, with the columns that matter most. Returns the axes.
         """
         titles = [x[0] if len(x) == 1 else f"{x[0]} at time {x[1]:g}" for x in self._outputs().to_numpy()]
-        quantity = _QUANTITIES[self._kind]
+        quantity = QUANTITIES[self._kind]
         if len(self._data) > 1:
             return swarms(titles, self._values, self._data, f"Contribution to the {quantity}", ax)
         mean = self.mean.to_numpy()[0]
@@ -70,10 +61,10 @@ class Explanation(Result):
         n_subjects, n_outputs, n_columns = self._values.shape
         known = pd.DataFrame(self._values.reshape(n_subjects, -1))
         figures = (known if n_subjects == 1 else known.abs()).mean().to_numpy().reshape(n_outputs, n_columns)
-        shown = np.argsort(-np.abs(figures), axis=1, kind="stable")[:, :_TERMS_SHOWN]
+        shown = np.argsort(-np.abs(figures), axis=1, kind="stable")[:, :TERMS_SHOWN]
         output, column = np.arange(n_outputs).repeat(shown.shape[1]), shown.ravel()
         table = self._outputs().iloc[output].assign(term=self._data.columns[column])
-        title = f"Shapley values for the {_QUANTITIES[self._kind]}"
+        title = f"Shapley values for the {QUANTITIES[self._kind]}"
         notes = paragraph(self._notes())
         if n_subjects > 1:
             return [f"{title}, of {n_subjects:,} subjects", table.assign(mean_absolute=figures[output, column]), *notes]
@@ -85,8 +76,8 @@ class Explanation(Result):
     def _notes(self) -> list[str]:
         history = ", given the subject's own history" * self._has_landmark
         notes = [f"A subject's values add up to the prediction less the mean over {self._background}{history}."]
-        if (n_columns := self._data.shape[1]) > _TERMS_SHOWN:
-            notes.append(f"The largest {_TERMS_SHOWN} of {n_columns:,} terms are shown; tidy() has all.")
+        if (n_columns := self._data.shape[1]) > TERMS_SHOWN:
+            notes.append(f"The largest {TERMS_SHOWN} of {n_columns:,} terms are shown; tidy() has all.")
         if n_missing := int(self.prediction.isna().any(axis=1).sum()):
             notes.append(f"Subjects with a missing prediction, and so without values for it: {n_missing:,}.")
         return [*notes, "They describe the model, and are not causal effects."]

@@ -13,12 +13,14 @@ from ptmess._plots.states import stacked
 from ptmess._report.render import Table
 
 LIMITS_NOTE = "The limits are pointwise 95% confidence limits, from refits on halves of the training data."
-_TITLES = {
-    "incidence": "Predicted incidence",
-    "survival": "Predicted event-free survival",
-    "rmst": "Predicted RMST",
-    "state": "Predicted probability of each state",
-    "state-time": "Predicted time in each state",
+# What each type of prediction is called in titles and on axes.
+QUANTITIES = {
+    "risk": "risk score",
+    "incidence": "incidence",
+    "survival": "event-free survival",
+    "rmst": "RMST",
+    "state": "probability of each state",
+    "state-time": "time in each state",
 }
 
 
@@ -35,11 +37,12 @@ def curves_table(predicted: pd.DataFrame, kind: str, limits: Limits | None = Non
     index = predicted.index.to_flat_index() if predicted.index.is_unique else pd.RangeIndex(len(predicted))
     table = predicted.columns[np.tile(np.arange(predicted.shape[1]), len(index))].to_frame(index=False)
     table.insert(0, "subject", index.repeat(predicted.shape[1]))
-    plot = partial(lines, x="time", series="subject", y_label=_TITLES[kind], panel=table.columns[1])
+    title = f"Predicted {QUANTITIES[kind]}"
+    plot = partial(lines, x="time", series="subject", y_label=title, panel=table.columns[1])
     table = table.assign(estimate=predicted.to_numpy().ravel())
     if limits is not None:
         table = table.assign(conf_low=limits.conf_low.ravel(), conf_high=limits.conf_high.ravel())
     elif kind == "state":
         # Stacked areas have no room for bands.
         plot = partial(stacked, panel="subject", steps=False)
-    return Table(_TITLES[kind], table, [LIMITS_NOTE] if limits else [], plot=plot)
+    return Table(title, table, [LIMITS_NOTE] if limits else [], plot=plot)
