@@ -8,7 +8,7 @@ import pandas as pd
 from ptmess._data.arguments import read_risk, read_time
 from ptmess._data.study import read_study
 from ptmess._errors import PtmessError, require_choice
-from ptmess._inference.estimate import critical_value, estimate_columns, n_units
+from ptmess._inference.estimate import critical_value, n_units
 from ptmess._report.render import Table, missing_limits
 from ptmess._validation.concordance import Pairs
 
@@ -71,7 +71,7 @@ def concordance(
         rows.append(
             {
                 "event": event,
-                **estimate_columns(c.estimate, c.std_error, critical_value(n_units(outcomes, cases)), (0, 1)),
+                **c.columns(critical_value(n_units(outcomes, cases)), (0, 1)),
                 **dict(zip(names, counts, strict=True)),
             }
         )

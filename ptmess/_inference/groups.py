@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ptmess._arrays import Array, dense_rank, take
 from ptmess._process.outcomes import Outcomes
@@ -53,6 +54,11 @@ def rows_by_code(codes: Array, n_codes: int) -> list[Array]:
 
 def rows_by_group(group: Array, labels: Sequence[str]) -> dict[str, Array]:
     return dict(zip(labels, rows_by_code(group, len(labels)), strict=True))
+
+
+def product_before(factors: Array, stratum: Array) -> Array:
+    """Per position, the product of the earlier factors of its stratum."""
+    return pd.Series(factors).groupby(stratum).cumprod().groupby(stratum).shift(fill_value=1).to_numpy()
 
 
 def quantile_groups(values: Array, weight: Array, n_groups: int) -> Array:

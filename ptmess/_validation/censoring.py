@@ -17,25 +17,26 @@ _MOST_STAGES, _CENSORED_PER_STAGE = 4, 200
 _N_PERIODS = 20
 # A prior standard deviation of 2, on standardised columns, only keeps the coefficients finite.
 _PRIOR_PRECISION = 2.0**-2
-# A log weight beyond this is capped anyway, and would overflow.
-_LARGEST_LOG_WEIGHT = 30
 
 
 @dataclass(frozen=True)
 class Stage:
-    """The risk sets of censoring in a stretch of follow-up, for the subjects in `rows`."""
+    """The risk sets of censoring in a stretch of follow-up, for the subjects in `rows`, and everyone's log risk."""
 
     sets: RiskSets
     rows: Array
+    log_risk: Array
 
-    def fit(self, columns: Array, start: Array) -> Array:
-        """Every subject's log risk. `columns` is (subjects, columns), and `start` an earlier fit's log risks."""
-        data = CoxData(self.sets, self.sets.status, columns[self.rows], start[self.rows])
+    def refit(self, columns: Array) -> "Stage":
+        """With the effects of `columns` (subjects, columns) added to the log risks."""
+        data = CoxData(self.sets, self.sets.status, columns[self.rows], self.log_risk[self.rows])
         n_columns = columns.shape[1]
-        return start + columns @ fit_cox(data, np.zeros(n_columns), np.full(n_columns, _PRIOR_PRECISION)).beta
+        beta = fit_cox(data, np.zeros(n_columns), np.full(n_columns, _PRIOR_PRECISION)).beta
+        return replace(self, log_risk=self.log_risk + columns @ beta)
 
-    def likelihood(self, log_risk: Array) -> PartialLikelihood:
-        return PartialLikelihood(CoxData(self.sets, self.sets.status, log_risk[self.rows, None]), np.ones(1))
+    @cached_property
+    def likelihood(self) -> PartialLikelihood:
+        return PartialLikelihood(CoxData(self.sets, self.sets.status, self.log_risk[self.rows, None]), np.ones(1))
 
 
 def censoring_stages(outcomes: Outcomes, until: float) -> list[Stage]:
@@ -51,7 +52,8 @@ def censoring_stages(outcomes: Outcomes, until: float) -> list[Stage]:
     of_censoring = RiskSets(sets.times, sets.enter, leave, is_censored.astype(np.int8), weight)
     n_stages = int(np.clip(is_censored.sum() // _CENSORED_PER_STAGE, 1, _MOST_STAGES))
     ends = [0, *_quantile_positions(sets.exit[is_censored], n_stages)]
-    return [Stage(*of_censoring.between(start + 1, end + 1)) for start, end in pairwise(ends)]
+    no_effect = np.zeros(len(weight))
+    return [Stage(*of_censoring.between(start + 1, end + 1), no_effect) for start, end in pairwise(ends)]
 
 
 def _quantile_positions(positions: Array, count: int) -> Array:
@@ -100,8 +102,7 @@ class CensoringModel:
     def inverse_probability(self, entry: Array | None, until: Array) -> Array:
         """One over each subject's probability of staying uncensored between two times of its own."""
         baseline = self._baseline(until) - (0 if entry is None else self._baseline(entry))
-        inverse = np.exp(np.clip((self.risk * baseline).sum(axis=0), 0, _LARGEST_LOG_WEIGHT))
-        return _capped(inverse, np.zeros(len(inverse), np.intp))
+        return _capped_weights((self.risk * baseline).sum(axis=0), np.zeros(len(until), np.intp))
 
     def periods(self, outcomes: Outcomes, *, is_staggered: bool) -> Periods:
         """Each weight is the subject's own, over the probability of staying uncensored from entry to mid-period."""
@@ -118,8 +119,7 @@ class CensoringModel:
         at_entry = middle[:, first_period] if is_staggered else self._baseline(sets.times[sets.enter])
         hazard = np.einsum("si,sk->ik", self.risk, middle)[subject, period]
         hazard -= (self.risk * at_entry).sum(axis=0)[subject]
-        inverse = np.exp(np.clip(hazard, 0, _LARGEST_LOG_WEIGHT))
-        weight = sets.weight[subject] * _capped(inverse, period)
+        weight = sets.weight[subject] * _capped_weights(hazard, period)
 
         enter, leave = np.maximum(starts[period], sets.enter[subject]), np.minimum(ends[period], sets.exit[subject])
         status = np.zeros(len(subject), sets.status.dtype)
@@ -127,32 +127,30 @@ class CensoringModel:
         return Periods(RiskSets(sets.times, enter, leave, status, weight), subject, first, last, ends)
 
 
-def _capped(inverse: Array, period: Array) -> Array:
-    """No weight over sqrt(n) times the typical one, so that the cap's bias fades as n grows."""
-    count = np.bincount(period)
+def _capped_weights(hazard: Array, period: Array) -> Array:
+    """exp(cumulative hazard), up to sqrt(n) times the period's typical weight: the cap's bias fades as n grows."""
+    inverse, count = relative_risk(np.maximum(hazard, 0)), np.bincount(period)
     typical = np.exp(divide(np.bincount(period, np.log(inverse)), count))
     return np.minimum(inverse, (typical * np.sqrt(count))[period])
 
 
-def censoring_model(stages: list[Stage], log_risks: list[Array]) -> CensoringModel:
-    times, cumulative, censored_at = [], [], []
-    for stage, log_risk in zip(stages, log_risks, strict=True):
-        likelihood = stage.likelihood(log_risk)
-        data = likelihood.data
-        # Efron's steps, which stay right where many are censored at one visit.
-        steps = np.bincount(stage.sets.exit[data.cases], data.ties[1] / likelihood.denominator, len(stage.sets.times))
-        times.append(stage.sets.times)
-        cumulative.append(np.cumsum(steps))
-        censored_at.append(stage.sets.times[stage.sets.exit[data.cases]])
-    censored = np.concatenate(censored_at)
-    ends = _quantile_positions(censored, _N_PERIODS)
-    return CensoringModel(tuple(times), tuple(cumulative), relative_risk(np.array(log_risks)), ends)
+def censoring_model(stages: list[Stage]) -> CensoringModel:
+    """The baselines have Efron's steps, which stay right where many are censored at one visit."""
+    times = tuple(np.append(-np.inf, x.sets.times[x.likelihood.data.event_positions]) for x in stages)
+    cumulative = tuple(np.append(0, np.cumsum(x.likelihood.hazard)) for x in stages)
+    censored = np.concatenate([x.sets.times[x.sets.exit[x.likelihood.data.cases]] for x in stages])
+    risk = relative_risk(np.array([x.log_risk for x in stages]))
+    return CensoringModel(times, cumulative, risk, _quantile_positions(censored, _N_PERIODS))
 
 
 class Residuals:
-    """Martingale residuals of censoring, for score tests of what a model lacks."""
+    """Martingale residuals of censoring over some stages, for score tests of what a model lacks."""
 
-    def __init__(self, outcomes: Outcomes, observed: Array, expected: Array) -> None:
+    def __init__(self, outcomes: Outcomes, stages: list[Stage]) -> None:
+        observed, expected = np.zeros((2, len(outcomes.time)))
+        for stage in stages:
+            observed[stage.rows] += stage.sets.weight * stage.sets.status
+            expected[stage.rows] += stage.likelihood.expected
         self.outcomes, self.residual, self.expected = outcomes, observed - expected, expected
         self.variance = expected * outcomes.mass / outcomes.mass.mean()
 
@@ -162,13 +160,3 @@ class Residuals:
         scores = self.outcomes.per_unit(centred * self.residual)
         variance = max(dot(scores, scores), dot(self.variance, centred**2))
         return float(scores.sum() ** 2 / variance) if variance > 1e-12 else 0.0
-
-
-def residuals(outcomes: Outcomes, stages: list[Stage], log_risks: list[Array]) -> list[Residuals]:
-    """For all of follow-up, and for each stage if there are several."""
-    observed, expected = np.zeros((2, len(stages), len(outcomes.time)))
-    for k, (stage, log_risk) in enumerate(zip(stages, log_risks, strict=True)):
-        observed[k, stage.rows] = stage.sets.weight * stage.sets.status
-        expected[k, stage.rows] = stage.likelihood(log_risk).expected
-    whole = Residuals(outcomes, observed.sum(axis=0), expected.sum(axis=0))
-    return [whole, *(Residuals(outcomes, *pair) for pair in zip(observed, expected, strict=True) if len(stages) > 1)]

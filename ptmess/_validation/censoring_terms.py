@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from statistics import NormalDist
 
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._inference.estimate import normal_quantile
 from ptmess._process.outcomes import Outcomes
-from ptmess._validation.censoring import CensoringModel, Residuals, censoring_model, censoring_stages, residuals
+from ptmess._validation.censoring import CensoringModel, Residuals, censoring_model, censoring_stages
 
 # The chance of modelling censoring that depends on nothing is at most this, by Bonferroni's bound.
 _LEVEL = 0.01
@@ -62,21 +62,22 @@ def model_censoring(
     if n_censored < (1 if keep_all else _FEWEST_CENSORED):
         return None, []
     knots = [0.5] if n_censored < _CENSORED_FOR_KNOTS else [0.1, 0.3, 0.5, 0.7, 0.9]
-    log_risks = [np.zeros(len(outcomes.time)) for _ in stages]
     chosen: dict[str, list[Array]] = {}
     for _ in range(1 if keep_all else _N_ROUNDS):
         found = terms
         if not keep_all:
             room = min(_MOST_TERMS_PER_ROUND, n_censored // _CENSORED_PER_TERM - len(chosen))
-            found = _significant(terms, list(chosen), residuals(outcomes, stages, log_risks))[:room]
+            # All of follow-up is tested, and each stage if there are several.
+            spans = [stages, *([stage] for stage in stages if len(stages) > 1)]
+            found = _significant(terms, list(chosen), [Residuals(outcomes, span) for span in spans])[:room]
         added = {term.name: columns for term in found if (columns := term.columns(knots))}
         if not added:
             break
         chosen |= added
         matrix = np.column_stack([column for columns in chosen.values() for column in columns])
         matrix -= matrix.mean(axis=0)
-        log_risks = [stage.fit(matrix, start) for stage, start in zip(stages, log_risks, strict=True)]
-    return (censoring_model(stages, log_risks) if chosen else None), list(chosen)
+        stages = [stage.refit(matrix) for stage in stages]
+    return (censoring_model(stages) if chosen else None), list(chosen)
 
 
 def _significant(terms: Sequence[Term], chosen: list[str], tests: list[Residuals]) -> list[Term]:
@@ -92,6 +93,6 @@ def _significant(terms: Sequence[Term], chosen: list[str], tests: list[Residuals
         product = (lines[a] - lines[a].mean()) * (lines[b] - lines[b].mean())
         tested.append((Term(f"{a}:{b}", product), statistics([product])))
     n_tests = sum(len(values) for _, values in tested)
-    critical = NormalDist().inv_cdf(_LEVEL / 2 / max(n_tests, 1)) ** 2
+    critical = normal_quantile(1 - _LEVEL / max(n_tests, 1)) ** 2
     ranked = sorted(tested, key=lambda pair: -max(pair[1]))
     return [term for term, values in ranked if max(values) > critical and term.name not in chosen]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ptmess._arrays import Array, divide
 from ptmess._inference.cox.likelihood import Lingering, PartialLikelihood
+from ptmess._inference.groups import product_before
 from ptmess._process.risk_sets import RiskSets
 
 
@@ -17,9 +18,6 @@ class Subdistribution:
 
     sets: RiskSets
     stratum: Array
-
-    def _product_before(self, factors: Array) -> Array:
-        return pd.Series(factors).groupby(self.stratum).cumprod().groupby(self.stratum).shift(fill_value=1).to_numpy()
 
     def _running_sum(self, values: Array, order: int) -> Array:
         """Within each stratum, the sums up to each position, or from it on with an order of -1."""
@@ -40,9 +38,9 @@ class Subdistribution:
         sets = self.sets
         if self._has_delayed_entry:
             # Geskus (2011): the chance of having entered and not being censored is the share at risk over survival.
-            observed = divide(sets.at_risk, self._product_before(1 - sets.hazard))
+            observed = divide(sets.at_risk, product_before(1 - sets.hazard, self.stratum))
         else:
-            observed = self._product_before(1 - self._censoring_hazard)
+            observed = product_before(1 - self._censoring_hazard, self.stratum)
         rows = np.flatnonzero(sets.status > 1)
         last = np.searchsorted(self.stratum, self.stratum[sets.exit[rows]], side="right") - 1
         return Lingering(rows, last, divide(1.0, observed[sets.exit[rows]]), observed)

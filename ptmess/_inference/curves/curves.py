@@ -102,7 +102,8 @@ def _cluster_changes(sets: RiskSets, cluster: Array, change: Array) -> tuple[Arr
     return at[order], after - change, after
 
 
-def interval(estimate: Array, std_error: Array, kind: str, level: float) -> tuple[Array, Array]:
+def probability_columns(estimate: Array, std_error: Array, kind: str, level: float) -> dict[str, Array]:
+    """With limits on the scale of R's conf.type."""
     reach = normal_quantile(level) * std_error
     with np.errstate(all="ignore"):
         if kind == "plain":
@@ -112,8 +113,8 @@ def interval(estimate: Array, std_error: Array, kind: str, level: float) -> tupl
         else:
             power = np.exp(-reach / (estimate * np.log(estimate)))
             low, high = estimate**power, estimate ** (1 / power)
-    certain = std_error == 0
-    return np.where(certain, estimate, np.maximum(low, 0)), np.where(certain, estimate, np.minimum(high, 1))
+    low, high = np.where(std_error == 0, estimate, [np.maximum(low, 0), np.minimum(high, 1)])
+    return {"estimate": estimate, "std_error": std_error, "conf_low": low, "conf_high": high}
 
 
 def median(times: Array, survival: Array) -> float:

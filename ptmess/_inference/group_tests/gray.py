@@ -38,9 +38,9 @@ def gray(grouped: Grouped, rho: float = 0) -> GroupScores:
             for k, own in enumerate(members):
                 influence[np.ix_(present, rows[own])] = stratum.influence(k)
         else:
-            status = sets.status.astype(np.intp)
-            counts = gray_variance.count(sets.enter, sets.exit, status, group, len(sets.times), len(present))
-            own_score, own_variance = gray_variance.score_and_variance(counts, float(rho))
+            own_score, own_variance = gray_variance.score_and_variance(
+                sets.enter, sets.exit, sets.status.astype(np.intp), group, len(sets.times), len(present), float(rho)
+            )
             score[present] += own_score
             variance[np.ix_(present, present)] += own_variance
     if is_robust:
@@ -76,10 +76,6 @@ def _require_one_origin(groups: list[RiskSets]) -> None:
 
 def _before(values: Array, first: float) -> Array:
     return np.insert(values[..., :-1], 0, first, axis=-1)
-
-
-def _sum_after(values: Array) -> Array:
-    return sum_from(values) - values
 
 
 @dataclass(frozen=True)
@@ -126,7 +122,7 @@ class _Stratum:
         # R = Y (1 + odds(t-)), with the odds of having had a rival against being free of all events.
         rival_hazard = sets.hazard - sets.cause_hazard(1)
         odds = divide(np.cumsum(sets.survival_before * rival_hazard), sets.survival)
-        per_odds = divide(_sum_after(per_risk * size), size)
+        per_odds = divide(sum_from(per_risk * size) - per_risk * size, size)
         at_exit = (sets.status == 1) * per_event[:, sets.exit]
         at_exit += ((sets.status > 0) * odds[sets.exit] + (sets.status > 1)) * per_odds[:, sets.exit]
         while_at_risk = per_risk * (1 + _before(odds, 0)) - per_odds * (rival_hazard + odds * sets.hazard)

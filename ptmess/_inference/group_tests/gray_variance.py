@@ -9,34 +9,29 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._compile import compiled
 
-_JOINING, _EVENTS, _RIVALS, _LEAVING = range(4)
-
 
 @compiled
-def count(enter: Array, exit: Array, status: Array, group: Array, n_times: int, n_groups: int) -> Array:
-    """(times, groups, 4): those who enter, have the event, have a rival, and leave for any reason."""
-    counts = np.zeros((n_times, n_groups, 4), np.int32)
-    for i in range(len(exit)):
-        counts[enter[i], group[i], _JOINING] += 1
-        counts[exit[i], group[i], _LEAVING] += 1
-        if status[i]:
-            counts[exit[i], group[i], _EVENTS if status[i] == 1 else _RIVALS] += 1
-    return counts
-
-
-@compiled
-def score_and_variance(counts: Array, rho: float) -> tuple[Array, Array]:
-    n = counts.shape[1]
+def score_and_variance(
+    enter: Array, leave: Array, status: Array, group: Array, n_times: int, n: int, rho: float
+) -> tuple[Array, Array]:
+    """From the rows of the risk sets, in `n` groups."""
+    joining = np.zeros((n_times, n), np.int32)
+    events_at, rivals_at = np.zeros_like(joining), np.zeros_like(joining)
+    for i in range(len(leave)):
+        joining[enter[i], group[i]] += 1
+        joining[leave[i], group[i]] -= 1
+        events_at[leave[i], group[i]] += status[i] == 1
+        rivals_at[leave[i], group[i]] += status[i] > 1
     score, variance, later = np.zeros(n), np.zeros((n, n)), np.zeros((n, n))
     size, of_event, of_rival = np.zeros(n), np.zeros(n), np.zeros(n)
     for is_first_pass in range(1, -1, -1):
         n_risk, survival, incidence, pooled_free = np.zeros(n), np.ones(n), np.zeros(n), 1.0
-        for t in range(1, len(counts)):
+        for t in range(1, n_times):
             n_events, total_size, total_risk = 0.0, 0.0, 0.0
             for k in range(n):
-                n_risk[k] += counts[t - 1, k, _JOINING] - counts[t - 1, k, _LEAVING]
+                n_risk[k] += joining[t - 1, k]
                 size[k] = n_risk[k] / survival[k] if n_risk[k] else 0.0
-                n_events += counts[t, k, _EVENTS]
+                n_events += events_at[t, k]
                 total_size += size[k]
                 total_risk += size[k] * (1 - incidence[k])
             # Where groups differ widely, the pooled incidence can pass 1.
@@ -46,7 +41,7 @@ def score_and_variance(counts: Array, rho: float) -> tuple[Array, Array]:
             pooled_hazard = step / pooled_free if pooled_free else 0.0
             pooled_free -= step
             for k in range(n):
-                events, rivals = counts[t, k, _EVENTS], counts[t, k, _RIVALS]
+                events, rivals = events_at[t, k], rivals_at[t, k]
                 if not (n_risk[k] and (n_events or rivals)):
                     continue
                 after = survival[k] * (n_risk[k] - events - rivals) / n_risk[k]

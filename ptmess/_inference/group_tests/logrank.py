@@ -1,11 +1,10 @@
 """The log-rank test of equal cause-specific hazards, with strata and Harrington and Fleming's weights."""
 
 import numpy as np
-import pandas as pd
 
-from ptmess._arrays import Array, divide
+from ptmess._arrays import divide
 from ptmess._inference.group_tests.group_scores import GroupScores
-from ptmess._inference.groups import Grouped
+from ptmess._inference.groups import Grouped, product_before
 
 
 def log_rank(grouped: Grouped, rho: float = 0) -> GroupScores:
@@ -16,7 +15,7 @@ def log_rank(grouped: Grouped, rho: float = 0) -> GroupScores:
     outcomes = grouped.outcomes
     sets, stratum_at = outcomes.risk_sets.by_stratum(grouped.stratum)
     hazard = sets.cause_hazard(1)
-    emphasis = _survival_before(hazard, stratum_at) ** rho if rho else np.ones(len(hazard))
+    emphasis = product_before(np.maximum(1 - hazard, 0), stratum_at) ** rho if rho else np.ones(len(hazard))
     members = [grouped.group == code for code in range(len(grouped.labels))]
     shares = np.array([divide(sets.over_risk_set(sets.weight * member), sets.at_risk) for member in members])
     events = sets.at_exit(sets.weight * (sets.status == 1))
@@ -33,8 +32,3 @@ def log_rank(grouped: Grouped, rho: float = 0) -> GroupScores:
         residuals.append(outcomes.per_unit(member * martingale - centre))
     by_unit = np.array(residuals)
     return GroupScores(score, by_unit @ by_unit.T)
-
-
-def _survival_before(hazard: Array, stratum_at: Array) -> Array:
-    staying = pd.Series(np.maximum(1 - hazard, 0)).groupby(stratum_at).shift(fill_value=1.0)
-    return staying.groupby(stratum_at).cumprod().to_numpy()

@@ -1,30 +1,25 @@
-"""Measures of calibration and the smooth curve, as tables."""
+"""Calibration as tables: in groups, as measures, and as a smooth curve."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
+from ptmess._inference.curves.curves import aalen_johansen, probability_columns
 from ptmess._inference.estimate import critical_value, estimate_columns, log_scale_columns
+from ptmess._inference.groups import quantile_groups
 from ptmess._plots import validation as plots
+from ptmess._report.journal import Layout
 from ptmess._report.render import Table, missing_limits
 from ptmess._validation import calibration
 from ptmess._validation.scored import ScoredEvent
 
-_METRICS = ("oe", "intercept", "slope", "ici")
-_VALUES = ["estimate", "std_error", "conf_low", "conf_high"]
 # Enough for a smooth line, and few enough to serve as the bins of the histogram.
 _N_POINTS = 50
-_IDEAL = (
-    "Ideal: observed over expected (oe) 1, intercept 0, slope 1, and integrated calibration index (ici) 0. "
-    "Intercept and slope are on the cloglog scale."
-)
-_CERTAIN = "The intercept and slope leave out predictions of exactly 0 or 1, which are infinite on their scale."
-_NO_FIT = "An intercept or slope is NA where it has no finite estimate, as with equal predictions for all or no events."
 
 
 @dataclass(frozen=True)
@@ -67,29 +62,31 @@ _Calibrations = dict[tuple[str, float], _Calibration | None]
 
 def measures_table(scored: dict[str, ScoredEvent], notes: Sequence[str]) -> Table:
     parts, rows = _calibrations(scored), []
+    unknown = dict.fromkeys(["oe", "intercept", "slope", "ici"], estimate_columns(np.nan, np.nan, np.nan))
     for (event, time), part in parts.items():
-        measures = {} if part is None else part.measures()
-        rows += [{"event": event, "time": time, "metric": name, **measures.get(name, {})} for name in _METRICS]
-    frame = pd.DataFrame(rows, columns=["event", "time", "metric", *_VALUES])
-    has_certain = any(np.isin(x.predicted[x.y.weight > 0], [0, 1]).any() for x in parts.values() if x)
-    notes = [
-        _IDEAL,
-        *[_CERTAIN] * has_certain,
-        *notes,
-        *[_NO_FIT] * bool(frame["estimate"].isna().any()),
-        *missing_limits(frame),
+        measures = part.measures() if part else unknown
+        rows += [{"event": event, "time": time, "metric": name, **columns} for name, columns in measures.items()]
+    frame = pd.DataFrame(rows)
+    said = [
+        "Ideal: observed over expected (oe) 1, intercept 0, slope 1, and integrated calibration index (ici) 0. "
+        "Intercept and slope are on the cloglog scale."
     ]
-    return Table("Calibration", frame, notes, _PlotOf(_curve_frame(parts)))
+    if any(np.isin(x.predicted[x.y.weight > 0], [0, 1]).any() for x in parts.values() if x):
+        said.append(
+            "The intercept and slope leave out predictions of exactly 0 or 1, which are infinite on their scale."
+        )
+    said += notes
+    if frame["estimate"].isna().any():
+        said.append(
+            "An intercept or slope is NA where it has no finite estimate, as with equal predictions for all or no "
+            "events."
+        )
+    return Table("Calibration", frame, [*said, *missing_limits(frame)], partial(_plot_measures, _curve_frame(parts)))
 
 
-@dataclass(frozen=True)
-class _PlotOf:
+def _plot_measures(curve: pd.DataFrame, measures: pd.DataFrame, *, ax: Any = None) -> Any:
     """The measures are drawn as the curve that they sum up."""
-
-    curve: pd.DataFrame
-
-    def __call__(self, measures: pd.DataFrame, *, ax: Any = None) -> Any:
-        return plots.calibration_curve(self.curve, measures=measures, ax=ax)
+    return plots.calibration_curve(curve, measures=measures, ax=ax)
 
 
 def curve_table(scored: dict[str, ScoredEvent], notes: Sequence[str]) -> Table:
@@ -99,7 +96,8 @@ def curve_table(scored: dict[str, ScoredEvent], notes: Sequence[str]) -> Table:
 
 def _curve_frame(parts: _Calibrations) -> pd.DataFrame:
     rows = [{"event": event, "time": time, **row} for (event, time), x in parts.items() if x for row in x.curve()]
-    return pd.DataFrame(rows, columns=["event", "time", "predicted", "share", *_VALUES], dtype=None if rows else float)
+    columns = ["event", "time", "predicted", "share", "estimate", "std_error", "conf_low", "conf_high"]
+    return pd.DataFrame(rows, columns=columns, dtype=None if rows else float)
 
 
 def _calibrations(scored: dict[str, ScoredEvent]) -> _Calibrations:
@@ -114,3 +112,38 @@ def _calibrations(scored: dict[str, ScoredEvent]) -> _Calibrations:
                     calibration.responses(x, horizon, time), predicted, horizon.n_informative
                 )
     return parts
+
+
+def groups_table(scored: dict[str, ScoredEvent], n_groups: int, notes: Sequence[str]) -> Table:
+    rows = [
+        {"event": event, "time": time, **row}
+        for event, x in scored.items()
+        for column, time in enumerate(x.times)
+        for row in _groups(x, column, n_groups)
+    ]
+    frame = pd.DataFrame(rows).rename(columns={"estimate": "observed"})
+    return Table(
+        "Calibration", frame, notes, plots.calibration, layout=Layout("Observed", estimate="observed", across=())
+    )
+
+
+def _groups(scored: ScoredEvent, column: int, n_groups: int) -> Iterator[dict[str, Any]]:
+    time, predicted = scored.times[column], scored.predicted(column)
+    started = np.flatnonzero(scored.has_started(time))
+    if not len(started):
+        return
+    group = quantile_groups(predicted[started], scored.outcomes.mass[started], n_groups)
+    for number in range(group.max() + 1):
+        rows = started[group == number]
+        members = scored.outcomes.take(rows)
+        if scored.is_staggered or scored.is_censoring_modelled:
+            in_group = np.zeros(len(scored.rows), bool)
+            in_group[np.flatnonzero(scored.rows)[rows]] = True
+            horizon = scored.among(in_group).horizon(time)
+            share = horizon.mean(horizon.happened)
+            observed, std_error = np.array(share.estimate), np.array(share.std_error)
+        else:
+            observed, std_error = aalen_johansen(members).at(time)
+        mean = np.average(predicted[rows], weights=members.mass)
+        columns = probability_columns(observed, std_error, "log-log", 0.95)
+        yield {"group": number + 1, "n": len(rows), "predicted": mean} | {k: float(x) for k, x in columns.items()}

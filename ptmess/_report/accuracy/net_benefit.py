@@ -12,24 +12,18 @@ from ptmess._plots import validation as plots
 from ptmess._report.render import Table
 from ptmess._validation.scored import ScoredEvent
 
-_MEANING = "Net benefit is in true positives per subject. The model treats those predicted at or above the threshold."
-
 
 def net_benefit_table(scored: dict[str, ScoredEvent], thresholds: Any, notes: Sequence[str]) -> Table:
     at, parts = _read_thresholds(thresholds), []
+    labels = {"threshold": np.repeat(at, 3), "strategy": ["model", "all", "none"] * len(at)}
     for event, x in scored.items():
         for column, time in enumerate(x.times):
             horizon, predicted = x.horizon(time), x.predicted(column)
-            strategies = {
-                "model": horizon.net_benefit(predicted, at),
-                "all": horizon.net_benefit(np.ones(len(predicted)), at),
-                "none": np.zeros(len(at)),
-            }
-            estimates = pd.DataFrame(strategies, at).rename_axis(index="threshold", columns="strategy").unstack()
-            rows = estimates.rename("estimate").reset_index().sort_values("threshold", kind="stable")
-            parts.append(rows.assign(event=event, time=time))
-    frame = pd.concat(parts, ignore_index=True)[["event", "time", "threshold", "strategy", "estimate"]]
-    return Table("Net benefit", frame, [_MEANING, *notes], plots.decision_curve)
+            of_model, of_all = (horizon.net_benefit(risk, at) for risk in (predicted, np.ones(len(predicted))))
+            estimate = np.column_stack([of_model, of_all, np.zeros(len(at))]).ravel()
+            parts.append(pd.DataFrame({"event": event, "time": time, **labels, "estimate": estimate}))
+    unit = "Net benefit is in true positives per subject. The model treats those predicted at or above the threshold."
+    return Table("Net benefit", pd.concat(parts, ignore_index=True), [unit, *notes], plots.decision_curve)
 
 
 def _read_thresholds(thresholds: Any) -> Array:

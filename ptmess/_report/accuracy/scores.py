@@ -9,13 +9,10 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, require_count
-from ptmess._inference.curves import curves
 from ptmess._inference.estimate import critical_value, n_units
-from ptmess._inference.groups import quantile_groups
 from ptmess._plots import estimates as plots
-from ptmess._plots.validation import calibration as plot_calibration
 from ptmess._process.process import Process
-from ptmess._report.accuracy.calibration import curve_table, measures_table
+from ptmess._report.accuracy.calibration import curve_table, groups_table, measures_table
 from ptmess._report.accuracy.net_benefit import net_benefit_table
 from ptmess._report.accuracy.versus import versus_table
 from ptmess._report.journal import Layout, captioned, journal_table
@@ -93,15 +90,7 @@ class Scores(Result):
         as observed, with std_error, conf_low and conf_high. Where censoring is modelled, observed uses that model's
         weights. :meth:`calibration_curve` needs no groups.
         """
-        groups = require_count("groups", groups, 1)
-        rows = [
-            {"event": event, "time": time, **row}
-            for event, x in self._scored.items()
-            for column, time in enumerate(x.times)
-            for row in _calibration(x, column, groups)
-        ]
-        layout = Layout("Observed", estimate="observed", across=())
-        return Table("Calibration", pd.DataFrame(rows), self._notes, plot_calibration, layout=layout)
+        return groups_table(self._scored, require_count("groups", groups, 1), self._notes)
 
     def calibration_measures(self) -> Table:
         """Observed over expected, calibration intercept and slope, and the integrated calibration index.
@@ -252,29 +241,3 @@ def _accuracy(horizon: Horizon, predicted: Array) -> list[dict[str, Any]]:
         {"metric": "brier", **brier.columns(critical, (0, 1))},
         {"metric": "ipa", **horizon.ipa(brier).columns(critical, (-np.inf, 1))},
     ]
-
-
-def _calibration(scored: ScoredEvent, column: int, n_groups: int) -> list[dict[str, float]]:
-    time = scored.times[column]
-    started = scored.has_started(time)
-    if not started.any():
-        return []
-    outcomes, predicted = scored.outcomes.take(started), scored.predicted(column)[started]
-    group, rows = quantile_groups(predicted, outcomes.mass, n_groups), []
-    for number in range(group.max() + 1):
-        members = outcomes.take(group == number)
-        if scored.is_staggered or scored.is_censoring_modelled:
-            in_group = np.zeros(len(scored.rows), bool)
-            in_group[np.flatnonzero(scored.rows)[started][group == number]] = True
-            horizon = scored.among(in_group).horizon(time)
-            share = horizon.mean(horizon.happened)
-            observed, std_error = np.array([share.estimate]), np.array([share.std_error])
-        else:
-            observed, std_error = curves.aalen_johansen(members).at(np.array([time]))
-        low, high = curves.interval(observed, std_error, "log-log", 0.95)
-        mean = np.average(predicted[group == number], weights=members.mass)
-        values = {"observed": observed, "std_error": std_error, "conf_low": low, "conf_high": high}
-        rows.append(
-            {"group": number + 1, "n": len(members.time), "predicted": mean} | {k: x[0] for k, x in values.items()}
-        )
-    return rows

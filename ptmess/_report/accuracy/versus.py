@@ -14,12 +14,6 @@ from ptmess._report.render import Table, missing_limits
 from ptmess._validation.horizon import Horizon
 from ptmess._validation.scored import ScoredEvent
 
-_MEANING = "This model is the better one where the difference in AUC is positive, or that in Brier score negative."
-_SAME_WEIGHTS = (
-    "Censoring was modelled in different ways for the two. Here both get the same weights, so a difference is not "
-    "exactly that of their own scores. The notes below are those of this model."
-)
-
 
 def versus_table(ours: dict[str, ScoredEvent], theirs: dict[str, ScoredEvent], notes: Sequence[str]) -> Table:
     events = [event for event in ours if event in theirs]
@@ -38,7 +32,13 @@ def versus_table(ours: dict[str, ScoredEvent], theirs: dict[str, ScoredEvent], n
             differences = _differences(horizons, this.predicted(column), other.predicted(other_column))
             rows += [{"event": event, "time": time, **row} for row in differences]
     frame = pd.DataFrame(rows)
-    notes = [_MEANING, *[_SAME_WEIGHTS] * is_reweighted, *notes, *missing_limits(frame)]
+    said = ["This model is the better one where the difference in AUC is positive, or that in Brier score negative."]
+    if is_reweighted:
+        said.append(
+            "Censoring was modelled in different ways for the two. Here both get the same weights, so a difference is "
+            "not exactly that of their own scores. The notes below are those of this model."
+        )
+    notes = [*said, *notes, *missing_limits(frame)]
     return Table("Accuracy of this model less the other's", frame, list(dict.fromkeys(notes)), plots.differences)
 
 

@@ -89,8 +89,7 @@ class Curves(Result):
         return labels.assign(**{name: np.hstack([part[name] for part in parts]) for name in parts[0]})
 
     def _estimates(self, estimate: Array, std_error: Array) -> dict[str, Array]:
-        low, high = curves.interval(estimate, std_error, self._conf_type, self._conf_level)
-        return {"estimate": estimate, "std_error": std_error, "conf_low": low, "conf_high": high}
+        return curves.probability_columns(estimate, std_error, self._conf_type, self._conf_level)
 
     def tidy(self) -> pd.DataFrame:
         """A row per event, group and observed time.
@@ -224,8 +223,7 @@ class Curves(Result):
         >>> ptmess.survfit("Surv(time, status) ~ arm", data).logrank().tidy()["statistic"].round(3).tolist()
         [0.615]
         """
-        options = {"rho": rho, "trend": trend, "pairwise": pairwise}
-        return table_of_tests(LOG_RANK, self._events, self._notes, adjust=adjust, **options)
+        return table_of_tests(LOG_RANK, self._events, self._notes, rho, trend, pairwise, adjust)
 
     def gray(self, *, rho: float = 0, trend: Any = False, pairwise: bool = False, adjust: str = "holm") -> Table:
         """Per event, Gray's test that the groups share one cumulative incidence, as R's ``cmprsk::cuminc``.
@@ -247,8 +245,7 @@ class Curves(Result):
             raise PtmessError(
                 "Gray's test compares cumulative incidences. Use survfit(..., type='incidence'), or else logrank()."
             )
-        options = {"rho": rho, "trend": trend, "pairwise": pairwise}
-        return table_of_tests(GRAY, self._events, self._notes, adjust=adjust, **options)
+        return table_of_tests(GRAY, self._events, self._notes, rho, trend, pairwise, adjust)
 
     def contrast(self, *, at: Any = None, rmst: Any = None) -> Table:
         """Each group against the first, as a difference and as a ratio. Give one of `at` and `rmst`.

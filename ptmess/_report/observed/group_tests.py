@@ -19,15 +19,8 @@ from ptmess._inference.groups import Grouped
 from ptmess._plots.estimates import dots
 from ptmess._report.render import Table
 
-_STATSMODELS = ("holm", "bonferroni", "hommel", "sidak", "holm-sidak", "simes-hochberg", "fdr_bh", "fdr_by")
-# The names in R's p.adjust work too.
-_ADJUSTMENTS = {name: name for name in _STATSMODELS} | {
-    "hochberg": "simes-hochberg",
-    "BH": "fdr_bh",
-    "fdr": "fdr_bh",
-    "BY": "fdr_by",
-    "none": "none",
-}
+# The names in R's p.adjust that statsmodels has under another.
+_R_NAMES = {"hochberg": "simes-hochberg", "BH": "fdr_bh", "fdr": "fdr_bh", "BY": "fdr_by"}
 # 50 groups make 1,225 pairs.
 _MOST_GROUPS_PAIRED = 50
 
@@ -49,7 +42,6 @@ def table_of_tests(
     test: GroupTest,
     events: dict[str, Grouped],
     notes: Sequence[str],
-    *,
     rho: Any = 0,
     trend: Any = False,
     pairwise: Any = False,
@@ -82,7 +74,7 @@ def table_of_tests(
             rows.append({"event": event, **names, **asdict(result)})
     table = pd.DataFrame(rows)
     if pairwise:
-        table["p_adjusted"] = table.groupby("event")["p_value"].transform(_adjusted, _ADJUSTMENTS[adjust])
+        table["p_adjusted"] = table.groupby("event")["p_value"].transform(_adjusted, _R_NAMES.get(adjust, adjust))
         remarks.append(f"p_adjusted allows for the pairs within each event, by the method {adjust!r}.")
 
     is_robust = any(x.outcomes.needs_robust_variance for x in events.values())
@@ -102,7 +94,8 @@ def _require_options(rho: Any, has_trend: bool, pairwise: Any, adjust: str) -> N
         raise PtmessError(f"rho must be a number, such as 0, or 1 to stress early differences, not {rho!r}.")
     if not isinstance(pairwise, bool | np.bool_):
         raise PtmessError(f"pairwise must be True or False, not {pairwise!r}. The method goes in adjust=.")
-    require_choice("adjust", adjust, _ADJUSTMENTS)
+    methods = ["holm", "bonferroni", "hommel", "sidak", "holm-sidak", "simes-hochberg", "fdr_bh", "fdr_by"]
+    require_choice("adjust", adjust, [*methods, *_R_NAMES, "none"])
     if has_trend and pairwise:
         raise PtmessError("A test is either for trend or pairwise. Ask for one at a time.")
     if adjust != "holm" and not pairwise:

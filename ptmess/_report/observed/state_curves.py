@@ -75,9 +75,7 @@ class StateCurves(Result):
         censored = np.column_stack([x.at_exit(x.status == 0) for x in curve.sets])
         for name, steps in (("n_event", curve.n_event), ("n_censor", censored)):
             counts[name] = np.diff(np.cumsum(steps, axis=0)[np.r_[before, at]], axis=0)
-        estimate, std_error = curve.at(times)
-        low, high = curves.interval(estimate, std_error, self._conf_type, self._conf_level)
-        estimates = {"estimate": estimate, "std_error": std_error, "conf_low": low, "conf_high": high}
+        estimates = curves.probability_columns(*curve.at(times), self._conf_type, self._conf_level)
         return {"time": times[:, None], **{name: n.astype(int) for name, n in counts.items()}, **estimates}
 
     def tidy(self) -> pd.DataFrame:
