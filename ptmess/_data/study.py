@@ -84,7 +84,7 @@ class Study:
         design, values = learn_design(terms, self.frame)
         if terms.unnamed:
             dot = dot_columns(self.formula, self.frame, self.reserved)
-            scan = scan_columns(terms, values, design.levels, dot, self.frame)
+            scan = scan_columns(self.formula, terms, values, design.levels, dot, self.frame)
             refuse_leaks(self.formula, self.events, scan)
         return design, values
 

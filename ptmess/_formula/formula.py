@@ -29,6 +29,12 @@ class Surv:
         at_entry = self.entry.columns() if self.entry else []
         return next((name for name in self.time.columns() if name not in at_entry), None)
 
+    def entry_columns(self) -> list[str]:
+        """The columns that say when follow-up began: the entry's, and start in end - start."""
+        is_difference = any(node.labels == ("-",) and len(node.columns()) == 2 for node in self.time.walk())
+        subtracted = self.time.columns()[1:] if is_difference and len(self.time.columns()) == 2 else []
+        return self.entry.columns() if self.entry else subtracted
+
 
 @dataclass(frozen=True)
 class Formula:

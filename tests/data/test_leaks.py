@@ -8,10 +8,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ptmess
+import r_bridge
 from ptmess import PtmessError
 from ptmess._data.study import read_study
 from tests.benchmarks.false_alarms import false_alarm
-from tests.conftest import SHARED
+from tests.conftest import SHARED, need_r_package
 
 DEATH = "Surv(dtime, death) ~ ."
 
@@ -211,3 +212,47 @@ def test_benchmark_data_pass(folder):
 def test_a_factor_known_only_where_the_outcome_is_not_passes():
     data = pd.DataFrame({"t": [1, 2, np.nan], "d": [1, 0, 1], "arm": pd.Categorical([None, None, "a"])})
     assert taken_in("Surv(t, d) ~ .", data) == ["arm"]
+
+
+WIDE_LEAKS = {
+    "days in and out": lambda d: {"start": d.index * 37 % 9000, "leak": d.index * 37 % 9000 + d["dtime"]},
+    "whole age at exit": lambda d: {"entered": d["age"], "leak": LEAKS["whole age at exit"](d)},
+    "death within a year": lambda d: {"leak": d["death"] * (d["dtime"] < 365)},
+    "competing status": lambda d: {"leak": (1 - d["death"]) * (d["dtime"] < 2300)},
+}
+
+
+def among_assays(data, columns, position, n_assays):
+    assays = pd.DataFrame(np.random.default_rng(0).normal(size=(len(data), n_assays))).add_prefix("assay")
+    parts = [assays.iloc[:, :position], pd.DataFrame(columns, index=data.index), assays.iloc[:, position:]]
+    return pd.concat([*parts, data[["dtime", "death"]]], axis=1)
+
+
+@pytest.mark.parametrize(("position", "n_assays"), [(0, 140), (70, 140), (140, 140), (1500, 3000)])
+@pytest.mark.parametrize("kind", WIDE_LEAKS)
+def test_a_leak_is_refused_wherever_it_stands(trial, kind, position, n_assays):
+    data = among_assays(trial, WIDE_LEAKS[kind](trial), position, n_assays)
+    assert advice(DEATH, data) == [f"{DEATH} - leak"]
+
+
+def test_a_rounded_outcome_and_a_repeated_subject_are_found_among_assays(colon):
+    other = {"months": (colon["rtime"] / 30.4375).round(1), "recur": colon["recur"]}
+    assert advice(DEATH, among_assays(colon, other, 200, 400))[-1] == f"{DEATH} - months - recur"
+    assert advice(DEATH, among_assays(colon, {"id": colon.index // 2}, 200, 400)) == [f"{DEATH} + cluster(id)"]
+
+
+def test_a_date_of_last_contact_is_refused_beside_a_birth_and_an_age(trial):
+    start = trial["start"] + days(trial.index * 37 % 20_000)
+    data = trial.assign(born=start - days(trial["age"] * 365.25), seen=start + days(trial["dtime"]))
+    assert advice(DEATH, data.drop(columns="start")) == [f"{DEATH} - seen"]
+
+
+@pytest.mark.parametrize("left", ["Surv(agein, ageout, icd > 0)", "Surv(ageout - agein, icd > 0)"])
+def test_a_date_of_birth_is_no_end_of_follow_up(r, left):
+    need_r_package("Epi")
+    assert "dob" in taken_in(f"{left} ~ .", r_bridge.load_dataset("nickel", "Epi"))
+
+
+def test_matched_sets_are_no_repeated_subjects(r):
+    data = r_bridge.load_dataset("nafld1")
+    assert taken_in("Surv(futime, status) ~ . - id - case.id", data) == ["age", "male", "weight", "height", "bmi"]

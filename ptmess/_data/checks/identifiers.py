@@ -6,55 +6,70 @@ from collections.abc import Iterator
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._data.checks.measures import is_whole, n_distinct
+from ptmess._data.checks.measures import FEWEST, MOST_CHECKED, n_distinct, spread_out
 from ptmess._data.checks.scan import Leak, Scan
 from ptmess._data.design.dot import NO_HEADER
 from ptmess._process.outcomes import Events
 
-_INDEX_NAMES = ("index", "level_0", "X", "__index_level_0__")
 _SUBJECT_NAME = re.compile(
     r"(u?subj(ect)?|pat(ient)?|pt|person|participant|case|record)[ ._]?(id|no|nr|num|number)"
     r"|p?id|mrn|patient|subject|participant",
     re.IGNORECASE,
 )
-# With more rows for each value, or fewer values, a column is a centre or a measurement.
+# With more rows for each value, a column is a centre or a measurement.
 _MOST_ROWS_EACH = 20
-_FEWEST_SUBJECTS = 10
 
 
 def saved_indexes(scan: Scan) -> Iterator[Leak]:
     for i, name in enumerate(scan.names):
-        if (NO_HEADER.fullmatch(name) or (name in _INDEX_NAMES and counts_rows(scan.values[i]))) and scan.unnamed[i]:
+        is_counter = name in ("index", "level_0", "X", "__index_level_0__") and counts_rows(scan.values[i])
+        if (is_counter or NO_HEADER.fullmatch(name)) and scan.unnamed[i]:
             yield Leak((name,), "looks like a saved index (reading the file with index_col=0 avoids it)")
 
 
 def counts_rows(values: Array) -> bool:
-    return is_whole(values) and n_distinct(values) == len(values)
+    return not (values % 1 > 0).any() and n_distinct(values) == len(values)
 
 
 def repeated_subject(events: Events, scan: Scan) -> int | None:
     """The position of a column that names subjects with several different rows."""
-    values = np.nan_to_num(scan.values[scan.shortlist], nan=np.inf)
+    n = len(scan.frame)
+    fewest_repeats = max(FEWEST, 0.05 * n)
+    has_repeats = (scan.n_values >= max(2 * FEWEST, n / _MOST_ROWS_EACH)) & (scan.n_values <= n - fewest_repeats)
+    is_whole = (scan.lowest % 1 == 0) & (scan.highest % 1 == 0)
+    suspects = np.flatnonzero((scan.unnamed | scan.removed) & has_repeats & is_whole & ~scan.is_date)
+    if not len(suspects):
+        return None
+    # The likeliest come first: by their name, as text, and with most values.
+    named = _named_subjects(scan)
+    suspects = suspects[
+        np.lexsort([scan.n_values[suspects], scan.has_levels[suspects], np.isin(suspects, named)])[::-1]
+    ]
+    witnesses = spread_out(np.arange(len(scan.names)), 2 * MOST_CHECKED)
+    values = np.nan_to_num(scan.values[witnesses], nan=np.inf)
     times = np.nan_to_num([outcomes.time for outcomes in events.values()], nan=np.inf)
-    fewest, found = max(_FEWEST_SUBJECTS, len(scan.frame) / _MOST_ROWS_EACH), {}
-    for i in scan.suspects((scan.unnamed | scan.removed) & (scan.n_values >= fewest)):
+    for i in suspects[:MOST_CHECKED]:
         ids = scan.values[i]
-        count, n_present = scan.n_values[i], np.count_nonzero(~np.isnan(ids))
-        n_repeats = n_present - count
-        if n_repeats < max(5, 0.05 * len(ids)):
-            continue
-        if not is_whole(ids) or scan.is_date[i]:
+        n_present = np.count_nonzero(~np.isnan(ids))
+        if n_present - scan.n_values[i] < fewest_repeats or (ids % 1 > 0).any():
             continue
         order = np.argsort(ids, kind="stable")[:n_present]
         same_id = np.diff(ids[order]) == 0
         same_time = (times[:, order[1:]] == times[:, order[:-1]]).all(axis=0)
-        agree = values[:, order[1:]] == values[:, order[:-1]]
-        is_named = bool(_SUBJECT_NAME.fullmatch(scan.names[i]))
+        agree = (values[:, order[1:]] == values[:, order[:-1]])[witnesses != i]
         # Exact copies of rows are no error: they are held out together.
-        is_copy = same_time & agree.all(axis=0) if is_named else same_time
-        if is_copy[same_id].mean() < 0.9 and (is_named or _fixes_covariates(agree, same_id)):
-            found[int(i)] = (is_named, count)
-    return max(found, key=found.__getitem__, default=None)
+        is_copy = same_time & agree.all(axis=0) if i in named else same_time
+        if is_copy[same_id].mean() < 0.9 and (i in named or _fixes_covariates(agree, same_id)):
+            return int(i)
+    return None
+
+
+def _named_subjects(scan: Scan) -> list[int]:
+    """The columns named like a subject's number. Beside one without repeats, a case's number is a matched set."""
+    named = [i for i, name in enumerate(scan.names) if _SUBJECT_NAME.fullmatch(name)]
+    if any(scan.n_values[i] == len(scan.frame) for i in named):
+        return [i for i in named if not scan.names[i].casefold().startswith("case")]
+    return named
 
 
 def _fixes_covariates(agree: Array, same_id: Array) -> bool:
@@ -62,5 +77,5 @@ def _fixes_covariates(agree: Array, same_id: Array) -> bool:
     within, between = agree[:, same_id].mean(axis=1), agree[:, ~same_id].mean(axis=1)
     varying = between < 0.9
     fixed = varying & (within >= 0.98)
-    # The column itself is among them. Together the others must all but identify a subject.
-    return bool(fixed.sum() > max(3, 0.6 * varying.sum()) and np.prod(np.sort(between[fixed])[1:]) < 0.05)
+    # Together they must all but identify a subject.
+    return bool(fixed.sum() >= max(3, 0.6 * varying.sum()) and np.prod(between[fixed]) < 0.05)

@@ -1,23 +1,41 @@
-"""Measures of association, without scipy, which is slow to import."""
+"""What the guards share: samples of rows, a quick screen of every column, and the evidence against chance."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._process.outcomes import Outcomes
 
-# Factors that turn days, weeks, months or years into one another.
-_DAYS = (1, 7, 365.25 / 12, 365.25)
-UNITS = np.unique([a / b for a in _DAYS for b in _DAYS])
+YEAR = 365.25
+# Rows of each side that settle a share or a correlation well enough.
+ROWS_CHECKED = 200
+# The fewest rows on a side whose correlation is worth anything.
+ENOUGH_ROWS = 20
+# Fewer rows or values than this agree by chance.
+FEWEST = 5
+# By chance, one column in 100,000 has 28 of this many pairs in order.
+PAIRS_SCREENED = 32
+# Bounds the work on a table full of strong predictors.
+MOST_CHECKED = 50
 
 
 class Sides(NamedTuple):
-    """Row numbers by status."""
+    """Row numbers by status, each in order of time."""
 
     censored: Array
     events: Array
+
+    def with_values(self, values: Array) -> "Sides":
+        return Sides(*(side[~np.isnan(values[side])] for side in self))
+
+
+def sides(outcomes: Outcomes, time: Array, at_most: int = ROWS_CHECKED) -> Sides:
+    order = outcomes.by_time if time is outcomes.time else np.argsort(time, kind="stable")
+    order = order[outcomes.known[order]]
+    return Sides(*(spread_out(order[outcomes.status[order] == status], at_most) for status in (0, 1)))
 
 
 def spread_out(rows: Array, at_most: int) -> Array:
@@ -25,50 +43,33 @@ def spread_out(rows: Array, at_most: int) -> Array:
     return rows if len(rows) <= at_most else rows[np.arange(at_most) * len(rows) // at_most]
 
 
-def sides(outcomes: Outcomes, time: Array, at_most: int) -> Sides:
-    """Samples of the censored rows and of the events, each in order of time."""
-    order = outcomes.by_time if time is outcomes.time else np.argsort(time, kind="stable")
-    order = order[outcomes.known[order]]
-    return Sides(*(spread_out(order[outcomes.status[order] == status], at_most) for status in (0, 1)))
+def changes(values: Array, time: Array, rows: Array) -> Array:
+    """Each column's change from an early row to a late one, shape (columns, pairs). `rows` are in order of time."""
+    rows = spread_out(rows, 2 * PAIRS_SCREENED)
+    half = len(rows) // 2
+    early, late = rows[:half], rows[len(rows) - half :]
+    differ = time[late] > time[early]
+    return values.take(late[differ], axis=1) - values.take(early[differ], axis=1)
 
 
-def ranks(values: Array) -> Array:
-    """Mid-ranks, from 1."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - (counts - 1) / 2)[codes]
+def most_in_order(change: Array, *, at_least: float = 0.85) -> Array:
+    """The columns that earn a full check, as that share of their changes are rises. The best come first."""
+    up, down = (change > 0).sum(axis=1), (change < 0).sum(axis=1)
+    # The quarter keeps a column that seldom changes from heading the list.
+    share = up / (up + down + 0.25)
+    promising = np.flatnonzero(share >= at_least)
+    return promising[np.argsort(-share[promising], kind="stable")[:MOST_CHECKED]]
 
 
-def spearman(x: Array, y: Array) -> float:
-    """The rank correlation; 0 if either is constant."""
-    middle = (len(x) + 1) / 2
-    x, y = ranks(x) - middle, ranks(y) - middle
-    scale = math.sqrt((x @ x) * (y @ y))
-    return float(x @ y) / scale if scale else 0.0
+def rank_correlation(x: Array, y: Array) -> float:
+    """Spearman's, over the rows that have both; 0 if either is constant. scipy.stats is too slow to import."""
+    return float(np.nan_to_num(pd.DataFrame(np.column_stack([x, y])).corr("spearman").to_numpy()[0, 1]))
 
 
-class Excess(NamedTuple):
-    """The chance that a value of one group exceeds one of another (the AUC), and its z statistic."""
-
-    auc: float
-    z: float
-
-
-def excess(high: Array, low: Array) -> Excess:
-    m, n = len(high), len(low)
-    if not m or not n:
-        return Excess(0.5, 0.0)
-    auc = float(ranks(np.concatenate([high, low]))[:m].mean() - (m + 1) / 2) / n
-    return Excess(auc, (auc - 0.5) / math.sqrt((m + n + 1) / (12 * m * n)))
-
-
-def log_arrangements(counts: Array | list[int]) -> float:
+def log_arrangements(counts: Array) -> float:
     """The log of the number of ways to deal rows into groups of these sizes."""
     return math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)
 
 
 def n_distinct(values: Array) -> int:
     return len(np.unique(values[~np.isnan(values)]))
-
-
-def is_whole(values: Array) -> bool:
-    return not (values % 1 > 0).any()

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from ptmess._data.checks.identifiers import repeated_subject, saved_indexes
-from ptmess._data.checks.measures import n_distinct
-from ptmess._data.checks.other_outcomes import other_outcome_leaks
+from ptmess._data.checks.matches import match_leaks
 from ptmess._data.checks.scan import Leak, Scan
 from ptmess._data.checks.status import status_leaks
 from ptmess._data.checks.times import time_leaks
@@ -22,7 +21,7 @@ def refuse_leaks(formula: Formula, events: Events, scan: Scan) -> None:
         name = scan.names[subject]
         mended = _without(formula, [x for x in columns if x != name], scan)
         raise PtmessError(
-            f"The data have {len(scan.frame):,} rows for {n_distinct(scan.values[subject]):,} values of {name!r}, so a "
+            f"The data have {len(scan.frame):,} rows for {scan.n_values[subject]:,} values of {name!r}, so a "
             "subject's rows would predict each other. If each row is a kind of event, reshape to one row per subject, "
             f"with a Surv() for each kind. Otherwise keep them together:\n  {mended} + cluster({quote_name(name)})"
         )
@@ -36,7 +35,7 @@ def _leaks(formula: Formula, events: Events, scan: Scan) -> Iterator[Leak]:
     for surv in formula.survs:
         # The causes of a categorical status share its time, and are named after its levels.
         named = events.get(surv.name) or next(x for name, x in events.items() if name not in surv_names)
-        yield from other_outcome_leaks(surv, named, scan)
+        yield from match_leaks(surv, named, scan)
     for event, outcomes in events.items():
         yield from status_leaks(event, outcomes, scan)
         yield from time_leaks(event, outcomes, scan)
@@ -49,10 +48,11 @@ def _error(formula: Formula, first: Leak, columns: list[str], scan: Scan) -> Ptm
         found += f" So would {listing(others)}."
     keep = f"If it is known at baseline, keep it by naming it: `. + {quote_name(name)}`."
     fix, formulas = "Leave", [_without(formula, columns, scan)]
-    if second := first.second_outcome:
-        fix = f"Model it with a second {second.as_recorded}, in the unit of the first, or leave"
+    if first.second_outcome:
+        as_recorded, in_same_unit = first.second_outcome
+        fix = f"Model it with a second {as_recorded}, in the unit of the first, or leave"
         right = _without(formula, others, scan)[len(formula.left) :]
-        formulas.insert(0, f"{formula.left} + {second.in_same_unit}{right}")
+        formulas.insert(0, f"{formula.left} + {in_same_unit}{right}")
     return PtmessError("\n  ".join([f"{found} {keep} {fix} it out with `{_minus(columns)}`:", *formulas]))
 
 

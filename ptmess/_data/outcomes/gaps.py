@@ -1,7 +1,5 @@
 """Outcomes whose gaps follow the status. Leaving such rows out would bias every estimate."""
 
-import math
-
 import numpy as np
 
 from ptmess._arrays import Array
@@ -49,18 +47,10 @@ def _follows_status(blank: int, size: int, other_blank: int, other_size: int) ->
         return True
     if rate < _HARMLESS_RATE or (rate < _RATE_RATIO * other_rate and rate - other_rate < _RATE_DIFFERENCE):
         return False
-    # Fisher's exact test, one-sided.
-    n_blank = blank + other_blank
-    ways = _log_choose(size + other_size, n_blank)
-    chance = sum(
-        math.exp(_log_choose(size, k) + _log_choose(other_size, n_blank - k) - ways)
-        for k in range(blank, min(size, n_blank) + 1)
-    )
-    return chance < (_CHANCE_IF_NEARLY_ALL if rate >= _NEARLY_ALL and blank > 1 else _CHANCE)
+    from scipy.stats import fisher_exact
 
-
-def _log_choose(n: int, k: int) -> float:
-    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+    chance = fisher_exact([[blank, size - blank], [other_blank, other_size - other_blank]], "greater").pvalue
+    return bool(chance < (_CHANCE_IF_NEARLY_ALL if rate >= _NEARLY_ALL and blank > 1 else _CHANCE))
 
 
 def refuse_status_gaps(causes: dict[Surv, Array], has_time: Array, frame: Frame) -> None:
