@@ -45,7 +45,8 @@ class Horizon:
             self.mass = self._mass_from_landmarks()
         else:
             self.free = (own.enter <= self.at) & (own.exit > self.at)
-            self.is_followed = bool(dot(own.weight, self.free) > 0 or own.survival[self.at] == 0)
+            self.free_weight = dot(self.weight, self.free)
+            self.is_followed = bool(self.free_weight > 0 or own.survival[self.at] == 0)
             self.mass = self._mass_from_start()
 
     def _mass_from_start(self) -> Array:
@@ -55,7 +56,7 @@ class Horizon:
         add up to 1 even where some kinds of subject, such as the last recruits, are never followed so long.
         """
         if_ended = self.sets.mass_per_weight[self.outcomes.risk_sets.exit]
-        if_free = divide(self.sets.survival[self.at], dot(self.weight, self.free))
+        if_free = divide(self.sets.survival[self.at], self.free_weight)
         return self.weight * (self.ended * if_ended + self.free * if_free)
 
     def _through_survival(self, direct: Array) -> Array:
@@ -67,7 +68,7 @@ class Horizon:
         while_at_risk = sets.weight * sets.over_follow_up(if_at_risk)
         if self.periods:
             while_at_risk = np.add.reduceat(while_at_risk, self.periods.first)
-        when_settled = self.ended * if_event[own.exit] + self.free * divide(of_free, dot(self.weight, self.free))
+        when_settled = self.ended * if_event[own.exit] + self.free * divide(of_free, self.free_weight)
         return while_at_risk - self.weight * when_settled
 
     def _mass_from_landmarks(self) -> Array:
