@@ -29,8 +29,8 @@ def forest(table: pd.DataFrame, *, x_label: str, ax: Any = None) -> Any:
         for end, runs_off, arrow in ((low, rows["conf_low"] < low, "<"), (high, rows["conf_high"] > high, ">")):
             if runs_off.any():
                 each.plot(np.full(runs_off.sum(), end), y[runs_off], arrow, color=colour, markersize=4, clip_on=False)
-        each.plot(rows["hazard_ratio"], y, "s", color=colour, markersize=5)
         each.plot(np.ones(is_reference.sum()), y[is_reference], "s", color=GREY, markerfacecolor="white", markersize=5)
+        each.plot(rows["hazard_ratio"].mask(is_reference), y, "s", color=colour, markersize=5)
         each.set(xscale="log", xlabel=x_label, xlim=(low, high))
         is_first = ax is not None or each.get_subplotspec().is_first_col()
         name_rows(each, [name * is_first for name in names], fontsize="small")
