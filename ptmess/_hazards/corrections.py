@@ -10,8 +10,9 @@ from ptmess._arrays import Array, divide, dot
 from ptmess._hazards.course import Course
 from ptmess._hazards.exposure import Exposure
 from ptmess._hazards.terms import bits_seen, single_bits
-from ptmess._inference.cox.likelihood import CoxData, PartialLikelihood, fit_cox, relative_risk
+from ptmess._inference.cox.likelihood import CoxData, PartialLikelihood, relative_risk
 from ptmess._learners.binning import Binning
+from ptmess._learners.likelihood import fit_within_range
 from ptmess._learners.members.additive import Additive, fit_additive, make_basis
 from ptmess._learners.training import Training
 from ptmess._learners.trees.counts import PRECISE_COUNTS, make_counts
@@ -96,7 +97,7 @@ def _counts(stays: Exposure, log_risk: Array, own: int) -> Array:
     data = CoxData(stays.risk_sets, stays.is_case, np.hstack([log_risk.T[stays.subject], history]))
     mean = (np.arange(data.x.shape[1]) == own).astype(float)
     precision = np.where(np.arange(len(mean)) < len(log_risk), 0.5**-2, 1.0)
-    expected = PartialLikelihood(data, fit_cox(data, mean, precision).beta).expected
+    expected = PartialLikelihood(data, fit_within_range(data, mean, precision)).expected
     observed = np.bincount(stays.subject, stays.weight * stays.is_case, log_risk.shape[1])
     return make_counts(observed, np.bincount(stays.subject, expected, len(observed)), PRECISE_COUNTS)
 

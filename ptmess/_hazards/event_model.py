@@ -10,7 +10,8 @@ from ptmess._hazards.baseline import FEWEST_AT_RISK, baseline_hazard
 from ptmess._hazards.durations import split_at_phases
 from ptmess._hazards.exposure import Exposure
 from ptmess._hazards.terms import Terms
-from ptmess._inference.cox.likelihood import CoxData, fit_cox, relative_risk
+from ptmess._inference.cox.likelihood import CoxData, relative_risk
+from ptmess._learners.likelihood import fit_within_range
 
 MOST_PERIODS = 6
 # About what it takes to tell one period's coefficient from the overall one.
@@ -83,7 +84,7 @@ def _coefficients(
         exposure, rows = _thinned(exposure)
         offset = offset[rows]
     x = terms.columns(features, exposure)
-    return fit_cox(CoxData(exposure.risk_sets, exposure.is_case, x, offset), mean, spread**-2.0).beta
+    return fit_within_range(CoxData(exposure.risk_sets, exposure.is_case, x, offset), mean, spread**-2.0)
 
 
 def _thinned(exposure: Exposure) -> tuple[Exposure, Array]:

@@ -17,11 +17,16 @@ def within_range(data: CoxData, beta: Array, step: Array) -> Array:
 
     A signal that all but decides the time has its maximum beyond that, and its fit ends at the edge.
     """
-    # Those yet to enter are subtracted from a sum, which must keep digits of the smallest risk beside the largest.
-    limit = data.largest_log_risk / 2 if data.sets.delayed else data.largest_log_risk
-    here, there = (np.abs(data.x @ at).max() for at in (beta, beta + step))
-    if there <= max(here, limit):
+
+    def reach(at: Array) -> float:
+        log_risk = data.x @ at + data.offset
+        # Those yet to enter are subtracted from a sum, which must keep digits of the smallest risk beside the largest.
+        return max(np.abs(log_risk).max(), np.ptp(log_risk) if data.sets.delayed else 0)
+
+    limit = data.largest_log_risk
+    if (there := reach(beta + step)) <= limit or there <= (here := reach(beta)):
         return step
+    # The reach is convex, so it stays below the straight line between the two.
     return step * max(limit - here, 0) / (there - here)
 
 
@@ -29,12 +34,17 @@ def newton_step(data: CoxData, beta: Array, curvature: Array, slope: Array) -> A
     return within_range(data, beta, np.linalg.solve(curvature, slope))
 
 
+def fit_within_range(data: CoxData, prior_mean: Array, prior_precision: Array) -> Array:
+    """The posterior mode, or the edge of the range on the way to it. An outlier in `x` would set that edge."""
+    evaluate = partial(PartialLikelihood, data)
+    start = evaluate(within_range(data, 0 * prior_mean, prior_mean))
+    return maximise(evaluate, start, prior_mean, prior_precision, ROUGH, partial(newton_step, data)).beta
+
+
 def calibrated(sets: RiskSets, log_risk: Array) -> Array:
     """An estimate of the log hazard ratio, times its slope in a Cox regression, which is expected within 0.5 of 1."""
-    data, one = CoxData(sets, sets.status, np.ascontiguousarray(log_risk, float)[:, None]), np.ones(1)
-    evaluate = partial(PartialLikelihood, data)
-    start = evaluate(within_range(data, 0 * one, one))
-    return log_risk * maximise(evaluate, start, one, one / 0.5**2, ROUGH, partial(newton_step, data)).beta
+    data = CoxData(sets, sets.status, np.ascontiguousarray(log_risk, float)[:, None])
+    return log_risk * fit_within_range(data, np.ones(1), np.full(1, 0.5**-2))
 
 
 def split_folds(data: CoxData, fold: Array, n_folds: int) -> list[CoxData]:

@@ -135,8 +135,8 @@ def test_a_signal_that_all_but_decides_the_time_is_learned(left, n):
     x, z = rng.normal(size=(2, n))
     time = np.exp(-x - z) * rng.exponential(size=n) ** 0.02
     data = pd.DataFrame({"entry": time * rng.random(n), "time": time, "status": 1, "x": x, "z": z})
-    _, scores = learned(f"{left} ~ x + z", data)
-    assert spearmanr(scores, x + z).statistic > 0.99
+    fit = ptmess.fit(f"{left} ~ x + z", data, n_trees=10)
+    assert spearmanr(fit.predict()["status"], x + z).statistic > 0.99
 
 
 def test_a_rare_group_that_fails_first_does_not_send_the_ridge_astray():
