@@ -5,7 +5,8 @@ from ptmess._formula.syntax import Node, error_at
 
 # Each of these turns a column into one number.
 SUMMARIES = ("median", "quantile", "mean", "sd", "min", "max")
-# Each function's parameters, and how many of them it needs.
+SPLINES = ("ns", "bs", "poly", "rcs", "pspline")
+# Each function's parameters, and how many of them it needs. As in R, "..." takes any number of values.
 SIGNATURES = {
     **dict.fromkeys(["I", "log2", "log10", "log1p", "exp", "sqrt", "abs", "is.na"], (("x",), 1)),
     "log": (("x", "base"), 1),
@@ -18,46 +19,41 @@ SIGNATURES = {
     "cut": (("x", "breaks", "labels", "include.lowest", "right", "dig.lab"), 2),
     **dict.fromkeys(SUMMARIES, (("x", "na.rm"), 1)),
     "quantile": (("x", "probs", "na.rm"), 1),
-}
-# Functions of any number of columns, and their options.
-VARIADIC = {"pmin": ("na.rm",), "pmax": ("na.rm",), "interaction": ("sep", "drop", "lex.order")}
-SPLINES = {
+    **dict.fromkeys(["pmin", "pmax"], (("...", "na.rm"), 1)),
+    "interaction": (("...", "sep", "drop", "lex.order"), 1),
     "ns": (("x", "df", "knots", "Boundary.knots"), 1),
     "bs": (("x", "df", "knots", "degree", "Boundary.knots"), 1),
     "poly": (("x", "degree", "raw"), 1),
     "rcs": (("x", "parms"), 1),
     "pspline": (("x", "df", "theta", "nterm", "degree"), 1),
-}
-_OUTER_SIGNATURES = {
+    "strata": (("...",), 1),
+    **dict.fromkeys(["offset", "cluster"], (("x",), 1)),
+    "seq": (("from", "to", "by", "length.out"), 2),
     "Surv": (("time", "time2", "event", "type", "name"), 1),
     "Surv_CNSR": (("AVAL", "CNSR", "name"), 0),
-    **dict.fromkeys(["cluster", "offset"], (("x",), 1)),
-    "seq": (("from", "to", "by", "length.out"), 2),
 }
 
 
 def arguments(call: Node, source: str = "") -> dict[str, Node]:
-    """Match by name, then by position."""
-    parameters, needed = SIGNATURES.get(call.text) or SPLINES.get(call.text) or _OUTER_SIGNATURES[call.text]
+    """Match by name, then by position. "..." gets a call of c() with all the positional arguments."""
+    parameters, needed = SIGNATURES[call.text]
     matched: dict[str, Node] = {}
+    positional = []
     for name, child in zip(call.labels, call.children, strict=True):
-        if name and (name not in parameters or name in matched):
+        if not name:
+            positional.append(child)
+        elif name in parameters and name != "..." and name not in matched:
+            matched[name] = child
+        else:
             message = f"{call.text}() takes {listing(parameters, 6)}, each once, so not {name!r}. Compare with ==."
             raise error_at(source, child, message)
-        if name:
-            matched[name] = child
+    if positional and "..." in parameters:
+        positional = [Node("call", "c", tuple(positional), ("",) * len(positional))]
     free = [name for name in parameters if name not in matched]
-    positional, _ = split_arguments(call)
     matched.update(zip(free, positional, strict=False))
     if len(positional) > len(free) or any(name not in matched for name in parameters[:needed]):
         raise error_at(source, call, f"Wrong number of arguments: {call.text}() takes {listing(parameters, 6)}.")
     return matched
-
-
-def split_arguments(call: Node) -> tuple[list[Node], dict[str, Node]]:
-    """The positional arguments, and the named ones."""
-    pairs = list(zip(call.labels, call.children, strict=True))
-    return [child for name, child in pairs if not name], {name: child for name, child in pairs if name}
 
 
 def is_spline(node: Node) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ptmess._formula.calls import SUMMARIES, arguments, is_spline, varies_by_row
-from ptmess._formula.checks import check_expression
+from ptmess._formula.calls import SUMMARIES, arguments, is_spline
+from ptmess._formula.checks import column_expression
 from ptmess._formula.syntax import SHORT_TRUTHS, Node, error_at, parse_sides, quote_name
 from ptmess._formula.terms import expand
 
@@ -78,8 +78,8 @@ def parse(source: str) -> Formula:
     right = _without("offset", _without("cluster", right, clusters), offsets)
     if len(clusters) > 1:
         raise error_at(source, clusters[1], "A formula can have only one cluster().")
-    cluster = _column_expression(arguments(clusters[0], source)["x"], source) if clusters else None
-    offsets = [_column_expression(arguments(node, source)["x"], source) for node in dict.fromkeys(offsets)]
+    cluster = column_expression(arguments(clusters[0], source)["x"], source) if clusters else None
+    offsets = [column_expression(arguments(node, source)["x"], source) for node in dict.fromkeys(offsets)]
     survs = tuple(_surv(node, source) for node in _summands(left))
     return Formula(source, source[: left.end], survs, cluster, right, tuple(offsets))
 
@@ -160,7 +160,7 @@ def _surv(node: Node, source: str) -> Surv:
 
 def _cdisc_surv(given: dict[str, Node], source: str) -> Surv:
     """In CDISC's ADTTE, CNSR is 0 for an event. The event of CNSR_OS is named OS, and that of CNSR "event"."""
-    time, flag = (_column_expression(given.get(name, Node("name", name)), source) for name in ("AVAL", "CNSR"))
+    time, flag = (column_expression(given.get(name, Node("name", name)), source) for name in ("AVAL", "CNSR"))
     name = re.sub(r"^cnsr[_.]?|[_.]?cnsr$", "", flag.columns()[0], flags=re.IGNORECASE) or "event"
     operand = Node("group", "", (flag,)) if flag.kind in ("chain", "prefix") else flag
     return Surv(name, None, time, Node("chain", "", (operand, Node("number", "0")), ("==",), flag.start, flag.end))
@@ -168,7 +168,7 @@ def _cdisc_surv(given: dict[str, Node], source: str) -> Surv:
 
 def _plain_surv(given: dict[str, Node], source: str) -> Surv:
     style = given.pop("type", None)
-    parts = [_column_expression(given[name], source) for name in ("time", "time2", "event") if name in given]
+    parts = [column_expression(given[name], source) for name in ("time", "time2", "event") if name in given]
     entry = parts.pop(0) if len(parts) == 3 else None
     if style and style != Node("string", "counting" if entry else "right"):
         message = "This type is not supported: only Surv(time, status) and Surv(entry, time, status) are."
@@ -176,10 +176,3 @@ def _plain_surv(given: dict[str, Node], source: str) -> Surv:
     last = parts[-1]
     name = last.text if last.kind == "name" else source[last.start : last.end]
     return Surv(name, entry, parts[0], last if len(parts) == 2 else None)
-
-
-def _column_expression(node: Node, source: str) -> Node:
-    check_expression(node, source)
-    if not varies_by_row(node):
-        raise error_at(source, node, "Expected a column. Quote names with backticks: `tumour size`.")
-    return node

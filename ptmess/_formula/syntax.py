@@ -31,7 +31,9 @@ CONSTANTS = {"TRUE": 1.0, "FALSE": 0.0, "NA": float("nan"), "Inf": float("inf")}
 # R's short forms. They are constants as the value of one of these options, and elsewhere may name columns.
 SHORT_TRUTHS = {"T": "TRUE", "F": "FALSE"}
 _SWITCHES = ("na.rm", "right", "include.lowest", "labels", "center", "scale", "raw", "drop", "lex.order")
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+ARITHMETIC: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
+ORDERINGS: dict[str, np.ufunc] = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+COMPARISONS = ("==", "!=", *ORDERINGS)
 # From loosest to tightest, as in R's ?Syntax.
 _INFIX = {"|": 1, "&": 2, **dict.fromkeys(COMPARISONS, 4), "+": 5, "-": 5, "*": 6, "/": 6, "%in%": 7, ":": 8, "^": 10}
 _PREFIX = {"!": 3, "+": 9, "-": 9}

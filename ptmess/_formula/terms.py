@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ptmess._errors import PtmessError
-from ptmess._formula.calls import arguments, is_spline, varies_by_row
+from ptmess._formula.calls import arguments, is_spline
 from ptmess._formula.checks import check_variable
 from ptmess._formula.syntax import Node, error_at
 
@@ -83,8 +82,6 @@ class _Expander:
         if operator in ("+", "-", "*", "/", ":"):
             return self._chain(node)
         check_variable(node, self.source)
-        if not varies_by_row(node):
-            raise error_at(self.source, node, "A term must use a column. Quote names with backticks: `tumour size`.")
         return self._variables([node])
 
     def _variables(self, nodes: Iterable[Node]) -> _TermSet:
@@ -133,9 +130,6 @@ class _Expander:
 
     def _checked(self, node: Node, terms: _TermSet) -> _TermSet:
         if len(terms) > MAX_TERMS or self.products > _MAX_PRODUCTS:
-            raise self._too_many(node)
+            message = f"This expands past the limit of {MAX_TERMS:,} terms. Trees find interactions without being told."
+            raise error_at(self.source, node, message)
         return terms
-
-    def _too_many(self, node: Node) -> PtmessError:
-        message = f"This expands past the limit of {MAX_TERMS:,} terms. Trees find interactions without being told."
-        return error_at(self.source, node, message)

@@ -1,15 +1,15 @@
 """R's short vectors, such as c(1, 2), 0:4/4 and quantile(x), spelled out as one expression per value."""
 
 import math
-import operator
 from dataclasses import replace
 
+import numpy as np
+
 from ptmess._formula.calls import arguments
-from ptmess._formula.syntax import Node, error_at
+from ptmess._formula.syntax import ARITHMETIC, Node, error_at
 
 _MAX_VALUES = 10_000
 _QUARTILES = Node("call", "c", tuple(Node("number", p) for p in ("0", "0.25", "0.5", "0.75", "1")), ("",) * 5)
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 # As in R, so that seq(0, 0.3, 0.1) reaches its end.
 _FUZZ = 1e-10
 
@@ -24,7 +24,7 @@ def listed_values(node: Node, source: str = "") -> tuple[Node, ...]:
         return tuple(replace(node, children=(given["x"], p), labels=("", "")) for p in probabilities)
     if node.is_call("seq") or (node.kind == "chain" and node.labels == (":",)):
         return tuple(replace(Node("number", repr(x)), start=node.start, end=node.end) for x in _sequence(node, source))
-    if node.kind == "group" or (node.kind == "chain" and node.labels[0] in _ARITHMETIC):
+    if node.kind == "group" or (node.kind == "chain" and node.labels[0] in ARITHMETIC):
         parts = [listed_values(child, source) for child in node.children]
         if len(long := [i for i, part in enumerate(parts) if len(part) > 1]) == 1:
             before, after = node.children[: long[0]], node.children[long[0] + 1 :]
@@ -50,14 +50,15 @@ def _sequence(node: Node, source: str) -> list[float]:
     return [*values[:-1], last] if "length.out" in given else [(min if step > 0 else max)(x, last) for x in values]
 
 
+@np.errstate(all="raise")
 def _number(node: Node) -> float:
     if node.kind == "number":
         return float(node.text)
     if node.kind == "group" or (node.kind == "prefix" and node.text != "!"):
         return _number(node.children[0]) * (-1 if node.text == "-" else 1)
-    if node.kind != "chain" or node.labels[0] not in _ARITHMETIC:
+    if node.kind != "chain" or node.labels[0] not in ARITHMETIC:
         raise ValueError(node)
     value = _number(node.children[0])
     for symbol, child in zip(node.labels, node.children[1:], strict=True):
-        value = _ARITHMETIC[symbol](value, _number(child))
+        value = float(ARITHMETIC[symbol](value, _number(child)))
     return value

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._data.checks.measures import FEWEST, MOST_CHECKED, n_distinct, spread_out
+from ptmess._data.checks.measures import FEWEST, MOST_CHECKED, counts_rows, spread_out
+from ptmess._data.checks.repeats import SMALLEST_SHARE
 from ptmess._data.checks.scan import Leak, Scan
 from ptmess._data.design.dot import NO_HEADER
 from ptmess._process.outcomes import Events
 
+_INDEX_NAMES = ("index", "level_0", "X", "__index_level_0__")
 _SUBJECT_NAME = re.compile(
     r"(u?subj(ect)?|pat(ient)?|pt|person|participant|case|record)[ ._]?(id|no|nr|num|number)"
     r"|p?id|mrn|patient|subject|participant",
@@ -22,19 +24,15 @@ _MOST_ROWS_EACH = 20
 
 def saved_indexes(scan: Scan) -> Iterator[Leak]:
     for i, name in enumerate(scan.names):
-        is_counter = name in ("index", "level_0", "X", "__index_level_0__") and counts_rows(scan.values[i])
+        is_counter = name in _INDEX_NAMES and counts_rows(scan.values[i])
         if (is_counter or NO_HEADER.fullmatch(name)) and scan.unnamed[i]:
             yield Leak((name,), "looks like a saved index (reading the file with index_col=0 avoids it)")
-
-
-def counts_rows(values: Array) -> bool:
-    return not (values % 1 > 0).any() and n_distinct(values) == len(values)
 
 
 def repeated_subject(events: Events, scan: Scan) -> int | None:
     """The position of a column that names subjects with several different rows."""
     n = len(scan.frame)
-    fewest_repeats = max(FEWEST, 0.05 * n)
+    fewest_repeats = max(FEWEST, SMALLEST_SHARE * n)
     has_repeats = (scan.n_values >= max(2 * FEWEST, n / _MOST_ROWS_EACH)) & (scan.n_values <= n - fewest_repeats)
     is_whole = (scan.lowest % 1 == 0) & (scan.highest % 1 == 0)
     suspects = np.flatnonzero((scan.unnamed | scan.removed) & has_repeats & is_whole & ~scan.is_date)

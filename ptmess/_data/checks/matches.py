@@ -12,7 +12,6 @@ from ptmess._arrays import Array, divide
 from ptmess._data.checks.measures import (
     FEWEST,
     ROWS_CHECKED,
-    YEAR,
     changes,
     most_in_order,
     n_distinct,
@@ -20,6 +19,7 @@ from ptmess._data.checks.measures import (
     spread_out,
 )
 from ptmess._data.checks.scan import Leak, Scan
+from ptmess._data.table.dates import YEAR
 from ptmess._formula.formula import Surv
 from ptmess._formula.syntax import quote_name
 from ptmess._process.outcomes import Outcomes
@@ -67,8 +67,8 @@ def _other_times(surv: Surv, outcomes: Outcomes, scan: Scan) -> dict[int, tuple[
     censored = sides(outcomes, time).censored
     if outcomes.entry is None and len(censored) >= 6 * FEWEST:
         suspects = np.flatnonzero(examined & (scan.n_values >= FEWEST))
-        # A column that matches three in four censored times has well over this share of pairs in order.
-        for i in suspects[most_in_order(changes(scan.values, time, censored)[suspects], at_least=0.6)]:
+        # Another outcome's early events put some pairs out of order.
+        for i in suspects[most_in_order(changes(scan.values, time, censored)[suspects], at_least=1 / 2)]:
             if rounded := _rounded_time(scan.values[i], time, censored):
                 found.setdefault(i, rounded)
     return found

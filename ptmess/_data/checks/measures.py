@@ -9,15 +9,15 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._process.outcomes import Outcomes
 
-YEAR = 365.25
 # Rows of each side that settle a share or a correlation well enough.
 ROWS_CHECKED = 200
 # The fewest rows on a side whose correlation is worth anything.
 ENOUGH_ROWS = 20
 # Fewer rows or values than this agree by chance.
 FEWEST = 5
-# By chance, one column in 100,000 has 28 of this many pairs in order.
 PAIRS_SCREENED = 32
+# By chance, one column in 100,000 has this share of those pairs in order.
+_PROMISING = 0.85
 # Bounds the work on a table full of strong predictors.
 MOST_CHECKED = 50
 
@@ -52,7 +52,7 @@ def changes(values: Array, time: Array, rows: Array) -> Array:
     return values.take(late[differ], axis=1) - values.take(early[differ], axis=1)
 
 
-def most_in_order(change: Array, *, at_least: float = 0.85) -> Array:
+def most_in_order(change: Array, *, at_least: float = _PROMISING) -> Array:
     """The columns that earn a full check, as that share of their changes are rises. The best come first."""
     up, down = (change > 0).sum(axis=1), (change < 0).sum(axis=1)
     # The quarter keeps a column that seldom changes from heading the list.
@@ -73,3 +73,7 @@ def log_arrangements(counts: Array) -> float:
 
 def n_distinct(values: Array) -> int:
     return len(np.unique(values[~np.isnan(values)]))
+
+
+def counts_rows(values: Array) -> bool:
+    return not (values % 1 > 0).any() and n_distinct(values) == len(values)

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._data.checks.identifiers import counts_rows
+from ptmess._data.checks.measures import FEWEST, counts_rows
 from ptmess._process.outcomes import Events
 
 # A smaller share of repeats moves C by less than its standard error.
-_SMALLEST_SHARE = 0.05
+SMALLEST_SHARE = 0.05
 # A table of frequencies has many outcomes for each pattern of covariates, so no copy gives away another.
 _OUTCOMES_PER_PATTERN = 10
 
@@ -18,7 +18,7 @@ def repeated_rows(covariates: Array, events: Events) -> Array | None:
     parts = [x for outcomes in events.values() for x in (outcomes.time, outcomes.status, outcomes.entry)]
     outcome = _patterns(np.array([x for x in parts if x is not None]))
     n = len(outcome)
-    fewest = max(5, _SMALLEST_SHARE * n)
+    fewest = max(FEWEST, SMALLEST_SHARE * n)
     if n - outcome.max() - 1 < fewest or not len(covariates):
         return None
     # A record number differs even between copies.
@@ -39,7 +39,7 @@ def _beyond_chance(pattern: Array, outcome: Array) -> bool:
     """Whether far more rows repeat than when the outcomes are shuffled."""
     shuffled = np.random.default_rng(0).permutation(outcome)
     found, chance = (len(x) - len(np.unique(pattern * (x.max() + 1) + x)) for x in (outcome, shuffled))
-    return found >= 2 * chance + _SMALLEST_SHARE / 2 * len(outcome)
+    return found >= 2 * chance + SMALLEST_SHARE / 2 * len(outcome)
 
 
 def _patterns(values: Array) -> Array:

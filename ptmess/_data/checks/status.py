@@ -86,7 +86,7 @@ def _lie_apart(censored: Array, events: Array) -> Array:
 def _seldom_shared(values: Array, outcomes: Outcomes) -> Array:
     """A quick screen of a few rows: whether the sides lie apart, or values recur within a side far more than across."""
     censored, events = (
-        np.nan_to_num(values[:, side], nan=np.inf) for side in sides(outcomes, outcomes.time, at_most=14)
+        np.nan_to_num(values[:, side], nan=np.inf) for side in sides(outcomes, outcomes.time, ENOUGH_ROWS)
     )
     across = (censored[:, :, None] == events[:, None, :]).mean(axis=(1, 2))
     within = np.maximum(*((side[:, 1:] == side[:, :-1]).mean(axis=1) for side in (censored, events)))

@@ -10,9 +10,7 @@ from ptmess._data.checks.matches import unit_of_rounded
 from ptmess._data.checks.measures import (
     ENOUGH_ROWS,
     FEWEST,
-    MOST_CHECKED,
     PAIRS_SCREENED,
-    YEAR,
     Sides,
     changes,
     most_in_order,
@@ -22,10 +20,14 @@ from ptmess._data.checks.measures import (
 )
 from ptmess._data.checks.order import are_bands, copies_of_time, is_in_order
 from ptmess._data.checks.scan import Leak, Scan
+from ptmess._data.table.dates import YEAR, digits_as_years, may_be_years
 from ptmess._process.outcomes import Outcomes
 
 # Two columns whose rank correlation is above this measure much the same, as do age and the date of birth.
 _ALIKE = 0.8
+_OLDEST = 120
+# Differences that a narrow table can afford to screen.
+_MOST_PAIRS = 10_000
 
 
 class _Reading(NamedTuple):
@@ -74,16 +76,12 @@ def _time_scales(outcomes: Outcomes) -> list[Array]:
 
 def _calendar_years(scan: Scan, is_measured: Array) -> list[_Reading]:
     """The dates, also those written as 2020 or 20201231, with the earliest first."""
-    is_year, is_digits = ((scan.lowest >= 1850 * x) & (scan.highest < 2101 * x) for x in (1, 10_000))
+    is_year, is_digits = (may_be_years(scan.lowest // x, scan.highest // x) for x in (1, 10_000))
     dates = []
     for i in np.flatnonzero(is_measured & (scan.is_date | is_year | is_digits)).tolist():
-        years = x = scan.values[i]
-        if scan.is_date[i]:
-            years = 1970 + x / YEAR
-        elif is_digits[i]:
-            years = x // 10_000 + (x // 100 % 100 - 1) / 12 + (x % 100 - 1) / YEAR
-        dates.append(_Reading(i, years))
-    return sorted(dates, key=lambda date: np.nanmean(date.values))
+        x = scan.values[i]
+        dates.append(_Reading(i, 1970 + x / YEAR if scan.is_date[i] else digits_as_years(x) if is_digits[i] else x))
+    return sorted(dates, key=lambda date: np.nan_to_num(np.fmin.reduce(date.values)))
 
 
 def _likely_pairs(
@@ -94,7 +92,7 @@ def _likely_pairs(
     serials = np.flatnonzero(is_measured & (scan.lowest > 3000) & (scan.highest < 60_000) & bool(dates))
     converted = [_Reading(i, 1900 + scan.values[i] / YEAR) for i in serials.tolist()] + dates
     # If there is a date of birth, it is among the earliest.
-    for k, birth in enumerate(dates[:3]):
+    for k, birth in enumerate(dates[:FEWEST]):
         converted += [_Reading(x.column, x.values - birth.values, scan.names[birth.column]) for x in dates[k + 1 :]]
     plain, events = np.flatnonzero(is_measured), spread_out(events, 2 * PAIRS_SCREENED)
     values = np.vstack([scan.values.take(events, axis=1)[plain], *(x.values[events] for x in converted)])
@@ -119,14 +117,14 @@ def _rising_differences(values: Array, time: Array) -> Array:
     departure = values[:, middle] - (1 - along) * values[:, before] - along * values[:, after]
     order = np.argsort(departure, axis=0)
     # A narrow table can afford more neighbours than the nearest.
-    reach = min(len(values) - 1, 1 + 4 * MOST_CHECKED**2 // len(values))
+    reach = min(len(values) - 1, 1 + _MOST_PAIRS // len(values))
     pairs = np.hstack([[order[:-k].ravel(), order[k:].ravel()] for k in range(1, reach + 1)])
     pairs = np.hstack([pairs, pairs[::-1]])
     change = changes(values, time, np.arange(len(time)))
     # Among many pairs, most drop out after a few changes, once their difference has fallen twice.
     n_falls = np.zeros(pairs.shape[1], np.int8)
     for step in change.T:
-        if len(n_falls) > MOST_CHECKED**2:
+        if len(n_falls) > _MOST_PAIRS:
             n_falls += step[pairs[0]] < step[pairs[1]]
             pairs, n_falls = pairs.compress(n_falls < 2, axis=1), n_falls.compress(n_falls < 2)
     ends, starts = np.divmod(np.unique(pairs[0] * len(values) + pairs[1]), len(values))
@@ -164,5 +162,5 @@ def _is_exit_date(dates: Array, time: Array, rows: Sides) -> bool:
 def _is_birth_date(dates: Array, rows: Sides, scan: Scan, is_measured: Array) -> bool:
     """A date of birth also rises with the time, but it falls as an age rises."""
     both = np.concatenate(rows)
-    may_be_age = is_measured & (scan.lowest >= 0) & (scan.highest > 30) & (scan.highest < 120)
+    may_be_age = is_measured & (scan.lowest >= 0) & (scan.highest > _OLDEST / 4) & (scan.highest < _OLDEST)
     return any(rank_correlation(dates[both], age[both]) < -_ALIKE for age in scan.values[may_be_age])

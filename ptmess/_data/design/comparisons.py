@@ -6,13 +6,13 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from ptmess._data.table.columns import Column, as_factor, fold, interpret, label, match_levels, parse_number
+from ptmess._data.table.dates import may_be_years
 from ptmess._errors import PtmessError, listing
 
 # A column with more distinct numbers is a measurement, which may well miss any one value.
 _MAX_CODES = 10
 # One slip in a word of four letters or more scores above this.
 _TYPO_SIMILARITY = 0.82
-_YEARS = (1800, 2200)
 # Days to weeks is about the smallest step between two units.
 _UNIT_RATIO = 7
 
@@ -45,7 +45,7 @@ def check_kinds(side: Side, other: Side, *, is_ordering: bool, is_learning: bool
         dates, numbers = (x.values, y.values) if x.kind == "date" else (y.values, x.values)
         # R counts a date in days since 1970, so a number among the dates may be meant.
         are_days = np.nanmin(dates) <= np.nanmax(numbers) and np.nanmin(numbers) <= np.nanmax(dates)
-        are_years = _YEARS[0] <= np.nanmin(numbers) and np.nanmax(numbers) <= _YEARS[1]
+        are_years = may_be_years(np.nanmin(numbers), np.nanmax(numbers))
         if (is_learning and (are_years or not are_days)) or (other.fixed and y.kind == "date"):
             raise PtmessError(
                 f"{side.name!r} holds {side.holds()}, and is compared with {other.name}: a date against a number. "

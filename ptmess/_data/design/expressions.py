@@ -16,11 +16,9 @@ from ptmess._data.table.zones import in_zone_of_columns
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.calls import arguments, is_spline
 from ptmess._formula.formula import random_effect_advice
-from ptmess._formula.syntax import COMPARISONS, CONSTANTS, SHORT_TRUTHS, Node
+from ptmess._formula.syntax import ARITHMETIC, COMPARISONS, CONSTANTS, ORDERINGS, SHORT_TRUTHS, Node
 from ptmess._formula.vectors import listed_values
 
-_ARITHMETIC: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
-_ORDERINGS: dict[str, np.ufunc] = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _NA = Node("constant", "NA")
 _MATHS = {name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")}
 
@@ -68,7 +66,7 @@ def argument_reader(frame: Frame, learned: Constants) -> Functions:
 def _refuse_foregone_tests(node: Node, frame: Frame) -> None:
     """Look for the test that makes an expression constant. Elsewhere, as in a cap on outliers, it may well be idle."""
     for test in node.walk():
-        if test.kind == "chain" and len(test.columns()) == 1 and test.labels[0] in (*_ORDERINGS, "==", "!=", "&", "|"):
+        if test.kind == "chain" and len(test.columns()) == 1 and test.labels[0] in (*COMPARISONS, "&", "|"):
             whole, *parts = (Side(_evaluate(x, frame, is_learning=False), str(x)) for x in (test, *test.children))
             comparisons.check_not_foregone(test.labels[0], whole, parts)
 
@@ -87,16 +85,12 @@ def _evaluate(node: Node, frame: Frame, learned: Constants | None = None, *, is_
     with np.errstate(all="ignore"):
         column = evaluator.value(in_zone_of_columns(node, frame))
     undefined = np.isnan(column.values)
-    if undefined.any() and not frame.is_invented and not _mentions_missing(node):
+    if undefined.any() and not frame.is_invented and _NA not in node.walk():
         for name in node.columns():
             undefined &= ~np.isnan(frame.column(name).values)
         if undefined.any():
             raise PtmessError(f"{node} is undefined in {frame.where(undefined)}. Mend the values, or use ifelse().")
     return column
-
-
-def _mentions_missing(node: Node) -> bool:
-    return _NA in node.walk()
 
 
 def _logical(truth: Array, missing: Array) -> Column:
@@ -161,9 +155,9 @@ class _Evaluator:
             return self.among(side, [Side(self.value(item), str(item), fixed=True) for item in listed_values(node)])
         left, right = as_numbers(side.column, side.name), self.numbers(node)
         x, y = left.values, right.values
-        if operator in _ARITHMETIC:
+        if operator in ARITHMETIC:
             still_date = operator in "+-" and (left.kind == "date") != (right.kind == "date")
-            return Column(_ARITHMETIC[operator](x, y), "date" if still_date else "number")
+            return Column(ARITHMETIC[operator](x, y), "date" if still_date else "number")
         missing = np.isnan(x) | np.isnan(y)
         if operator == "&":
             false = (x == 0) | (y == 0)
@@ -176,8 +170,8 @@ class _Evaluator:
         if self.is_learning and _NA in (first, second):
             raise PtmessError(f"A comparison with NA is never true. Write is.na({second if first == _NA else first}).")
         missing = np.isnan(left.column.values) | np.isnan(right.column.values)
-        if operator in _ORDERINGS:
-            return _logical(_ORDERINGS[operator](*self.ranks(left, right)), missing)
+        if operator in ORDERINGS:
+            return _logical(ORDERINGS[operator](*self.ranks(left, right)), missing)
         equal = self.equal(right, left) if left.fixed else self.equal(left, right)
         return _logical(equal == (operator == "=="), missing)
 
@@ -273,9 +267,9 @@ class _Evaluator:
         return Column(values / np.log(self.numbers(given["base"]).values) if "base" in given else values)
 
     def extreme(self, node: Node) -> Column:
-        named = list(zip(node.labels, map(self.numbers, node.children), strict=True))
-        parts = [part for name, part in named if not name]
-        skip_missing = any(name and (part.values == 1).all() for name, part in named)
+        given = arguments(node)
+        parts = [self.numbers(x) for x in given["..."].children]
+        skip_missing = Functions(self.value, self.frame, self.learned).flag(given, "na.rm")
         pair = {"pmin": (np.minimum, np.fmin), "pmax": (np.maximum, np.fmax)}[node.text][skip_missing]
         return Column(reduce(pair, [part.values for part in parts]), "date" if parts[0].kind == "date" else "number")
 

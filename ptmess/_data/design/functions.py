@@ -21,7 +21,7 @@ from ptmess._data.table.columns import (
 )
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, listing
-from ptmess._formula.calls import SUMMARIES, arguments, split_arguments
+from ptmess._formula.calls import SUMMARIES, arguments
 from ptmess._formula.syntax import Node
 from ptmess._formula.vectors import listed_values
 
@@ -275,8 +275,8 @@ class Functions:
         return breaks[order], is_learned[order]
 
     def _interaction(self, node: Node) -> Column:
-        nodes, given = split_arguments(node)
-        parts = [self._as_in_training(x) for x in nodes]
+        given = arguments(node)
+        parts = [self._as_in_training(x) for x in given["..."].children]
         if (n_cells := math.prod(len(part.levels) for part in parts)) > MAX_LEVELS:
             raise PtmessError(f"{node} has {n_cells:,} levels; the limit is {MAX_LEVELS:,}. Merge levels.")
         separator = "".join(self._labels(given["sep"])) if "sep" in given else "."

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._data.table.dates import digits_as_years
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError
 from ptmess._formula.formula import Surv
@@ -44,8 +45,7 @@ def refuse_digit_dates(node: Node, frame: Frame) -> None:
         digits = column.values[np.isfinite(column.values) & (column.values > 0)]
         if column.kind != "number" or len(digits) < _FEWEST_ROWS:
             continue
-        year, month, day = digits // 10_000, digits // 100 % 100, digits % 100
-        in_calendar = (year >= 1850) & (year <= 2100) & np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
+        in_calendar = ~np.isnan(digits_as_years(digits))
         # Registries write an unknown day or date with nines, so not every row need be a date.
         if in_calendar.mean() > 0.5:
             raise PtmessError(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._data.table.dates import date_label, days_since_1970, duration_in_days
+from ptmess._data.table.dates import ISO_DATE, OTHER_DATE, date_label, days_since_1970, duration_in_days
 from ptmess._data.table.placeholders import restore
 from ptmess._errors import PtmessError, listing
 
@@ -19,10 +19,6 @@ MAX_LEVELS = 10_000
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[Ii]nf)")
 _SPELLED_VALUES = {"true": 1.0, "false": 0.0}
 _SPELLED_MISSING = {"NA", "NaN", "nan", "<NA>", "NaT"}
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\d:?\d\d)?)?")
-_OTHER_DATE = re.compile(
-    r"\d{1,4}([-/.])\d\d?\1\d{1,4}( .*)?|\d\d?[-. ]?[A-Za-z]{3,9}[-. ]?\d{2,4}|[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
-)
 _BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|- ?\d+|to \d+|or more)")
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.]*\d,[\d.,]*\d")
 _DRESSED_NUMBER = re.compile(r"[^\w]{0,3}\d[\d.,'\s]*\)?\s*(?:[%$€£]|[^\W\d][\w/]{0,7})?")
@@ -139,7 +135,7 @@ def interpret(column: Column, name: str) -> Column:
         return Column(column.per_level(restore(np.array([np.nan if text is None else float(text) for text in texts]))))
     if all(text.lower() in _SPELLED_VALUES for text in present):
         return Column(column.per_level([parse_number(level) for level in column.levels]), "logical")
-    if all(_ISO_DATE.fullmatch(text) for text in present):
+    if all(ISO_DATE.fullmatch(text) for text in present):
         try:
             return Column(column.per_level(days_since_1970(pd.Series(texts, dtype=object))), "date")
         except ValueError as error:
@@ -163,7 +159,7 @@ def _not_numbers(column: Column, name: str, otherwise: str = "") -> PtmessError:
     fix = "Mend these values, or make them missing."
     if any(_DECIMAL_COMMA.fullmatch(level.strip()) for level in odd):
         fix = "Read the file with decimal=',' or thousands=',', whichever the commas mean."
-    elif any(_OTHER_DATE.fullmatch(level.strip()) for level in odd):
+    elif any(OTHER_DATE.fullmatch(level.strip()) for level in odd):
         fix = "If they are dates, convert them with pandas.to_datetime and their format."
     return PtmessError(f"{name!r} holds text that is not a number: {listing(odd)}. {fix}{otherwise}")
 
@@ -175,11 +171,11 @@ def check_text(column: Column, name: str, spelled: str) -> None:
     banded = all(_BAND.fullmatch(level) for level, number in zip(levels, numeric, strict=True) if not number)
     mostly_numbers = np.nanmean(column.per_level(numeric)) >= 0.5 and (numeric.sum() > 2 or not banded)
     commas = sum(bool(_DECIMAL_COMMA.fullmatch(level)) for level in levels)
-    dressed = sum(bool(_DRESSED_NUMBER.fullmatch(x) or _OTHER_DATE.fullmatch(x)) for x in levels)
+    dressed = sum(bool(_DRESSED_NUMBER.fullmatch(x) or OTHER_DATE.fullmatch(x)) for x in levels)
     # A few doses or stages, such as "10 mg" or "2a", are fair levels; many are measurements with their units.
     measurements = dressed > max(12, len(levels) / 2) or (
         len(levels) > 4
-        and all(_OTHER_DATE.fullmatch(x) or (x[-1] == "%" and _NUMBER.fullmatch(x[:-1].strip())) for x in levels)
+        and all(OTHER_DATE.fullmatch(x) or (x[-1] == "%" and _NUMBER.fullmatch(x[:-1].strip())) for x in levels)
     )
     if mostly_numbers or commas + numeric.sum() == len(levels) or measurements:
         raise _not_numbers(column, name, f" If they are levels, write factor({spelled}).")

@@ -14,15 +14,13 @@ from ptmess._errors import PtmessError, listing
 EMPTY = "empty"
 # Levels of which some spell numbers, such as 0, 1-3 and 4+, may come back as text or as numbers.
 _MIXED = "mixed"
-# The dtypes that are of a kind for certain, so that the column need not be read.
-_DTYPE_KINDS = {"number": "fiu", "logical": "b", "date": "M", "duration": "m", "text": "OUS"}
-_NOUNS = {"number": "numbers", "logical": "logicals", "date": "dates", "duration": "durations", "text": "text"}
-_FIXES = {
-    "number": "Give it as numbers, in the unit and coding of the training data.",
-    "logical": "Give it as True and False, or as 1 and 0.",
-    "date": "Convert it with pandas.to_datetime and its format, or its unit and origin.",
-    "duration": "Convert it with pandas.to_timedelta and its unit.",
-    "text": "Give it the labels of the training data.",
+# For each kind: its noun, how to give it, and the dtypes that are of it for certain, so that it need not be read.
+_KINDS = {
+    "number": ("numbers", "Give it as numbers, in the unit and coding of the training data.", "fiu"),
+    "logical": ("logicals", "Give it as True and False, or as 1 and 0.", "b"),
+    "date": ("dates", "Convert it with pandas.to_datetime and its format, or its unit and origin.", "M"),
+    "duration": ("durations", "Convert it with pandas.to_timedelta and its unit.", "m"),
+    "text": ("text", "Give it the labels of the training data.", "OUS"),
 }
 # Half the range's width beyond either end passes a somewhat older cohort, and catches a 2 among 0s and 1s.
 _FAR = 0.5
@@ -65,18 +63,18 @@ def _profile(column: Column, name: str) -> Profile:
 
 def require_same_kinds(trained: Mapping[str, Profile], frame: Frame) -> None:
     """Refuse a column whose numbers would mean something else than in training, as years do in place of dates."""
-    dtype_kinds = frame.dtype_kinds
     for name, before in trained.items():
-        if before.kind in (EMPTY, _MIXED) or dtype_kinds[name] in _DTYPE_KINDS[before.kind]:
+        if before.kind not in _KINDS:
+            continue
+        held, fix, dtypes = _KINDS[before.kind]
+        if frame.dtype_kinds[name] in dtypes:
             continue
         column = interpret(frame.column(name), name)
         now = _profile(column, name)
         if not _is_same_kind(before, now, column, frame):
             found = listing(frame.series(name).dropna().drop_duplicates(), 3)
-            raise PtmessError(
-                f"{name!r} held {_NOUNS[before.kind]} in training, but here it holds {_NOUNS[now.kind]}: {found}. "
-                f"{_FIXES[before.kind]}"
-            )
+            holds, *_ = _KINDS[now.kind]
+            raise PtmessError(f"{name!r} held {held} in training, but here it holds {holds}: {found}. {fix}")
 
 
 def _is_same_kind(before: Profile, now: Profile, column: Column, frame: Frame) -> bool:

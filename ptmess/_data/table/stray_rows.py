@@ -9,6 +9,7 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._data.table import columns
+from ptmess._data.table.dates import ISO_DATE, OTHER_DATE
 from ptmess._errors import PtmessError, listing
 
 # Such a row runs across the table, so the first columns show it, and a wide table costs no more than a narrow one.
@@ -19,9 +20,7 @@ _EDGE_ROWS = 10
 _FEWEST_TERMS = 4
 # A sheet's sum is saved as it is shown, with three digits or more.
 _ROUNDING = 1e-3
-_TOTAL = re.compile(r"(grand |sub-? ?)?totals?( ?\(.*\))?:?")
-_STATISTIC = re.compile(r"(sum|all|overall|mean|average|avg|median):?")
-_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}")
+_SUMMARY = re.compile(r"((?P<total>(grand |sub-? ?)?totals?( ?\(.*\))?)|sum|all|overall|mean|average|avg|median):?")
 _NO_UNITS = {"", "na", "n/a", "nan", "<na>", "nat", "none", "null"}
 
 
@@ -43,7 +42,7 @@ def _is_measured(cell: object) -> bool:
     """Whether the cell is a number, a date or a duration."""
     if isinstance(cell, date | timedelta):
         return _is_filled(cell)
-    return not np.isnan(_number(cell)) or _DATE.match(_text(cell)) is not None
+    return not np.isnan(_number(cell)) or any(x.match(_text(cell)) for x in (ISO_DATE, OTHER_DATE))
 
 
 def _cells(rows: pd.DataFrame) -> Array:
@@ -127,16 +126,19 @@ def _refuse_totals(table: pd.DataFrame) -> None:
     rows = sorted({0, *range(max(last - _EDGE_ROWS, 0), last + 1)})
     for row, cells in zip(rows, _cells(table.iloc[rows]), strict=True):
         words = [columns.fold(_text(cell)) for cell in cells]
-        labels = [j for j, word in enumerate(words) if _TOTAL.fullmatch(word) or _STATISTIC.fullmatch(word)]
         # "Total" is also a kind of surgery, and "Average" a grade, but then other rows have it too.
-        labels = [j for j in labels if words[j].startswith("sub") or table.iloc[:, j].isin([cells[j]]).sum() == 1]
+        labels = {
+            j: label
+            for j, label in enumerate(map(_SUMMARY.fullmatch, words))
+            if label and (words[j].startswith("sub") or table.iloc[:, j].isin([cells[j]]).sum() == 1)
+        }
         if not labels and row != last:
             continue
         others = table.iloc[:row] if row else table.iloc[1:]
-        may_be_centre = any(_STATISTIC.fullmatch(words[j]) for j in labels)
+        may_be_centre = any(not label["total"] for label in labels.values())
         n_numbers, n_sums, n_centres = _count_summaries(cells, others, with_centres=may_be_centre)
         if labels:
-            is_headed = labels[0] == 0 and _TOTAL.fullmatch(words[0]) is not None
+            is_headed = 0 in labels and bool(labels[0]["total"])
             is_summary = is_headed or n_sums > 0 or 2 * n_centres > n_numbers
         else:
             is_summary = 2 * n_sums > n_numbers or n_sums > 2

@@ -1,14 +1,12 @@
 """Dates typed in a formula, which are meant in the time zone of the column that they meet."""
 
-import re
 from dataclasses import replace
 
 import pandas as pd
 
+from ptmess._data.table.dates import ISO_DATE
 from ptmess._data.table.frame import Frame
 from ptmess._formula.syntax import Node
-
-_LOCAL_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d[\d:.]*)?")
 
 
 def in_zone_of_columns(node: Node, frame: Frame) -> Node:
@@ -24,7 +22,8 @@ def in_zone_of_columns(node: Node, frame: Frame) -> Node:
 
 
 def _is_local_date(node: Node) -> bool:
-    return node.kind == "string" and bool(_LOCAL_DATE.fullmatch(node.text.strip()))
+    date = ISO_DATE.fullmatch(node.text.strip()) if node.kind == "string" else None
+    return date is not None and not date["offset"]
 
 
 def _localized(node: Node, dates: pd.Series) -> Node:
