@@ -68,6 +68,10 @@ class Workers:
         answers = self.pool.map(task, items) if self.pool and len(items) > 1 else map(task, items)
         return list(self.shown(answers, len(items), stage))
 
+    def shares(self, total: int, per_thread: int = 1, fewest: int = 1) -> list[slice]:
+        """range(total) in equal blocks, `per_thread` for each thread, unless they would be smaller than `fewest`."""
+        return blocks(total, max(-(-total // (per_thread * self.n_threads)), fewest))
+
     def within_memory(self, n_rows: int) -> "Workers":
         """For tasks that each copy `n_rows` rows: if those are very many, one task runs at a time."""
         return replace(self, pool=None) if n_rows > _MOST_ROWS_SIDE_BY_SIDE else self

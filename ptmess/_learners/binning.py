@@ -10,7 +10,7 @@ from ptmess._compile import compiled_in_place
 from ptmess._data.design.covariates import Covariates, content_order, levels_by_appearance
 from ptmess._learners.trees.matrix import TOP_CODE
 from ptmess._stored import Stored, are_offsets, is_array, require
-from ptmess._workers import ONE_THREAD, Workers, blocks
+from ptmess._workers import ONE_THREAD, Workers
 
 # Bins finer than a few rows add time and no accuracy, but even small data should keep a number's shape.
 _FEWEST_BINS = 64
@@ -38,7 +38,7 @@ class Binning:
             starts, has_levels = self.starts[part.start :], self.has_levels[part]
             _encode(covariates.values[part], self.entries, starts, has_levels, codes[part])
 
-        workers.map(encode, _shares(len(codes), workers))
+        workers.map(encode, workers.shares(len(codes)))
         return codes
 
     def overwrite(self, inputs: Array, covariate: int, values: Array) -> None:
@@ -82,10 +82,6 @@ class Binned:
         return self.binning.has_levels & (self.binning.n_codes > 3)
 
 
-def _shares(n_covariates: int, workers: Workers) -> list[slice]:
-    return blocks(n_covariates, max(-(-n_covariates // workers.n_threads), 1))
-
-
 def learn_bins(covariates: Covariates, workers: Workers = ONE_THREAD) -> Binned:
     n_bins = int(np.clip(covariates.n_rows // _ROWS_PER_BIN, _FEWEST_BINS, TOP_CODE))
 
@@ -94,7 +90,7 @@ def learn_bins(covariates: Covariates, workers: Workers = ONE_THREAD) -> Binned:
         return [_levels(values, n_levels) if n_levels else _bins(values, n_bins) for values, n_levels in pairs]
 
     entries, centres, is_discrete = [np.empty(0)], [], []
-    for own, centre, discrete in chain.from_iterable(workers.map(learn, _shares(len(covariates.values), workers))):
+    for own, centre, discrete in chain.from_iterable(workers.map(learn, workers.shares(len(covariates.values)))):
         entries.append(own)
         centres.append(centre)
         is_discrete.append(discrete)

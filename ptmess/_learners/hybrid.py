@@ -1,6 +1,5 @@
 """The built-in learner: members, blended for each event."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,7 +13,7 @@ from ptmess._learners.protocol import Learned, Member
 from ptmess._learners.sampling import Sampling
 from ptmess._learners.training import Training
 from ptmess._stored import Stored, is_array, require
-from ptmess._workers import Workers, blocks, one_blas_thread
+from ptmess._workers import Workers, one_blas_thread
 
 # Another event's risk factors may not carry over, so the data must earn them more weight than this.
 _BORROWED = 0.03
@@ -76,10 +75,9 @@ class Hybrid:
 
 def _row_blocks(n_rows: int, workers: Workers) -> list[Array]:
     """Blocks that fit the cache, and share evenly among the threads."""
-    n_rounds = math.ceil(n_rows / (_MOST_BLOCK_ROWS * workers.n_threads))
-    n_blocks = max(n_rounds * workers.n_threads, 1)
-    size = max(math.ceil(n_rows / n_blocks), _FEWEST_BLOCK_ROWS)
-    return [np.arange(block.start, block.stop, dtype=np.uint32) for block in blocks(n_rows, size)]
+    per_thread = n_rows // (_MOST_BLOCK_ROWS * workers.n_threads) + 1
+    shares = workers.shares(n_rows, per_thread, _FEWEST_BLOCK_ROWS)
+    return [np.arange(share.start, share.stop, dtype=np.uint32) for share in shares]
 
 
 def fit_hybrid(training: Training, priors: dict[str, float] | None = None) -> Learned:

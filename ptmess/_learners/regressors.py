@@ -43,10 +43,8 @@ class _Fitted:
         if not len(x):
             return np.empty((0, len(self.mean)))
         # Threads take rows, not trees, so that sums keep their order.
-        size = (
-            max(-(-len(x) // workers.n_threads), _FEWEST_TASK_ROWS) if isinstance(self.estimator, _FORESTS) else len(x)
-        )
-        predicted = np.concatenate(workers.map(lambda rows: self.estimator.predict(x[rows]), blocks(len(x), size)))
+        shares = workers.shares(len(x), fewest=_FEWEST_TASK_ROWS if isinstance(self.estimator, _FORESTS) else len(x))
+        predicted = np.concatenate(workers.map(lambda rows: self.estimator.predict(x[rows]), shares))
         return predicted.reshape(len(x), -1) * self.scale + self.offset - self.mean
 
     def out_of_bag(self, x: Array, workers: Workers) -> Array:

@@ -12,7 +12,7 @@ from ptmess._learners.trees.matrix import CodeMatrix
 from ptmess._learners.trees.nodes import Trees, blank_trees, join
 from ptmess._learners.trees.random_numbers import bag_share, select_rows
 from ptmess._stored import Stored, require
-from ptmess._workers import Workers, blocks
+from ptmess._workers import Workers
 
 # Each is the observed count at which a node trusts its own ratio and its parent's equally. They step by 8
 # from light smoothing to heavy, and the blend fills in between.
@@ -76,8 +76,7 @@ def grow_forest(matrix: CodeMatrix, counts: Array, unit: Array, seeds: Array, wo
         is_leaf = nodes["child"] == 0
         return trees._replace(nodes=nodes, values=np.log(ratios) * is_leaf[:, None])
 
-    per_task = -(-len(seeds) // (_TASKS_PER_THREAD * workers.n_threads))
-    return Forest(join(workers.map(grow_some, blocks(len(seeds), per_task), "Growing trees")), share)
+    return Forest(join(workers.map(grow_some, workers.shares(len(seeds), _TASKS_PER_THREAD), "Growing trees")), share)
 
 
 @compiled_in_place
