@@ -56,7 +56,7 @@ def expand(right: Node, source: str, dot: Sequence[str]) -> Terms:
     variables = tuple(node for node, position in expander.positions.items() if position in used)
     return Terms(
         variables,
-        tuple(tuple(sorted(used[i] for i in term)) for term in terms),
+        tuple(tuple(sorted([used[i] for i in term])) for term in terms),
         frozenset(node.text for node in variables if node.kind == "name") - set(right.columns()),
     )
 

@@ -256,3 +256,9 @@ def test_a_date_of_birth_is_no_end_of_follow_up(r, left):
 def test_matched_sets_are_no_repeated_subjects(r):
     data = r_bridge.load_dataset("nafld1")
     assert taken_in("Surv(futime, status) ~ . - id - case.id", data) == ["age", "male", "weight", "height", "bmi"]
+
+
+def test_a_strong_predictor_does_not_hide_days_in_and_out(trial):
+    strong = -100 * trial["dtime"].where(trial["death"] == 1, trial.index % 100) + trial.index * 37 % 20_000
+    columns = {"strong": strong, **WIDE_LEAKS["days in and out"](trial)}
+    assert advice(DEATH, among_assays(trial, columns, 90, 90)) == [f"{DEATH} - leak"]

@@ -41,6 +41,7 @@ def make_data(n=300):
 DATA = make_data()
 EXPRESSIONS = [
     "cut(age, 3)",
+    "cut(age, 2^(4:7))",
     "cut(x, 4, dig.lab = 2, right = F)",
     "cut(age, c(0, 50, 65, Inf))",
     "cut(age, c(-Inf, 50, 65, Inf), right = FALSE)",
@@ -224,6 +225,7 @@ def test_only_learned_outer_bands_are_open():
         ("Surv(t, d) ~ I(age > quantile(age))", "Several quantiles"),
         ("Surv(t, d) ~ I(age > quantile(age, 75))", "from 0 to 1"),
         ("Surv(t, d) ~ I(age - min(age, x))", "pmin"),
+        ("Surv(t, d) ~ pmin(age, x, na.rm = sex)", "same value for all rows"),
         ("Surv(t, d) ~ scale(age * 0 + 0.1)", "does not vary"),
         ("Surv(t, d) ~ I(ns(age, 2)^2)", "must be a term"),
         ("Surv(t, d) ~ I(site == F)", "never"),

@@ -52,7 +52,10 @@ def _other_times(surv: Surv, outcomes: Outcomes, scan: Scan) -> dict[int, tuple[
     """By column: its unit, and the rows in which it matches the outcome's time. A date has NaN for a unit."""
     time, found = outcomes.time, {}
     examined = (scan.unnamed | scan.removed) & ~scan.has_levels
-    for i, unit in (_multiples(scan.values, time) | dict.fromkeys(_often_equal(scan.values, time), 1.0)).items():
+    suspects = np.flatnonzero(examined & (scan.n_values >= FEWEST))
+    for i, unit in (
+        _multiples(scan.values, suspects, time) | dict.fromkeys(_often_equal(scan.values, time), 1.0)
+    ).items():
         other = scan.values[i] / unit
         same = np.isclose(other, time, rtol=_SAME, atol=0)
         is_entry = outcomes.entry is not None and np.isclose(other, outcomes.entry).sum() >= same.sum()
@@ -66,7 +69,6 @@ def _other_times(surv: Surv, outcomes: Outcomes, scan: Scan) -> dict[int, tuple[
                 found.setdefault(i, (np.nan, same))
     censored = sides(outcomes, time).censored
     if outcomes.entry is None and len(censored) >= 6 * FEWEST:
-        suspects = np.flatnonzero(examined & (scan.n_values >= FEWEST))
         # Another outcome's early events put some pairs out of order.
         for i in suspects[most_in_order(changes(scan.values, time, censored)[suspects], at_least=1 / 2)]:
             if rounded := _rounded_time(scan.values[i], time, censored):
@@ -82,16 +84,17 @@ def _often_equal(values: Array, time: Array) -> list[int]:
     return often[matches[often] >= chance + 2 * np.sqrt(chance)].tolist()
 
 
-def _multiples(values: Array, time: Array) -> dict[int, float]:
+def _multiples(values: Array, suspects: Array, time: Array) -> dict[int, float]:
     """The columns whose ratio to the time repeats, each with that ratio."""
     distinct, rows = np.unique(time, return_index=True)
     rows = spread_out(rows[distinct > 0], ROWS_CHECKED)
     run = max(FEWEST, len(rows) // 20)
     # Single precision is enough, and sorts twice as fast.
-    with np.errstate(over="ignore"):
-        ratios = np.sort((values.take(rows, axis=1) / time[rows]).astype(np.float32), axis=1)
+    with np.errstate(all="ignore"):
+        ratios = values.take(rows, axis=1).astype(np.float32)[suspects] / time[rows].astype(np.float32)
+        ratios.sort(axis=1)
         repeated = (ratios[:, run:] < (1 + _SAME) * ratios[:, :-run]).nonzero()
-    return dict(zip(repeated[0].tolist(), ratios[repeated].tolist(), strict=True))
+    return dict(zip(suspects[repeated[0]].tolist(), ratios[repeated].tolist(), strict=True))
 
 
 def _beyond_chance(other: Array, time: Array, same: Array) -> bool:

@@ -52,13 +52,13 @@ def changes(values: Array, time: Array, rows: Array) -> Array:
     return values.take(late[differ], axis=1) - values.take(early[differ], axis=1)
 
 
-def most_in_order(change: Array, *, at_least: float = _PROMISING) -> Array:
+def most_in_order(change: Array, *, at_least: float = _PROMISING, at_most: int = MOST_CHECKED) -> Array:
     """The columns that earn a full check, as that share of their changes are rises. The best come first."""
     up, down = (change > 0).sum(axis=1), (change < 0).sum(axis=1)
     # The quarter keeps a column that seldom changes from heading the list.
     share = up / (up + down + 0.25)
     promising = np.flatnonzero(share >= at_least)
-    return promising[np.argsort(-share[promising], kind="stable")[:MOST_CHECKED]]
+    return promising[np.argsort(-share[promising], kind="stable")[:at_most]]
 
 
 def rank_correlation(x: Array, y: Array) -> float:

@@ -27,7 +27,7 @@ _NOISY_COPY = 0.93
 
 def copies_of_time(time: Array, rows: Sides, scan: Scan) -> list[int]:
     change = changes(scan.values, time, rows.events)
-    promising = [(i, sign) for sign in (1, -1) for i in most_in_order(sign * change)]
+    promising = [(i, 1) for i in most_in_order(change)] + [(i, -1) for i in most_in_order(-change)]
     return [i for i, sign in promising if is_in_order(sign * scan.values[i], time, rows, scan.evidence_needed)]
 
 

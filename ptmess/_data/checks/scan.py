@@ -85,7 +85,7 @@ def scan_columns(
         values=values,
         lowest=ordered[:, 0].copy(),
         highest=np.fmax.reduce(ordered, axis=1),
-        n_values=np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) + 1,
+        n_values=(ordered[:, 1:] > ordered[:, :-1]).sum(axis=1, dtype=np.int32) + 1,
         unnamed=np.array([name in terms.unnamed for name in names]),
         removed=np.array([name in removed for name in names]),
         has_levels=np.array(has_levels),

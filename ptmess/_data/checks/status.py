@@ -46,17 +46,21 @@ def status_leaks(event: str, outcomes: Outcomes, scan: Scan) -> Iterator[Leak]:
         if mistakes <= _MISTAKES or is_split:
             how_often = "every" if mistakes == 0 else "nearly every"
             yield Leak((scan.names[i],), f"says in {how_often} row whether {event} happened")
-    for i, marked, others, is_telling in _one_sided_flags(scan, rows.censored, rows.events):
-        # A group that cannot have the event is different: it is followed for longer than the rest.
-        if is_telling and _lateness(marked, others, outcomes.time) < -4:
-            yield Leak((scan.names[i],), f"marks follow-up that ended early without {event}, as a competing event does")
-    for i, marked, others, is_telling in _one_sided_flags(scan, rows.events, rows.censored):
-        if outcomes.time[marked].max() < outcomes.time[others].min():
-            if _evidence_of_first(*(outcomes.time[x] for x in (marked, others, rows.censored))) > scan.evidence_needed:
-                yield Leak((scan.names[i],), f"marks the first subjects in whom {event} happened, and nobody else")
-        # A baseline group in which all fail would fail sooner than the rest or, if followed for longer, later.
-        elif is_telling and len(others) >= ENOUGH_ROWS and abs(_lateness(marked, others, outcomes.time)) < 2:
-            yield Leak((scan.names[i],), f"marks some of those in whom {event} happened, and nobody else")
+    for i, status, marked, others, is_telling in _one_sided_flags(scan, rows):
+        marked_times, other_times = outcomes.time[marked], outcomes.time[others]
+        if not status:
+            # A group that cannot have the event is different: it is followed for longer than the rest.
+            is_leak = is_telling and _lateness(marked_times, other_times) < -4
+            reason = f"marks follow-up that ended early without {event}, as a competing event does"
+        elif marked_times.max() < other_times.min():
+            is_leak = _evidence_of_first(marked_times, other_times, outcomes.time[rows.censored]) > scan.evidence_needed
+            reason = f"marks the first subjects in whom {event} happened, and nobody else"
+        else:
+            # A baseline group in which all fail would fail sooner than the rest or, if followed for longer, later.
+            is_leak = is_telling and len(others) >= ENOUGH_ROWS and abs(_lateness(marked_times, other_times)) < 2
+            reason = f"marks some of those in whom {event} happened, and nobody else"
+        if is_leak:
+            yield Leak((scan.names[i],), reason)
 
 
 def _evidence(table: Array) -> float:
@@ -112,26 +116,31 @@ def _mistakes(censored: Array, events: Array, evidence_needed: float) -> float:
     return mistakes if is_copy else 1.0
 
 
-def _one_sided_flags(scan: Scan, side: Array, opposite: Array) -> Iterator[tuple[int, Array, Array, bool]]:
-    """Each two-valued column with a value that `opposite` lacks, and the rows of `side` with it and without it.
+def _one_sided_flags(scan: Scan, rows: Sides) -> Iterator[tuple[int, int, Array, Array, bool]]:
+    """Each two-valued column with a value that only one status has, and the rows of that status with it and without.
 
-    The absence is telling if chance would have put the value in many rows of `opposite`.
+    The absence is telling if chance would have put the value in many rows of the other status.
     """
-    flags = np.flatnonzero(scan.unnamed & (scan.n_values == 2))
-    values = scan.values[flags]
-    low, high = (values == extreme[flags, None] for extreme in (scan.lowest, scan.highest))
-    for mark, rest in ((low, high), (high, low)):
-        n_marked, n_others, n_opposite = (x.sum(axis=1) for x in (mark[:, side], rest[:, side], rest[:, opposite]))
-        is_one_sided = ~mark[:, opposite].any(axis=1) & (n_opposite > 0)
-        for k in np.flatnonzero(is_one_sided & (np.minimum(n_marked, n_others) >= _SMALLEST_LEVEL)):
-            expected = n_marked[k] * n_opposite[k] / (n_marked[k] + n_others[k] + n_opposite[k])
-            yield flags[k], side[mark[k, side]], side[rest[k, side]], expected >= _TELLING_ABSENCE
+    is_flag = scan.unnamed & (scan.n_values == 2)
+    if not is_flag.any():
+        return
+    levels = np.array([scan.lowest, scan.highest])
+    # Shape (status, level, column).
+    table = np.array(
+        [(scan.values.take(side, axis=1) == levels[:, :, None]).sum(axis=2, dtype=np.int32) for side in rows]
+    )
+    is_absent, is_split = table[::-1] == 0, table.min(axis=1, keepdims=True) >= _SMALLEST_LEVEL
+    for status, level, i in np.argwhere(is_flag & is_absent & is_split).tolist():
+        side, n_opposite = rows[status], table[1 - status, :, i].sum()
+        marked, others = (side[scan.values[i, side] == levels[x, i]] for x in (level, 1 - level))
+        if n_opposite:
+            yield i, status, marked, others, len(marked) * n_opposite / table[:, :, i].sum() >= _TELLING_ABSENCE
 
 
-def _lateness(marked: Array, others: Array, time: Array) -> float:
+def _lateness(marked: Array, others: Array) -> float:
     """The z statistic of the rank correlation between being marked and the time."""
-    rows = np.concatenate([marked, others])
-    return rank_correlation(np.arange(len(rows)) < len(marked), time[rows]) * np.sqrt(len(rows) - 1)
+    times = np.concatenate([marked, others])
+    return rank_correlation(np.arange(len(times)) < len(marked), times) * np.sqrt(len(times) - 1)
 
 
 def _evidence_of_first(marked: Array, others: Array, censored: Array) -> float:

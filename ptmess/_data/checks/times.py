@@ -10,7 +10,9 @@ from ptmess._data.checks.matches import unit_of_rounded
 from ptmess._data.checks.measures import (
     ENOUGH_ROWS,
     FEWEST,
+    MOST_CHECKED,
     PAIRS_SCREENED,
+    ROWS_CHECKED,
     Sides,
     changes,
     most_in_order,
@@ -54,11 +56,8 @@ def time_leaks(event: str, outcomes: Outcomes, scan: Scan) -> Iterator[Leak]:
                 name = f"{end.since} + {scan.names[start.column]}" if end.since else scan.names[start.column]
                 yield Leak((scan.names[end.column],), f"gives the time of {event} once {name!r} is subtracted")
         for i, years, _ in dates:
-            if (
-                scan.unnamed[i]
-                and _is_exit_date(years, time, rows)
-                and not _is_birth_date(years, rows, scan, is_measured)
-            ):
+            is_exit = scan.unnamed[i] and _is_exit_date(years, time, rows)
+            if is_exit and not _is_birth_date(years, rows, scan, is_measured):
                 yield Leak((scan.names[i],), f"behaves like the date on which follow-up for {event} ended")
         for i in np.flatnonzero(scan.unnamed & scan.has_levels).tolist() if outcomes.entry is None else ():
             if are_bands(scan.values[i], time, rows, scan.evidence_needed):
@@ -70,7 +69,8 @@ def _time_scales(outcomes: Outcomes) -> list[Array]:
     if outcomes.entry is None or np.ptp(outcomes.entry[outcomes.known]) == 0:
         return [outcomes.time]
     # After short follow-up, the age at exit is nearly the age at entry, which is known at baseline.
-    follows_entry = rank_correlation(outcomes.entry, outcomes.time) > _ALIKE
+    rows = spread_out(outcomes.by_time, 10 * ROWS_CHECKED)
+    follows_entry = rank_correlation(outcomes.entry[rows], outcomes.time[rows]) > _ALIKE
     return [outcomes.duration] if follows_entry else [outcomes.duration, outcomes.time]
 
 
@@ -123,12 +123,17 @@ def _rising_differences(values: Array, time: Array) -> Array:
     change = changes(values, time, np.arange(len(time)))
     # Among many pairs, most drop out after a few changes, once their difference has fallen twice.
     n_falls = np.zeros(pairs.shape[1], np.int8)
-    for step in change.T:
+    for step in change.T.copy():
         if len(n_falls) > _MOST_PAIRS:
             n_falls += step[pairs[0]] < step[pairs[1]]
             pairs, n_falls = pairs.compress(n_falls < 2, axis=1), n_falls.compress(n_falls < 2)
     ends, starts = np.divmod(np.unique(pairs[0] * len(values) + pairs[1]), len(values))
-    return np.column_stack([ends, starts])[most_in_order(change[ends] - change[starts])]
+    gaps = change[ends] - change[starts]
+    rising = most_in_order(gaps, at_most=len(gaps))
+    # A strong predictor rises against any column, but only an end against its start does so at one rate.
+    rates = gaps[rising] / changes(time[None], time, np.arange(len(time)))
+    steadiness = np.fmin.reduce(rates, axis=1, initial=np.inf) / np.fmax.reduce(rates, axis=1, initial=0)
+    return np.column_stack([ends, starts])[rising[np.argsort(-steadiness, kind="stable")[:MOST_CHECKED]]]
 
 
 def _differ_by_time(gap: Array, time: Array, rows: Sides, evidence_needed: float) -> bool:
