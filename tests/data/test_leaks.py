@@ -262,3 +262,13 @@ def test_a_strong_predictor_does_not_hide_days_in_and_out(trial):
     strong = -100 * trial["dtime"].where(trial["death"] == 1, trial.index % 100) + trial.index * 37 % 20_000
     columns = {"strong": strong, **WIDE_LEAKS["days in and out"](trial)}
     assert advice(DEATH, among_assays(trial, columns, 90, 90)) == [f"{DEATH} - leak"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_many_assays_of_one_strong_factor_pass(seed):
+    rng = np.random.default_rng(seed)
+    factor = rng.normal(size=40)
+    assays = 8 + np.outer(factor, rng.normal(size=3000)) + rng.normal(0, 0.2, (40, 3000))
+    event, end = rng.exponential(np.exp(-2 * factor)), rng.uniform(0, 5, 40)
+    data = pd.DataFrame(assays).add_prefix("g").assign(t=np.ceil(30 * np.minimum(event, end)), d=event < end)
+    assert len(taken_in("Surv(t, d) ~ .", data)) == 3000

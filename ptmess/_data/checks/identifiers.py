@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._data.checks.measures import FEWEST, MOST_CHECKED, counts_rows, spread_out
+from ptmess._data.checks.measures import FEWEST, MOST_CHECKED, counts_rows, is_whole, spread_out
 from ptmess._data.checks.repeats import SMALLEST_SHARE
 from ptmess._data.checks.scan import Leak, Scan
 from ptmess._data.design.dot import NO_HEADER
@@ -34,8 +34,8 @@ def repeated_subject(events: Events, scan: Scan) -> int | None:
     n = len(scan.frame)
     fewest_repeats = max(FEWEST, SMALLEST_SHARE * n)
     has_repeats = (scan.n_values >= max(2 * FEWEST, n / _MOST_ROWS_EACH)) & (scan.n_values <= n - fewest_repeats)
-    is_whole = (scan.lowest % 1 == 0) & (scan.highest % 1 == 0)
-    suspects = np.flatnonzero((scan.unnamed | scan.removed) & has_repeats & is_whole & ~scan.is_date)
+    has_whole_ends = (scan.lowest % 1 == 0) & (scan.highest % 1 == 0)
+    suspects = np.flatnonzero((scan.unnamed | scan.removed) & has_repeats & has_whole_ends & ~scan.is_date)
     if not len(suspects):
         return None
     # The likeliest come first: by their name, as text, and with most values.
@@ -49,7 +49,7 @@ def repeated_subject(events: Events, scan: Scan) -> int | None:
     for i in suspects[:MOST_CHECKED]:
         ids = scan.values[i]
         n_present = np.count_nonzero(~np.isnan(ids))
-        if n_present - scan.n_values[i] < fewest_repeats or (ids % 1 > 0).any():
+        if n_present - scan.n_values[i] < fewest_repeats or not is_whole(ids):
             continue
         order = np.argsort(ids, kind="stable")[:n_present]
         same_id = np.diff(ids[order]) == 0

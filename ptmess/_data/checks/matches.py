@@ -45,6 +45,8 @@ def unit_of_rounded(values: Array, time: Array, step: float) -> tuple[float, flo
     days = np.array([1, 7, YEAR / 12, YEAR])
     units = np.unique(days[:, None] / days)
     shares = (np.abs(values - units[:, None] * time) <= step).mean(axis=1)
+    # In a unit that puts all the times within one step, any small number would match.
+    shares[units * np.ptp(time) < step] = 0
     return units[shares.argmax()], shares.max()
 
 

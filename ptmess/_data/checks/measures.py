@@ -75,5 +75,9 @@ def n_distinct(values: Array) -> int:
     return len(np.unique(values[~np.isnan(values)]))
 
 
+def is_whole(values: Array) -> bool:
+    return not (values % 1 > 0).any()
+
+
 def counts_rows(values: Array) -> bool:
-    return not (values % 1 > 0).any() and n_distinct(values) == len(values)
+    return is_whole(values) and n_distinct(values) == len(values)

@@ -134,7 +134,8 @@ def _one_sided_flags(scan: Scan, rows: Sides) -> Iterator[tuple[int, int, Array,
         side, n_opposite = rows[status], table[1 - status, :, i].sum()
         marked, others = (side[scan.values[i, side] == levels[x, i]] for x in (level, 1 - level))
         if n_opposite:
-            yield i, status, marked, others, len(marked) * n_opposite / table[:, :, i].sum() >= _TELLING_ABSENCE
+            expected = len(marked) * n_opposite / table[:, :, i].sum()
+            yield i, status, marked, others, expected >= max(_TELLING_ABSENCE, scan.evidence_needed)
 
 
 def _lateness(marked: Array, others: Array) -> float:

@@ -15,6 +15,7 @@ from ptmess._data.checks.measures import (
     ROWS_CHECKED,
     Sides,
     changes,
+    is_whole,
     most_in_order,
     rank_correlation,
     sides,
@@ -52,7 +53,7 @@ def time_leaks(event: str, outcomes: Outcomes, scan: Scan) -> Iterator[Leak]:
         is_measured[copies] = False
         dates = _calendar_years(scan, is_measured)
         for end, start in _likely_pairs(scan, is_measured, dates, time, rows.events):
-            if _differ_by_time(end.values - start.values, time, rows, scan.evidence_needed):
+            if _differ_by_time(end, start, time, rows, scan):
                 name = f"{end.since} + {scan.names[start.column]}" if end.since else scan.names[start.column]
                 yield Leak((scan.names[end.column],), f"gives the time of {event} once {name!r} is subtracted")
         for i, years, _ in dates:
@@ -136,13 +137,16 @@ def _rising_differences(values: Array, time: Array) -> Array:
     return np.column_stack([ends, starts])[rising[np.argsort(-steadiness, kind="stable")[:MOST_CHECKED]]]
 
 
-def _differ_by_time(gap: Array, time: Array, rows: Sides, evidence_needed: float) -> bool:
+def _differ_by_time(end: _Reading, start: _Reading, time: Array, rows: Sides, scan: Scan) -> bool:
+    gap = end.values - start.values
     # An end comes after its start, but for rounding and a few slips.
     if np.count_nonzero(gap < -1) > 0.05 * len(gap):
         return False
-    if is_in_order(gap, time, rows, evidence_needed):
+    if is_in_order(gap, time, rows, scan.evidence_needed):
         return True
     # A difference of whole years is only roughly in order, but it is within 1 of the time.
+    if not any(is_whole(scan.values[x.column]) or scan.is_date[x.column] for x in (end, start)):
+        return False
     rows = rows.with_values(gap)
     both = np.concatenate(rows)
     is_enough = len(rows.events) >= ENOUGH_ROWS / 2 and len(both) >= 2 * ENOUGH_ROWS
