@@ -8,14 +8,13 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._errors import PtmessError, require_choice, require_count
-from ptmess._hazards.course import Course, make_courses
-from ptmess._hazards.features import learn_features
-from ptmess._hazards.fitting import fit_systems
+from ptmess._hazards.cox import LinearFeatures, fit_cox_hazards, fit_without_covariates
+from ptmess._hazards.exposure import make_exposure
+from ptmess._hazards.features import fit_on_scores, learn_features
 from ptmess._hazards.hazards import Hazards, Probabilities
 from ptmess._hazards.history_effects import HistoryEffects
-from ptmess._hazards.terms import Prior
-from ptmess._hazards.transition_cox import with_transition_cox
-from ptmess._learners.cox import Cox
+from ptmess._hazards.median import median_times
+from ptmess._learners.cox import Cox, CoxRows
 from ptmess._learners.encoding import ENCODINGS
 from ptmess._learners.methods import Method, find_method, require_method
 from ptmess._learners.protocol import Learned, Learner
@@ -25,7 +24,8 @@ from ptmess._learners.training import Training
 from ptmess._process.cohort import Cohort
 from ptmess._process.origins import Origin
 from ptmess._process.process import Process
-from ptmess._workers import Workers
+from ptmess._process.stays import Stays, stays_per_model
+from ptmess._workers import Workers, one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,22 @@ class Model:
         return self.hazards.features(covariates, self.risk(covariates, workers))
 
     def curves(
-        self, covariates: Covariates, kind: str, times: Array, workers: Workers, landmark: Origin | None = None
+        self, covariates: Covariates, kind: str, times: Array, workers: Workers, origin: Origin | None = None
     ) -> Array:
         """Shape (rows, events or states, times)."""
-        return self.hazards.predict(self.features(covariates, workers), kind, times, workers, landmark)
+        return self.hazards.predict(self.features(covariates, workers), kind, times, workers, origin)
+
+    def outputs(
+        self, source: "Covariates | HeldOut", kind: str, times: Array | None, workers: Workers, origin: Origin | None
+    ) -> Array:
+        """Any type of prediction, of shape (rows, events) or (rows, events or states * times)."""
+        if kind == "risk":
+            return (source.risk if isinstance(source, HeldOut) else self.risk(source, workers)).T.copy()
+        features = source.features if isinstance(source, HeldOut) else self.features(source, workers)
+        if times is None:
+            return median_times(self.hazards, features, workers, origin)
+        values = self.hazards.predict(features, kind, times, workers, origin)
+        return values.reshape(len(values), values.shape[1] * len(times))
 
 
 @dataclass(frozen=True)
@@ -106,11 +118,22 @@ class HeldOut:
 
 
 class Trained(NamedTuple):
-    """`history_effects` has an entry per event, or none past the limit on states."""
+    """`stays` and `history_effects`, which has an entry per event, are those of the first model of hazards.
+
+    `pooled` has the name and the cases of each transition of a Cox model that took the coefficients of its event.
+    """
 
     model: Model
     held_out: HeldOut
+    stays: Stays
     history_effects: list[HistoryEffects]
+    pooled: list[tuple[str, int]]
+
+    @property
+    def own_features(self) -> Array:
+        """The held-out features, of which the first are each event's own score."""
+        is_cox = isinstance(self.model.learner, Cox) and len(self.held_out.features)
+        return self.held_out.risk if is_cox else self.held_out.features
 
 
 def train(
@@ -125,39 +148,40 @@ def train(
     order, covariates, cohort = in_canonical_order(covariates, cohort)
     training = start_training(covariates, cohort, settings, workers, needs_held_out=True, repeats_folds=repeats_folds)
     training.require_folds()
-    has_covariates = len(training.binned.columns) > 0
+    has_covariates, sampling = len(training.binned.columns) > 0, training.sampling
     learner, risk = learn(training, settings)
     if risk is None or not has_covariates:
-        held_out = training.sampling if has_covariates else None
-        risk = learner.predict(learner.encoder.apply(covariates), workers, held_out)
-    courses = make_courses(cohort, process, has_covariates=has_covariates)
-    if isinstance(learner, Cox) and has_covariates:
-        return _train_cox(learner, risk, training, courses, process, order)
-    made_from, features = (
-        learn_features(training, courses, risk, are_log_ratios=settings.entry.gives_log_ratios)
-        if has_covariates
-        else (None, risk[:0])
-    )
-    priors = made_from.priors(process.events) if made_from else dict.fromkeys(process.events, Prior.vague(0, 1))
-    sampling = training.sampling
-    # The hazards are the peak of memory, and need none of these.
-    del training, covariates, cohort
-    systems, effects = fit_systems(courses, features, priors, workers)
-    model = Model(learner, Hazards(process, systems, made_from))
-    out_of_sample = HeldOut(order, sampling, restored(risk, order), restored(features, order))
-    return Trained(model, out_of_sample, effects if process.is_within_limit else [])
+        risk = learner.predict(learner.encoder.apply(covariates), workers, sampling if has_covariates else None)
+    stays, pooled = stays_per_model(cohort, process), list[tuple[str, int]]()
+    if not has_covariates:
+        fits = [fit_without_covariates(make_exposure(x, every_time=True), workers) for x in stays]
+        hazards, features, effects = Hazards(process, tuple(x[0] for x in fits), None), risk[:0], fits[0][1]
+    elif isinstance(learner, Cox):
+        rows = CoxRows(covariates, cohort, sampling.fold)
+        hazards, effects, pooled = cox_hazards(process, stays, learner, rows, workers)
+        assert isinstance(hazards.made_from, LinearFeatures)
+        features = hazards.made_from.apply(covariates, risk, sampling)
+    else:
+        exposures = [make_exposure(x, every_time=False) for x in stays]
+        made_from, features = learn_features(training, exposures, risk, are_log_ratios=settings.entry.gives_log_ratios)
+        # The hazards are the peak of memory, and need none of these.
+        del training, covariates
+        with one_blas_thread():
+            fits = [fit_on_scores(x, made_from, features, workers) for x in exposures]
+        hazards, effects = Hazards(process, tuple(x[0] for x in fits), made_from), fits[0][1]
+    held_out = HeldOut(order, sampling, restored(risk, order), restored(features, order))
+    return Trained(Model(learner, hazards), held_out, stays[0], effects, pooled)
 
 
-def _train_cox(
-    learner: Cox, risk: Array, training: Training, courses: list[Course], process: Process, order: Array
-) -> Trained:
-    # The scores serve for the history effects, and to find which events bear on which.
-    priors = dict.fromkeys(process.events, Prior.vague(len(risk), 1))
-    systems, effects = fit_systems(courses, risk, priors, training.workers)
-    systems, made_from, features = with_transition_cox(systems, courses, learner, training)
-    held_out = HeldOut(order, training.sampling, restored(risk, order), restored(features, order))
-    model = Model(learner, Hazards(process, systems, made_from))
-    return Trained(model, held_out, effects if process.is_within_limit else [])
+def cox_hazards(
+    process: Process, stays: list[Stays], learner: Cox, rows: CoxRows, workers: Workers, *, may_pool: bool = True
+) -> tuple[Hazards, list[HistoryEffects], list[tuple[str, int]]]:
+    """A Cox model per transition, with the effects of the history and the transitions that were pooled."""
+    exposures = [make_exposure(x, every_time=True) for x in stays]
+    with one_blas_thread():
+        fitted = fit_cox_hazards(exposures, learner, rows, workers, may_pool=may_pool)
+        hazards = Hazards(process, fitted.models, fitted.made_from)
+        return hazards.with_strata(stays, fitted.features, workers, efron=rows.efron), fitted.effects, fitted.pooled
 
 
 def start_training(

@@ -37,8 +37,10 @@ class Case:
 
 
 def own_outcomes(frame: ptmess.ModelFrame, event: str) -> pd.DataFrame:
-    """The event as recorded, with the design. Rows are numbered by their place in the data."""
-    return pd.concat([x.reset_index(drop=True) for x in (frame.outcomes[event], frame.design)], axis=1)
+    """The event as recorded, with the design and its rounding. Rows are numbered by their place in the data."""
+    table = pd.concat([x.reset_index(drop=True) for x in (frame.outcomes[event], frame.design)], axis=1)
+    absolute, relative = frame.rounding[event]
+    return table.assign(absolute=absolute, relative=relative)
 
 
 def competing_outcomes(frame: ptmess.ModelFrame, event: str) -> pd.DataFrame:

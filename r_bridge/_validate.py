@@ -57,8 +57,8 @@ def validate(
     R's survival package recomputes the curves, standard errors, intervals, medians, restricted means, incidences,
     log-rank tests, both encodings and the concordance. With two to six events it also recomputes the states and the
     mean time in each, from time 0 and from a landmark. R receives each event's times and statuses as numbers, never
-    the formula. From these and :func:`ptmess.model_frame`'s terminal events, composites and windows, it derives the
-    competing outcomes and the stays in states itself.
+    the formula. From these and :func:`ptmess.model_frame`'s terminal events, composites, windows and rounding,
+    it derives the competing outcomes and the stays in states itself.
 
     With up to 50 coefficients and five events for each, it checks :func:`ptmess.coxph` on the formula's variables as
     main effects: against ``coxph`` and ``cox.zph``, and up to 3,000 rows against ``cmprsk::crr`` if R has it.

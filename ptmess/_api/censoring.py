@@ -1,10 +1,12 @@
 """The censoring= argument of score(), evaluate() and compare()."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ptmess._arrays import take
 from ptmess._data.design.covariates import Covariates
@@ -97,10 +99,9 @@ def read_censoring(censoring: Any, study: Study) -> Censoring:
 
 
 def design_terms(design: Design, covariates: Covariates) -> list[Term]:
-    names = []
-    for term in design.terms:
-        name, count = ":".join(str(design.variables[i]) for i in term), len(design.term_shape(term))
-        names += [name] if count == 1 else [f"{name} ({k + 1})" for k in range(count)]
+    labels = [design.term_label(t) for t in range(len(design.terms)) for _ in design.term_shape(t)]
+    counts, number = Counter(labels), pd.Series(labels).groupby(labels).cumcount() + 1
+    names = [label if counts[label] == 1 else f"{label} ({k})" for label, k in zip(labels, number, strict=True)]
     described = zip(names, covariates.values, covariates.n_levels, strict=True)
     return [Term(name, values, bool(n_levels)) for name, values, n_levels in described]
 

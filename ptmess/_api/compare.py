@@ -45,6 +45,7 @@ def compare(
     history: Any = None,
     terminal: Any = "auto",
     weights: Any = None,
+    id: str | None = None,
     censoring: str = "auto",
     n_trees: int = 200,
     random_state: int = 0,
@@ -79,7 +80,7 @@ def compare(
         still learn from all follow-up. ``"rsf"`` and ``"ipcw"`` cannot be updated. `.` leaves out columns named here.
     censoring : "auto", "marginal" or formula
         The weights of the Brier score, as in :meth:`Fit.evaluate`. All methods share them.
-    terminal, weights, n_trees, random_state, n_jobs, progress
+    terminal, weights, id, n_trees, random_state, n_jobs, progress
         As for :func:`fit`.
 
     Returns
@@ -97,10 +98,12 @@ def compare(
     settings = _read_methods(methods, n_trees, random_state)
     reference = next(iter(settings)) if reference is None else reference
     require_choice("reference", reference, settings)
-    study = read_study(formula, data, weights)
+    study = read_study(formula, data, weights, id=id)
     named = [*([folds] if isinstance(folds, str) else []), *landmark_columns(landmark, history)]
-    study = replace(study, reserved=(*study.reserved, *named))
-    design, covariates = study.for_learning()
+    study = replace(study, reserved=(*study.reserved, *named)).per_subject()
+    kinds = {each.entry.takes_model_matrix for each in settings.values()}
+    as_written = study.for_regression() if True in kinds else None
+    design, covariates = as_written if as_written and study.formula.offsets and all(kinds) else study.for_learning()
     weighting = read_censoring(censoring, study).offered(design_terms(design, covariates))
     study = study.with_repeats_clustered(covariates)
     for each in settings.values():
@@ -123,9 +126,12 @@ def compare(
         if any(not outcomes.known[~test].any() for *_, test in tests):
             raise PtmessError(f"The outcome {event!r} is known in one fold only. Use other folds, or drop this event.")
 
+    regression = replace(task, covariates=as_written[1]) if as_written else task
     shares_cores = joblib.effective_n_jobs(None) > 1
     jobs = [
-        joblib.delayed(run_fold)(task, test, x, n_jobs, shares_cores=shares_cores)
+        joblib.delayed(run_fold)(
+            regression if x.entry.takes_model_matrix else task, test, x, n_jobs, shares_cores=shares_cores
+        )
         for x in settings.values()
         for *_, test in tests
     ]

@@ -1,5 +1,6 @@
 """concordance(): how well a risk score orders the events."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,14 @@ from ptmess._validation.concordance import Pairs
 
 
 def concordance(
-    formula: str, data: Any, risk: Any, *, method: str = "harrell", horizon: Any = None, weights: Any = None
+    formula: str,
+    data: Any,
+    risk: Any,
+    *,
+    method: str = "harrell",
+    horizon: Any = None,
+    weights: Any = None,
+    id: str | None = None,
 ) -> Table:
     """Harrell's or Uno's C per event, as R's ``concordance(reverse = TRUE)``.
 
@@ -35,6 +43,9 @@ def concordance(
         Count only the events up to and at this time: R's ``ymax``.
     weights : str or array of shape (rows,), optional
         Sampling weights. They are scaled to mean 1 for the pair counts.
+    id : str, optional
+        The column that names the subject, where each has several ``Surv(start, stop, status)`` rows. `risk` may change
+        between them, and the standard error is by subject.
 
     Returns
     -------
@@ -51,7 +62,7 @@ def concordance(
     """
     require_choice("method", method, ("harrell", "uno"))
     limit = np.inf if horizon is None else read_time(horizon, "horizon")
-    study = read_study(formula, data, weights)
+    study = read_study(formula, data, weights, id=id)
     study.terms()  # the right side is unused, but a fault in it is still an error
     if study.formula.strata:
         raise PtmessError("concordance compares all pairs, and takes no strata(). Call it on each stratum's rows.")
@@ -59,6 +70,8 @@ def concordance(
     for (event, outcomes), values in zip(study.events.items(), read_risk(risk, study), strict=True):
         if method == "uno" and outcomes.entry is not None:
             raise PtmessError("Uno's C is not supported with delayed entry, as in R. Use method='harrell'.")
+        if outcomes.subject is not None:
+            outcomes = replace(outcomes, cluster=study.cohort.unit)
         usable = outcomes.known & ~np.isnan(values)
         if not usable.all():
             notes.append(f"Rows left out of {event} for a missing outcome or risk: {np.sum(~usable):,}.")

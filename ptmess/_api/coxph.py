@@ -1,25 +1,29 @@
 """coxph(): hazard ratios from a formula."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ptmess._api.cox_predictions import CoxPredictor
 from ptmess._arrays import Array, take
 from ptmess._data.arguments import require_level
-from ptmess._data.design.model_matrix import Variable, model_matrix, read_variables
+from ptmess._data.design.model_matrix import Variables, read_variables
 from ptmess._data.study import Study, read_study
 from ptmess._errors import PtmessError, require_choice
 from ptmess._inference.cox.regression import make_problem, regress
 from ptmess._process.competing import with_rivals
-from ptmess._process.episodes import Episodes, make_episodes
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.process import Process
+from ptmess._process.split import per_subject
+from ptmess._process.stays import Stays, make_stays
 from ptmess._process.terminal import find_process
-from ptmess._process.time_scales import require_one_unit
 from ptmess._report.observed.regression import CoxModels, EventModel
 from ptmess._workers import one_blas_thread
 
+# The information matrix grows with the square of this, and no table of hazard ratios is longer.
+_MOST_COLUMNS = 2_000
 _TITLES = {
     "cause-specific": "Cox regression",
     "fine-gray": "Fine-Gray regression",
@@ -52,8 +56,8 @@ def coxph(
     ----------
     formula : str
         One or more ``Surv()`` on the left. On the right, covariates and interactions, and optionally ``strata()``,
-        ``offset()`` and ``cluster()``. As in R, a factor is compared with its first level, an ordered factor gets
-        polynomial contrasts, and rows with a missing value are left out and counted.
+        ``offset()`` and ``cluster()``. Each level of a factor, ordered or not, is compared with the first.
+        As in R, rows with a missing value are left out and counted.
     data : DataFrame
         One row per subject, or several with `id`. polars and pyarrow tables work too.
     type : {"cause-specific", "fine-gray", "transition"}
@@ -76,7 +80,8 @@ def coxph(
     Returns
     -------
     CoxModels
-        With ``tidy()``, ``journal()``, ``plot()``, ``anova()``, ``zph()``, ``glance()`` and ``vcov()``.
+        With ``tidy()``, ``journal()``, ``plot()``, ``anova()``, ``zph()``, ``glance()``, ``vcov()``, ``baseline()`` and
+        ``predict()``.
 
     Examples
     --------
@@ -91,19 +96,15 @@ def coxph(
     ties = ("breslow" if is_fine_gray else "efron") if ties is None else ties
     require_choice("ties", ties, ("efron", "breslow"))
     require_level(conf_level)
-    takes_split_rows = type == "cause-specific" and terminal is None
-    if id is not None and not takes_split_rows:
-        raise PtmessError(
-            "id= goes with type='cause-specific' and no terminal=. Otherwise, give one row per subject and no id=."
-        )
-    study = read_study(formula, data, weights, id=id, cluster_may_be_id=takes_split_rows)
+    study = read_study(formula, data, weights, id=id, cluster_may_be_id=True)
+    if is_fine_gray or (type == "cause-specific" and terminal is not None):
+        study = study.per_subject()
     terms = study.terms(allow_offset=True)
     covariates = terms.without_strata()
     if not covariates.terms:
         raise PtmessError("The formula has no covariate, so there is no hazard ratio. For curves, use survfit().")
     design, values = study.learn_variables(covariates.without_splines())
-    by_node = read_variables(covariates, design, values, study.frame)
-    variables = list(by_node.values())
+    variables = read_variables(terms, design, values, study.frame)
     is_complete = _complete_rows(variables, study)
     responses, notes = _responses(study, type, terminal)
 
@@ -112,10 +113,14 @@ def coxph(
         outcomes, rows = response.outcomes.take(is_used), response.rows[is_used]
         # With id=, the study's notes tell the rows that lack an outcome from those that come after the event.
         n_missing = int(np.sum(~is_used & (response.outcomes.known | (study.cohort.subject is None))))
-        matrix = model_matrix(terms, by_node, slice(None) if is_used.all() and type != "transition" else rows)
+        chosen = slice(None) if is_used.all() and type != "transition" else rows
+        matrix = variables.model_matrix(chosen, _MOST_COLUMNS)
+        columns = matrix.design.combine(variables.values[:, chosen]).values
         stratum, offset = take(study.cohort.stratum, rows), take(study.cohort.offset, rows)
-        problem = make_problem(outcomes, matrix.columns, stratum, offset, efron=ties == "efron", fine_gray=is_fine_gray)
-        return EventModel(regress(problem), matrix.names, matrix.terms, matrix.lines, len(rows), n_missing)
+        problem = make_problem(outcomes, columns, stratum, offset, efron=ties == "efron", fine_gray=is_fine_gray)
+        return EventModel(
+            regress(problem), matrix.design, matrix.names, matrix.terms, matrix.lines, len(rows), n_missing
+        )
 
     models = {}
     for response in responses:
@@ -130,22 +135,28 @@ def coxph(
         raise _no_events_left("any transition", variables)
     ratio = "Subdistribution HR" if is_fine_gray else "HR"
     title = f"{_TITLES[type]}, with {ties.title()}'s method for ties"
-    return CoxModels(models, title, ratio, [*_model_notes(models, variables, study), *notes], conf_level)
+    # The result holds no column that it does not use, and the guards on `.` have run.
+    used = [x.columns() for x in study.formula.survs] + [x.columns() for x in terms.variables + study.formula.offsets]
+    frame = study.frame.only(dict.fromkeys(name for names in used for name in names))
+    kept = replace(study, frame=frame, subject_names=None), replace(terms, unnamed=frozenset())
+    predict = CoxPredictor(*kept, is_complete, models, type, "auto" if terminal is None else terminal, ties == "efron")
+    notes = [*_model_notes(models, study), *notes]
+    return CoxModels(models, title, ratio, notes, conf_level, study.cohort.stratum_labels, predict)
 
 
-def _complete_rows(variables: list[Variable], study: Study) -> Array:
-    stratum = study.cohort.stratum
-    is_complete = np.ones(len(study.frame), bool) if stratum is None else stratum >= 0
-    for variable in variables:
-        is_complete &= ~np.isnan(variable.values).any(axis=0)
+def _complete_rows(variables: Variables, study: Study) -> Array:
+    is_complete = ~np.isnan(variables.values).any(axis=0)
+    if study.cohort.stratum is not None:
+        is_complete &= study.cohort.stratum >= 0
     return is_complete if study.cohort.offset is None else is_complete & ~np.isnan(study.cohort.offset)
 
 
-def _no_events_left(name: str, variables: list[Variable]) -> PtmessError:
-    worst = max(variables, key=lambda x: np.isnan(x.values[0]).sum())
+def _no_events_left(name: str, variables: Variables) -> PtmessError:
+    n_missing = {x.name: np.isnan(variables.values[x.positions[0]]).sum() for x in variables.by_node.values()}
+    worst = max(n_missing, key=n_missing.__getitem__)
     return PtmessError(
-        f"No event of {name} is left once the rows with a missing value are out. {worst.name} is missing most often, "
-        f"in {np.isnan(worst.values[0]).sum():,} rows. Leave it out, or impute it."
+        f"No event of {name} is left once the rows with a missing value are out. {worst} is missing most often, "
+        f"in {n_missing[worst]:,} rows. Leave it out, or impute it."
     )
 
 
@@ -153,13 +164,15 @@ def _responses(study: Study, type: str, terminal: Any) -> tuple[list[_Response],
     events, rows = study.events, np.arange(len(study.frame))
     if type == "cause-specific" and terminal is None:
         return [_Response(name, outcomes, rows) for name, outcomes in events.items()], []
-    require_one_unit(events)
-    process = find_process("auto" if terminal is None else terminal, events)
+    if recurrent := [event for event, outcomes in events.items() if outcomes.recurs]:
+        raise PtmessError(f"{recurrent[0]!r} recurs, so it leads to no state. Use type='cause-specific'.")
+    subjects = per_subject(study.cohort)
+    process = find_process("auto" if terminal is None else terminal, subjects.events)
     notes = [f"Structure: {process.describe()}."]
     if type == "transition":
         process.require_within_limit("type='transition'")
-        stays = make_episodes(study.cohort, process).with_ties_merged()
-        if n_unknown := len(rows) - len(np.unique(stays.subject)):
+        stays = make_stays(study.cohort, process).in_known_state()
+        if n_unknown := len(subjects) - len(np.unique(stays.subject)):
             notes.append(f"Rows left out as their state is never known while at risk: {n_unknown:,}.")
         return list(_transitions(stays, process)), notes
     if type == "fine-gray" and not process.rules_out:
@@ -170,25 +183,20 @@ def _responses(study: Study, type: str, terminal: Any) -> tuple[list[_Response],
     return [_Response(name, with_rivals(name, events, process), rows) for name in events], notes
 
 
-def _transitions(stays: Episodes, process: Process) -> Iterator[_Response]:
+def _transitions(stays: Stays, process: Process) -> Iterator[_Response]:
     for origin in process.states:
-        is_here = stays.origin == origin
-        reached = set(stays.target[is_here].tolist()) - {origin}
-        for target in filter(reached.__contains__, process.states):
-            name = f"{process.name(origin)} -> {process.name(target)}"
-            yield _Response(name, stays.outcomes(origin, target), stays.subject[is_here])
+        here = stays.take(stays.state == origin)
+        for target in filter(set(here.target.tolist()).__contains__, process.states):
+            if target != origin:
+                status = np.select([here.target == target, here.target != origin], [1, 2])
+                yield _Response(f"{process.name(origin)} -> {process.name(target)}", here.outcomes(status), here.row)
 
 
-def _model_notes(models: dict[str, EventModel], variables: list[Variable], study: Study) -> list[str]:
+def _model_notes(models: dict[str, EventModel], study: Study) -> list[str]:
     notes = []
     if study.formula.strata:
         names = ", ".join(str(x) for call in study.formula.strata for x in call.children)
         notes.append(f"Stratified by {names}: each stratum has its own baseline hazard.")
     if robust := [name for name, x in models.items() if x.regression.problem.is_robust]:
         notes.append("Standard errors are robust" + f" for {', '.join(robust)}" * (len(robust) < len(models)) + ".")
-    if ordered := [x.name for x in variables if x.is_ordered]:
-        notes.append(
-            f"As in R, ordered factors have linear (.L), quadratic (.Q) and further trends: {', '.join(ordered)}. "
-            "For a ratio per level, make the column unordered with .cat.as_unordered()."
-        )
     return notes + study.notes()

@@ -10,7 +10,9 @@ from ptmess._errors import require_choice
 from ptmess._learners.encoding import ENCODINGS, scores
 
 
-def encode(formula: str, data: Any, *, encoding: str = "expected", weights: Any = None) -> pd.DataFrame:
+def encode(
+    formula: str, data: Any, *, encoding: str = "expected", weights: Any = None, id: str | None = None
+) -> pd.DataFrame:
     """Turn each censored outcome into a Kaplan-Meier score, higher for an earlier event.
 
     Parameters
@@ -24,6 +26,8 @@ def encode(formula: str, data: Any, *, encoding: str = "expected", weights: Any 
         the events that could follow. With delayed entry, the mean score after entry is subtracted.
     weights : str or array of shape (rows,), optional
         Sampling weights for the Kaplan-Meier curve.
+    id : str, optional
+        As for :func:`fit`. The result is then indexed by subject.
 
     Returns
     -------
@@ -38,7 +42,7 @@ def encode(formula: str, data: Any, *, encoding: str = "expected", weights: Any 
     [15.0, 1.5, 3.0, 0.0]
     """
     require_choice("encoding", encoding, ENCODINGS)
-    study = read_study(formula, data, weights)
+    study = read_study(formula, data, weights, id=id).per_subject([])
     study.terms()  # the right side is unused, but a fault in it is still an error
     values = np.full((len(study.index), len(study.events)), np.nan)
     values[study.kept] = np.transpose([scores(outcomes, encoding) for outcomes in study.events.values()])

@@ -23,6 +23,7 @@ def fit(
     encoding: str | None = None,
     terminal: Any = "auto",
     weights: Any = None,
+    id: str | None = None,
     n_trees: int = 200,
     random_state: int = 0,
     n_jobs: int | None = -1,
@@ -41,7 +42,7 @@ def fit(
     method : {"hybrid", "forest", "cox", "paper", "paper-independent"} or scikit-learn regressor
         ``"hybrid"`` blends a forest, boosting, additive and linear models and a Gaussian process; ``"forest"`` is its
         forest alone. The paper's methods are scikit-learn random forests, one for all events or one for each.
-        ``"cox"`` is R's ``coxph`` for each event, with probabilities from a Cox model per transition.
+        ``"cox"`` is the model of :func:`coxph`, with its splines, strata and offsets.
     encoding : {"expected", "paper"}, optional
         See :func:`encode`. The default is ``"paper"`` for the paper's methods, and otherwise ``"expected"``.
     terminal : "auto", list or dict
@@ -50,6 +51,9 @@ def fit(
         censors. This changes probabilities, not risk scores.
     weights : str or array of shape (rows,), optional
         Sampling weights. Their scale changes nothing, and weight 0 leaves a row out.
+    id : str, optional
+        The column that names the subject, where each has several ``Surv(start, stop, status)`` rows. They are joined
+        into one, so covariates must not change between them, and results have a row per subject.
     n_trees : int
         The trees in the paper's forest or the built-in one. Under 2,000 rows the latter is grown up to six times.
     random_state : int
@@ -74,8 +78,8 @@ def fit(
     (3, 4)
     """
     settings = read_settings(method, encoding, n_trees, random_state)
-    study = read_study(formula, data, weights)
-    design, covariates = study.for_learning()
+    study = read_study(formula, data, weights, id=id).per_subject()
+    design, covariates = study.for_regression() if settings.entry.takes_model_matrix else study.for_learning()
     study = study.with_repeats_clustered(covariates)
     process = find_process(terminal, study.events)
     with start_workers(n_jobs, progress) as workers:
@@ -84,6 +88,7 @@ def fit(
     record = Record(
         formula=study.formula.source,
         weights_column=weights if isinstance(weights, str) else None,
+        id_column=None if study.subject_names is None else str(study.subject_names.name),
         settings=settings,
         codings=study.codings,
         design=design,

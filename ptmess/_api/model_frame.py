@@ -42,6 +42,9 @@ class ModelFrame:
     window : dict
         Per event, how long after the last check for it a terminal event still competes. It is infinite unless
         subjects get lost to that event while the terminal one is still recorded.
+    rounding : dict
+        Per event, (0, 0) unless its times are on another grid than an earlier event's. Then two records of one day
+        may differ by the first number, plus the second times the time.
     """
 
     outcomes: dict[str, pd.DataFrame]
@@ -52,14 +55,17 @@ class ModelFrame:
     null_formula: str
     composites: dict[str, list[str]]
     window: dict[str, float]
+    rounding: dict[str, tuple[float, float]]
 
 
-def model_frame(formula: str, data: Any, *, weights: Any = None, terminal: Any = "auto") -> ModelFrame:
+def model_frame(
+    formula: str, data: Any, *, weights: Any = None, id: str | None = None, terminal: Any = "auto"
+) -> ModelFrame:
     """The outcomes and covariates that a formula reads, as R's ``model.frame`` with ``na.action = na.pass``.
 
     Parameters
     ----------
-    formula, data, weights, terminal
+    formula, data, weights, id, terminal
         As for :func:`fit`.
 
     Returns
@@ -74,7 +80,7 @@ def model_frame(formula: str, data: Any, *, weights: Any = None, terminal: Any =
     >>> frame.outcomes["status"]["status"].tolist(), frame.covariates.iloc[:, 0].tolist()
     ([1.0, 0.0, 1.0], [5.0, 6.0, 7.0])
     """
-    study = read_study(formula, data, weights)
+    study = read_study(formula, data, weights, id=id).per_subject()
 
     def table(**values: Any) -> pd.DataFrame:
         given = {name: column for name, column in values.items() if column is not None}
@@ -102,6 +108,7 @@ def model_frame(formula: str, data: Any, *, weights: Any = None, terminal: Any =
         null_formula=f"{study.formula.left} ~ {f'cluster({cluster})' if cluster else 1}",
         composites={event: names for event, names in parts.items() if names},
         window={event: first_cause(event, study.events, process).window for event in process.events},
+        rounding={event: (x.rounding.absolute, x.rounding.relative) for event, x in study.events.items()},
     )
 
 

@@ -28,6 +28,7 @@ def score(
     history: Any = None,
     terminal: Any = "auto",
     weights: Any = None,
+    id: str | None = None,
     censoring: str = "auto",
 ) -> Scores:
     """Time-dependent AUC, Brier score and IPA of anyone's predictions, as R's ``riskRegression::Score``.
@@ -55,6 +56,8 @@ def score(
         The events that rule out others; see :func:`fit`.
     weights : str or array of shape (rows,), optional
         Sampling weights.
+    id : str, optional
+        As for :func:`fit`. `incidence` then has a row per subject.
     censoring : "auto", "marginal" or formula
         ``"auto"`` weights by a Cox model of censoring if the data show that it depends on the covariates or the
         predictions, and otherwise by Kaplan-Meier, as ``"marginal"`` always does. A formula such as
@@ -72,7 +75,8 @@ def score(
     >>> scores.tidy()[["metric", "estimate"]].round(4).to_numpy().tolist()
     [['auc', 1.0], ['brier', 0.0925], ['ipa', 0.5067]]
     """
-    study = read_study(formula, data, weights)
+    study = read_study(formula, data, weights, id=id)
+    study = study.per_subject(study.formula.right.columns())
     covariates, unused = named_terms(study)
     weighting = read_censoring(censoring, study).offered(covariates)
     process = find_process(terminal, study.events)

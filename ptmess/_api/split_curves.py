@@ -9,7 +9,7 @@ from ptmess._data.study import Study
 from ptmess._data.subjects import varies_within
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError
-from ptmess._process.split import Succession, join
+from ptmess._process.split import Pieces, join
 
 
 def joined(study: Study, group: Array, type: str) -> Study:
@@ -55,7 +55,7 @@ def _why_in_pieces(study: Study, kind: Array) -> str:
         )
     resumes = np.zeros(len(subject), bool)
     for follow_up in study.cohort.follow_up.values():
-        order = Succession.of(follow_up, subject)
+        order = Pieces.of(follow_up, subject)
         resumes[order.rows[order.follows_gap]] = True
     where = f"there is a gap before {study.frame.where(resumes)}" if resumes.any() else "a first row lacks an outcome"
     return f"{where}. Fill it in, drop the subject's later rows, or use type='survival'."

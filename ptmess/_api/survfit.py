@@ -19,9 +19,9 @@ from ptmess._formula.syntax import Node
 from ptmess._inference.curves import curves
 from ptmess._inference.groups import Grouped, rows_by_group
 from ptmess._process.competing import early_stops, first_cause, with_rivals
-from ptmess._process.episodes import make_episodes
 from ptmess._process.outcomes import Events
 from ptmess._process.process import Process
+from ptmess._process.stays import make_stays
 from ptmess._process.terminal import find_process
 from ptmess._process.time_scales import require_one_unit
 from ptmess._report.observed.curves import Curves
@@ -199,8 +199,8 @@ def _state_curves(
 ) -> StateCurves:
     process.require_within_limit("type='state'")
     group, labels = read_groups(study)
-    stays = make_episodes(study.cohort, process)
-    stays = stays.take(group[stays.subject] >= 0).with_ties_merged()
+    stays = make_stays(study.cohort, process).in_known_state()
+    stays = stays.take(group[stays.row] >= 0)
     n_unknown = np.sum(group >= 0) - len(np.unique(stays.subject))
     left_out = {"for a missing group": np.sum(group < 0), "as their state is never known while at risk": n_unknown}
     notes = notes + [f"Rows left out {reason}: {count:,}." for reason, count in left_out.items() if count]
@@ -216,7 +216,7 @@ def _state_curves(
         notes.append(f"Rows used at the landmark {landmark:g}, being {who}: {len(np.unique(stays.subject)):,}.")
     elif history is not None:
         raise PtmessError("history= needs landmark=, the time by which those events have happened.")
-    groups = {x: stays.take(rows) for x, rows in rows_by_group(group[stays.subject], labels).items() if len(rows)}
+    groups = {x: stays.take(rows) for x, rows in rows_by_group(group[stays.row], labels).items() if len(rows)}
     return StateCurves(groups, process, landmark, notes, conf_type, conf_level)
 
 

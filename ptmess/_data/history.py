@@ -1,6 +1,7 @@
 """landmark= and history=: when each subject is seen, and what has happened by then."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,9 @@ from ptmess._data.table import columns
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.formula import Surv, parse
-from ptmess._process.cohort import FollowUp
-from ptmess._process.outcomes import Outcomes
+from ptmess._process.cohort import Cohort, FollowUp
 from ptmess._process.process import Process
-from ptmess._process.time_scales import is_later, rounding_margin
+from ptmess._process.time_scales import is_later, rounding_margin, with_rounding
 
 
 def read_landmark(landmark: Any, frame: Frame, times: Array) -> Array:
@@ -55,7 +55,8 @@ def read_history(
                 f"A landmark needs each subject's history, but the data lack {listing(absent)}. Add these columns, or "
                 f"state it: history={{}} for no event so far, or history={{{process.events[0]!r}: its time}}."
             )
-        follow_up = {event: _recorded(event, *calls[event], frame) for event in process.events}
+        recorded = Cohort({event: _recorded(event, *calls[event], frame) for event in process.events})
+        follow_up = dict(with_rounding(recorded).follow_up)
     elif not isinstance(history, Mapping) or not all(event in process.events for event in history):
         raise PtmessError(
             f"history must map events to their times, as in history={{{process.events[0]!r}: 1.5}}, not {history!r}. "
@@ -63,7 +64,7 @@ def read_history(
         )
     else:
         follow_up = {x: _stated(x, history.get(x), landmark, *calls[x], frame) for x in process.events}
-    _refuse_impossible(follow_up, landmark, process, frame, is_stated=history is not None)
+    _refuse_impossible(follow_up, landmark, process, frame)
     return follow_up
 
 
@@ -97,26 +98,21 @@ def _stated(event: str, given: Any, landmark: Array, surv: Surv, coding: Coding,
     return FollowUp(np.where(happened, time, landmark), happened.astype(np.int8))
 
 
-def _refuse_impossible(
-    follow_up: dict[str, FollowUp], landmark: Array, process: Process, frame: Frame, *, is_stated: bool
-) -> None:
+def _refuse_impossible(follow_up: dict[str, FollowUp], landmark: Array, process: Process, frame: Frame) -> None:
     known = {
-        event: Outcomes(np.where((x.status == 1) & ~is_later(x.time, landmark), x.time, np.nan), x.status)
-        for event, x in follow_up.items()
+        event: replace(x, time=np.where((x.status == 1) & ~is_later(x.time, landmark), x.time, np.nan))
+        for event, x in Cohort(follow_up).events.items()
     }
     # A part cannot come before its composite, as an event cannot follow its rival.
     orders = [(j, k, f"{j!r} rules out {k!r}") for j, k in sorted(process.rules_out)]
     orders += [(j, k, f"{k!r} includes {j!r}") for j, k in sorted(process.implies)]
     for j, k, reason in orders:
         first, second = known[j], known[k]
-        follows = is_later(second.time, first.time)
-        if follows.any() and not is_stated:
-            follows &= second.time > first.time + rounding_margin(first, second)
-        if follows.any():
+        if (follows := second.time > first.time + rounding_margin(first, second)).any():
             raise PtmessError(
                 f"The history is impossible in {frame.where(follows)}: {k!r} follows {j!r}, but {reason}."
             )
-    state = np.bitwise_or.reduce([bits * x.known for bits, x in zip(process.brings, known.values(), strict=True)])
+    state = process.reached(np.array([x.known for x in known.values()]))
     if (is_impossible := ~np.isin(state, process.states)).any():
         raise PtmessError(
             f"The history is impossible in {frame.where(is_impossible)}: the model has no state "

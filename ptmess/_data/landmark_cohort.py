@@ -14,8 +14,8 @@ from ptmess._errors import PtmessError, listing
 from ptmess._process.cohort import FollowUp
 from ptmess._process.origins import UNKNOWN, Origin, state_at
 from ptmess._process.process import Process
+from ptmess._process.records import make_records
 from ptmess._process.time_scales import is_later
-from ptmess._process.timeline import make_timeline
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,7 @@ class LandmarkCohort:
 
     def is_open(self, event: str) -> Array:
         """Whose state at the landmark still allows the event."""
-        closed_by = self.process.closed_by[self.process.events.index(event)]
-        return (self.start.state != UNKNOWN) & (self.start.state & closed_by == 0)
+        return (self.start.state != UNKNOWN) & self.process.is_open(self.start.state, self.process.events.index(event))
 
 
 def read_landmark_cohort(
@@ -43,7 +42,7 @@ def read_landmark_cohort(
 ) -> LandmarkCohort | None:
     """`model` is the formula and codings behind `process`, if the study may record only some of its events.
 
-    States come from the cohort's time line, so that a subject who dies before the next visit is not left out.
+    States come from the cohort's records, so that a subject who dies before the next visit is not left out.
     """
     if landmark is None:
         if history is not None:
@@ -51,9 +50,8 @@ def read_landmark_cohort(
         return None
     process.require_within_limit("A landmark")
     at = read_landmark(landmark, study.frame, np.array([np.inf]) if times is None else times)
-    timeline = make_timeline(study.cohort, process.only(study.events))
-    follow_up = {x: FollowUp(timeline.time[k], timeline.happened[k]) for k, x in enumerate(study.events)}
-    window = dict(zip(study.events, timeline.window, strict=True))
+    records = make_records(study.cohort, process.only(study.events))
+    follow_up, window = records.follow_up, dict(zip(study.events, records.window, strict=True))
 
     formula, codings = model or (study.formula.source, study.codings)
     stated = {} if history is None else read_history(history, at, study.frame, formula, codings, process)

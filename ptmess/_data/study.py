@@ -1,5 +1,6 @@
 """The one way in: a formula and a table become outcomes and covariates."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,20 +12,24 @@ from ptmess._data.checks.refusal import refuse_leaks
 from ptmess._data.checks.repeats import repeated_rows
 from ptmess._data.checks.scan import scan_columns
 from ptmess._data.design.covariates import Covariates
-from ptmess._data.design.design import Design, learn_design
+from ptmess._data.design.design import NO_LEVEL, Design, learn_design
 from ptmess._data.design.dot import dot_columns
 from ptmess._data.design.expressions import evaluate
+from ptmess._data.design.model_matrix import read_variables
 from ptmess._data.design.specials import read_offset, read_strata
 from ptmess._data.outcomes.response import Coding, read_outcomes, require_events
-from ptmess._data.subjects import clusters_are_subjects, with_subjects
+from ptmess._data.subjects import clusters_are_subjects, first_of_each, read_keys, require_one_course, with_subjects
 from ptmess._data.table import columns
 from ptmess._data.table.frame import Frame
 from ptmess._data.table.polars_tables import to_pandas
 from ptmess._errors import PtmessError
 from ptmess._formula.formula import Formula, parse, with_truths_spelled_out
+from ptmess._formula.syntax import parse_expression
 from ptmess._formula.terms import Terms, expand
 from ptmess._process.cohort import Cohort
 from ptmess._process.outcomes import Events
+from ptmess._process.split import per_subject
+from ptmess._process.time_scales import with_rounding
 
 ROW_NOTES = {
     "empty": "Empty rows ignored",
@@ -38,7 +43,7 @@ class Study:
     """`frame` holds the rows in use: those of `index` that are `kept`, being neither empty nor of weight 0.
 
     `reserved` names the columns that arguments such as weights= use, which `.` leaves out. `n_repeats` counts the rows
-    that were put in a cluster with the row that they repeat.
+    that were put in a cluster with the row that they repeat. `subject_names` has the value of id= for each subject.
     """
 
     formula: Formula
@@ -46,10 +51,12 @@ class Study:
     index: pd.Index
     kept: Array
     n_empty: int
+    n_weightless: int
     cohort: Cohort
     codings: tuple[Coding, ...]
     reserved: tuple[str, ...]
     n_repeats: int = 0
+    subject_names: pd.Index | None = None
     subject_notes: tuple[str, ...] = ()
 
     @property
@@ -63,15 +70,45 @@ class Study:
         """
         if self.formula.offsets and not allow_offset:
             raise PtmessError(
-                f"offset() works only in coxph. Leave it out, or use {self.formula.offsets[0]} as a covariate."
+                f"offset() works only in coxph and with method='cox'. "
+                f"Leave it out, or use {self.formula.offsets[0]} as a covariate."
             )
         terms = expand(self.formula.right, self.formula.source, dot_columns(self.formula, self.frame, self.reserved))
         self.frame.require(self.formula.right.columns())
         return terms
 
+    def per_subject(self, names: Iterable[str] | None = None) -> "Study":
+        """With split rows made one, and indexed by id. The named columns, or the formula's, must hold still."""
+        if self.cohort.subject is None or self.subject_names is None:
+            return self
+        require_one_course(self.cohort, self.frame)
+        if names is None:
+            variables = (*self.terms(allow_offset=True).variables, *self.formula.offsets)
+            names = [name for variable in variables for name in variable.columns()]
+        if len(self.subject_names) == len(self.frame):
+            return replace(self, cohort=replace(self.cohort, subject=None), subject_notes=())
+        frame = first_of_each(self.frame, self.cohort.subject, self.subject_names, names)
+        cohort, kept = per_subject(self.cohort), np.ones(len(frame), bool)
+        return replace(
+            self, frame=frame, index=frame.data.index, kept=kept, cohort=cohort, subject_notes=self.subject_notes[:1]
+        )
+
     def for_learning(self) -> tuple[Design, Covariates]:
         design, values = self.learn_variables(self.terms().without_splines())
         return design, design.combine(values)
+
+    def for_regression(self, terms: Terms | None = None) -> tuple[Design, Covariates]:
+        """The formula as it is written: R's model matrix, then any offset, then any stratum."""
+        terms, offsets = terms or self.terms(allow_offset=True), self.formula.offsets
+        plain = terms.without_splines()
+        offset = [parse_expression(f"I({' + '.join(f'({x})' for x in offsets)})")] if offsets else []
+        design, values = self.learn_variables(replace(plain, variables=(*plain.variables, *offset)))
+        variables = read_variables(terms, design, values, self.frame)
+        design = variables.model_matrix(slice(None)).design
+        special = [tuple(map(design.variables.index, nodes)) for nodes in (offset, self.formula.strata) if nodes]
+        indicators = design.indicators + tuple((NO_LEVEL,) * len(term) for term in special)
+        design = replace(design, terms=(*design.terms, *special), indicators=indicators)
+        return design, design.combine(variables.values)
 
     def learn_variables(self, terms: Terms) -> tuple[Design, Array]:
         """The design and the values of its variables, after the checks that only a model needs."""
@@ -105,8 +142,7 @@ class Study:
         return _align(given, self.index, self.kept, argument)
 
     def row_counts(self) -> dict[str, int]:
-        n_weightless = int(np.count_nonzero(~self.kept)) - self.n_empty
-        return {"empty": self.n_empty, "weightless": n_weightless, "repeated": self.n_repeats}
+        return {"empty": self.n_empty, "weightless": self.n_weightless, "repeated": self.n_repeats}
 
     def notes(self) -> list[str]:
         return [f"{ROW_NOTES[kind]}: {count:,}." for kind, count in self.row_counts().items() if count] + list(
@@ -150,13 +186,17 @@ def read_study(
     reserved = tuple(name for name in (weights, id) if isinstance(name, str))
     stratum, labels = read_strata(parsed, frame)
     cohort = Cohort(follow_up, weight, cluster, stratum, stratum_labels=labels, offset=read_offset(parsed, frame))
-    study = Study(parsed, frame, whole.data.index, kept, n_empty, cohort, codings, reserved)
+    n_weightless = int(np.count_nonzero(~kept)) - n_empty
+    study = Study(
+        parsed, frame, whole.data.index, kept, n_empty, n_weightless, with_rounding(cohort), codings, reserved
+    )
     if stand_in is not None and clusters_are_subjects(cohort, frame):
         id = stand_in.text
     if id is None:
         return study
-    cohort, notes = with_subjects(study.cohort, frame, id)
-    return replace(study, cohort=cohort, subject_notes=notes)
+    subject, names = read_keys(frame, id, "id")
+    cohort, notes = with_subjects(study.cohort, frame, subject, names)
+    return replace(study, cohort=cohort, subject_names=names, subject_notes=notes)
 
 
 def read_weights(weights: Any, whole: Frame, kept: Array) -> Array:

@@ -1,5 +1,6 @@
 """id=: which rows are one subject's, and the checks on them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from ptmess._data.table.columns import label
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, listing
 from ptmess._process.cohort import Cohort, FollowUp
-from ptmess._process.split import Succession
+from ptmess._process.split import Pieces
 
 # In fewer subjects than this, follow-up may by chance always end with a recurrence.
 _FEWEST_CARRIED = 10
@@ -25,7 +26,7 @@ def read_keys(frame: Frame, name: Any, argument: str) -> tuple[Array, pd.Index]:
     codes, distinct = pd.factorize(unpadded(frame.series(name)))
     if (codes < 0).any():
         raise PtmessError(f"The {argument} {name!r} is missing in {frame.where(codes < 0)}. Fill it in, or drop them.")
-    return codes, pd.Index(distinct)
+    return codes, pd.Index(distinct, name=name)
 
 
 def unpadded(cells: pd.Series) -> pd.Series:
@@ -48,12 +49,12 @@ def unpadded(cells: pd.Series) -> pd.Series:
     return pd.Series(np.array([*texts, None], object)[codes], cells.index, name=cells.name)
 
 
-def with_subjects(cohort: Cohort, frame: Frame, id: Any) -> tuple[Cohort, tuple[str, ...]]:
+def with_subjects(cohort: Cohort, frame: Frame, subject: Array, names: pd.Index) -> tuple[Cohort, tuple[str, ...]]:
     """The cohort with its rows' subjects, and notes on how they were read.
 
     An event that nobody has twice is taken to happen once, so the rows after it are not at risk of it.
     """
-    subject, names = read_keys(frame, id, "id")
+    id = str(names.name)
     if cohort.cluster is not None and (strays := varies_within(cohort.cluster, subject)).any():
         raise PtmessError(
             f"cluster() changes within {id} {listing(names[np.unique(subject[strays])])}. "
@@ -61,7 +62,7 @@ def with_subjects(cohort: Cohort, frame: Frame, id: Any) -> tuple[Cohort, tuple[
         )
     follow_up, notes = dict(cohort.follow_up), [f"Subjects: {len(names):,}, in {len(subject):,} rows."]
     for event, own in cohort.follow_up.items():
-        order = Succession.of(own, subject)
+        order = Pieces.of(own, subject)
         _refuse_overlaps(order, own, frame, id, names[subject])
         later = order.rows[order.follows_event]
         if own.status[later].any():
@@ -77,13 +78,41 @@ def with_subjects(cohort: Cohort, frame: Frame, id: Any) -> tuple[Cohort, tuple[
     return replace(cohort, follow_up=follow_up, subject=subject), tuple(notes)
 
 
+def require_one_course(cohort: Cohort, frame: Frame) -> None:
+    """Refuse split rows that one row per subject cannot hold."""
+    assert cohort.subject is not None
+    for event, outcomes in cohort.events.items():
+        if outcomes.recurs:
+            raise PtmessError(f"{event!r} recurs. Keep each subject's first, or use survfit or coxph, which allow it.")
+        pieces = Pieces.of(cohort.follow_up[event], cohort.subject)
+        if pieces.follows_gap.any():
+            resumes = np.isin(np.arange(len(frame)), pieces.rows[pieces.follows_gap])
+            raise PtmessError(
+                f"Follow-up for {event!r} has a gap before {frame.where(resumes)}. Fill it in, drop the subject's "
+                "later rows, or use survfit or coxph, which allow gaps."
+            )
+    if (changes := varies_within(cohort.mass, cohort.subject)).any():
+        raise PtmessError(f"The weight changes within a subject, in {frame.where(changes)}. Give each subject one.")
+
+
+def first_of_each(frame: Frame, subject: Array, names: pd.Index, constant: Iterable[str]) -> Frame:
+    """Each subject's first row, indexed by its name. The `constant` columns must not change within a subject."""
+    for name in constant:
+        if (changes := varies_within(pd.factorize(unpadded(frame.series(name)))[0], subject)).any():
+            raise PtmessError(
+                f"{name!r} changes within a subject, in {frame.where(changes)}. A prediction needs the value known at "
+                "entry: give it in all of a subject's rows, or leave it out. For its current value's effect, use coxph."
+            )
+    return Frame(frame.data.iloc[np.unique(subject, return_index=True)[1]].set_axis(names.rename(None)))
+
+
 def clusters_are_subjects(cohort: Cohort, frame: Frame) -> bool:
     """Whether follow-up is split and cluster() names the subject. Split rows in wider clusters are refused."""
     assert cohort.cluster is not None
     continuing = [continuing_rows(x) for x in cohort.events.values() if x.entry is not None]
     if not any(map(len, continuing)):
         return False
-    if any(Succession.of(x, cohort.cluster).overlaps.any() for x in cohort.follow_up.values()):
+    if any(Pieces.of(x, cohort.cluster).overlaps.any() for x in cohort.follow_up.values()):
         refuse_continuing(np.concatenate(continuing), frame)
     return True
 
@@ -98,10 +127,10 @@ def _without(follow_up: FollowUp, rows: Array) -> FollowUp:
     assert follow_up.entry is not None
     time, entry = follow_up.time.copy(), follow_up.entry.copy()
     time[rows] = entry[rows] = np.nan
-    return FollowUp(time, follow_up.status, entry)
+    return replace(follow_up, time=time, entry=entry)
 
 
-def _refuse_overlaps(order: Succession, follow_up: FollowUp, frame: Frame, id: str, names: pd.Index) -> None:
+def _refuse_overlaps(order: Pieces, follow_up: FollowUp, frame: Frame, id: str, names: pd.Index) -> None:
     overlaps = order.overlaps if follow_up.entry is not None else ~order.is_first
     if not overlaps.any():
         return

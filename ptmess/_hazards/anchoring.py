@@ -1,4 +1,4 @@
-"""Keeping an event's overall hazard right where part of its history is unknown.
+"""Formula 7: keeping an event's overall hazard right where part of its history is unknown.
 
 Its coefficients come from the time in which the history is known. That time may be little, or not typical, as when
 relapse is blank for those who died early. So its baseline is scaled, in all states alike, until the model expects
@@ -10,57 +10,61 @@ from dataclasses import replace
 import numpy as np
 
 from ptmess._arrays import Array, divide
-from ptmess._hazards.baseline import FEWEST_AT_RISK, baseline_hazard
-from ptmess._hazards.exposure import Exposure
+from ptmess._hazards.model import HazardModel
 from ptmess._hazards.product_integral import Request, Start
-from ptmess._hazards.system import System
+from ptmess._process.stays import Stays
 from ptmess._workers import Workers
 
 # Leaving out a smaller share of the cases cannot move a probability by more than this.
 _HARMLESS = 0.01
-# A scaled hazard changes who is left in which state. Each round takes about nine tenths off the remaining error.
-_N_ROUNDS = 3
 # The mean hazard of those at risk comes from a sample of this many subjects times intervals.
 _N_CELLS = 100_000
 
 
-def needs_anchor(exposure: Exposure, parents: int) -> bool:
-    is_unknown = exposure.unknown[exposure.is_case] & parents > 0
+def needs_anchor(stays: Stays, k: int, parents: int) -> bool:
+    is_unknown = stays.unknown[stays.event == k] & parents > 0
     return bool(is_unknown.sum() > _HARMLESS * len(is_unknown))
 
 
-def anchored(system: System, k: int, exposure: Exposure, features: Array, workers: Workers) -> System:
-    observed = baseline_hazard(exposure, np.ones(len(exposure)), FEWEST_AT_RISK * (len(features) > 0))
-    sample = _sample(exposure)
-    is_own = np.array([x.event == k for x in system.process.transitions])
-    for _ in range(_N_ROUNDS):
-        ratio = divide(observed, _expected(system, k, sample, features[:, sample.subject], workers), otherwise=1)
-        system = replace(system, baseline=system.baseline * np.where(is_own, ratio[:, None], 1))
-    return system
+def anchored(
+    model: HazardModel, k: int, stays: Stays, observed: Array, features: Array, workers: Workers
+) -> HazardModel:
+    """`stays` are in ticks, and `observed` is the hazard that they show in each interval, whatever the state."""
+    sample = _sample(stays, len(model.grid))
+    is_own = np.array([x.event == k for x in model.process.transitions])
+    # A scaled hazard changes who is left in which state. Each round takes about nine tenths off the remaining error.
+    for _ in range(3):
+        ratio = divide(observed, _expected(model, k, sample, features[:, sample.row], workers), otherwise=1)
+        model = replace(model, baseline=model.baseline * np.where(is_own, ratio[:, None, None], 1))
+    return model
 
 
-def _sample(exposure: Exposure) -> Exposure:
-    """A stay per subject, over all its time at risk, for subjects spread evenly over the ends of follow-up."""
-    _, first, n_stays = np.unique(exposure.subject, return_index=True, return_counts=True)
-    whole = replace(exposure.take(first), stop=exposure.stop[first + n_stays - 1])
-    step = -(-len(whole) * len(whole.clock) // _N_CELLS)
-    return whole.take(np.argsort(whole.stop, kind="stable")[::-step])
+def _sample(stays: Stays, n_intervals: int) -> Stays:
+    """A weighted sample of the rows, each as one stay. It is denser among the longest followed, who are few."""
+    stays = stays.take(np.lexsort([stays.start, stays.row]))
+    _, first, n_stays = np.unique(stays.row, return_index=True, return_counts=True)
+    whole = replace(stays.take(first), stop=stays.stop[first + n_stays - 1])
+    ranks = np.unique(
+        (len(whole) * np.linspace(0, 1, _N_CELLS // n_intervals + 1, endpoint=False) ** 2).astype(np.intp)
+    )
+    sample = whole.take(np.argsort(-whole.stop, kind="stable")[ranks])
+    return replace(sample, weight=sample.weight * np.diff(ranks, append=len(whole)))
 
 
-def _expected(system: System, k: int, sample: Exposure, features: Array, workers: Workers) -> Array:
+def _expected(model: HazardModel, k: int, sample: Stays, features: Array, workers: Workers) -> Array:
     """Per interval, the hazard that the model gives those at risk, knowing only that they were event-free at entry."""
-    edges, states = system.clock.edges, np.array(system.process.states)
+    process, edges, states = model.process, model.grid.edges, np.array(model.process.states)
     readings = np.arange(len(edges), dtype=float)
-    counted = np.array([states >> k & 1 == 1, states & system.process.closed_by[k] == 0])
-    entry = np.interp(sample.start, readings, edges)
-    start = Start(np.zeros(len(sample), np.intp), sample.start, entry, np.zeros(len(sample)))
-    curves = system.occupy(features, start, Request(edges, readings, counted, False, 0), workers)
+    first, last = (x[:, None] / model.grid.ticks_per_interval for x in (sample.start, sample.stop))
+    counted = np.array([process.holds(states, k), process.is_open(states, k)])
+    entry = np.interp(first[:, 0], readings, edges)
+    start = Start(np.zeros(len(sample), np.intp), first[:, 0], entry, np.zeros(len(sample)))
+    curves = model.occupy(features, start, Request(edges, readings, counted, False, 0), workers)
     incidence, survival = curves[:, 0], curves[:, 1]
     happens, leaves = np.diff(incidence), -np.diff(survival)
     # Those whom a rival takes are at risk for half the interval.
     probability = divide(happens, survival[:, :-1] - (leaves - happens) / 2)
-    entered = np.clip(readings[1:] - sample.start[:, None], 0, 1)
-    at_risk = entered - np.clip(readings[1:] - sample.stop[:, None], 0, 1)
-    weight = sample.weight[:, None] * at_risk
+    entered = np.clip(readings[1:] - first, 0, 1)
+    weight = sample.weight[:, None] * (entered - np.clip(readings[1:] - last, 0, 1))
     mean = divide(np.sum(weight * divide(probability, entered), axis=0), weight.sum(axis=0))
     return -np.log1p(-np.minimum(mean, 1 - 1e-12))

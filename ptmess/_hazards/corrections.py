@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array, divide, dot
-from ptmess._hazards.course import Course
+from ptmess._data.design.covariates import Covariates
 from ptmess._hazards.exposure import Exposure
-from ptmess._hazards.terms import bits_seen, single_bits
 from ptmess._inference.cox.likelihood import CoxData, PartialLikelihood, relative_risk
 from ptmess._learners.binning import Binning
 from ptmess._learners.likelihood import fit_within_range
 from ptmess._learners.members.additive import Additive, fit_additive, make_basis
 from ptmess._learners.training import Training
 from ptmess._learners.trees.counts import PRECISE_COUNTS, make_counts
+from ptmess._process.stays import Stays
 
 # The log-likelihood that a score must gain, first on its own rows and then on those left out.
 _GAIN_TO_TRY, _GAIN_TO_KEEP = 4.0, 2.0
@@ -38,19 +38,24 @@ class Corrections:
     binning: Binning
     model: Additive
 
+    def apply(self, covariates: Covariates) -> Array:
+        """Shape (targets, rows)."""
+        return self.model.predict(self.binning.apply(covariates)).T
 
-def fit_corrections(training: Training, courses: list[Course], log_risk: Array) -> tuple[Corrections | None, Array]:
+
+def fit_corrections(training: Training, exposures: list[Exposure], log_risk: Array) -> tuple[Corrections | None, Array]:
     """Those that earn their place, if any, and their cross-fitted scores (targets, rows)."""
     events, workers = list(training.cohort.events), training.workers
-    exposures = dict(zip(events, courses[0].exposures, strict=False))
-    if len(courses) > 1:
-        exposures = {course.timeline.process.events[0]: course.exposures[0] for course in courses}
+    # Past the limit on states, an event's own model is the one that it leads, or else any that holds it.
+    exposure_of = {event: x for x in exposures for event in x.stays.process.events}
+    exposure_of |= {x.stays.process.events[0]: x for x in exposures}
 
     def counts_of(event: str) -> dict[Target, Array]:
-        own = events.index(event)
-        return {Target(event, part): _counts(stays, log_risk, own) for part, stays in _parts(exposures[event])}
+        exposure, own = exposure_of[event].as_modelled(), events.index(event)
+        k = exposure.stays.process.events.index(event)
+        return {Target(event, part): _counts(exposure, x, k, log_risk, own) for part, x in _parts(exposure, k)}
 
-    per_event = workers.within_memory(log_risk.shape[1]).map(counts_of, list(exposures))
+    per_event = workers.within_memory(log_risk.shape[1]).map(counts_of, events)
     parts = {target: x for each in per_event for target, x in each.items()}
     nothing = None, log_risk[:0]
     if not parts:
@@ -72,34 +77,33 @@ def fit_corrections(training: Training, courses: list[Course], log_risk: Array) 
     return Corrections(targets, training.binned.binning, mean_model), scores[kept]
 
 
-def _parts(exposure: Exposure) -> Iterator[tuple[str, Exposure]]:
+def _parts(exposure: Exposure, k: int) -> Iterator[tuple[str, Stays]]:
     """The parts of an event's time at risk that have enough cases, and leave enough outside them."""
-    n_cases = np.count_nonzero(exposure.is_case)
-    for part, stays in _all_parts(exposure) if n_cases else ():
-        if _FEWEST_CASES <= np.count_nonzero(stays.is_case) <= n_cases - _FEWEST_CASES:
-            yield part, stays
+    stays = exposure.at_risk_of(k)
+    n_cases = np.count_nonzero(stays.event == k)
+    for name, part in _all_parts(stays, k) if n_cases else ():
+        if _FEWEST_CASES <= np.count_nonzero(part.event == k) <= n_cases - _FEWEST_CASES:
+            yield name, part
 
 
-def _all_parts(exposure: Exposure) -> Iterator[tuple[str, Exposure]]:
+def _all_parts(stays: Stays, k: int) -> Iterator[tuple[str, Stays]]:
     """One at a time, as each is a copy."""
-    n_event = np.cumsum(exposure.events(np.ones(len(exposure))))
-    halfway = int(np.searchsorted(n_event, n_event[-1] / 2)) + 1
-    yield "late", exposure.between(halfway, len(n_event))[0]
-    if exposure.state.any():
-        is_known = exposure.unknown & bits_seen(exposure.state) == 0
-        yield "first", exposure.take(np.flatnonzero((exposure.state == 0) & is_known))
-        yield "after", exposure.take(np.flatnonzero(exposure.state))
+    yield "late", stays.within(np.quantile(stays.stop[stays.event == k], 0.5, method="lower"), stays.stop.max())
+    if seen := np.bitwise_or.reduce(stays.state):
+        yield "first", stays.take((stays.state == 0) & (stays.unknown & seen == 0))
+        yield "after", stays.take(stays.state > 0)
 
 
-def _counts(stays: Exposure, log_risk: Array, own: int) -> Array:
-    """Per subject, the events observed in these stays, and those that a Cox model on the scores and history expects."""
-    history = (stays.state[:, None] & np.array(single_bits(bits_seen(stays.state)), np.int64)) > 0
-    data = CoxData(stays.risk_sets, stays.is_case, np.hstack([log_risk.T[stays.subject], history]))
+def _counts(exposure: Exposure, stays: Stays, k: int, log_risk: Array, own: int) -> Array:
+    """Per row, the events observed in these stays, and those that a Cox model on the scores and history expects."""
+    history = stays.process.holds(stays.state[:, None], np.arange(len(stays.process.events)))
+    sets = exposure.risk_sets(stays, k)
+    data = CoxData(sets, sets.status, np.hstack([log_risk.T[stays.row], history[:, history.any(axis=0)]]))
     mean = (np.arange(data.x.shape[1]) == own).astype(float)
     precision = np.where(np.arange(len(mean)) < len(log_risk), 0.5**-2, 1.0)
     expected = PartialLikelihood(data, fit_within_range(data, mean, precision)).expected
-    observed = np.bincount(stays.subject, stays.weight * stays.is_case, log_risk.shape[1])
-    return make_counts(observed, np.bincount(stays.subject, expected, len(observed)), PRECISE_COUNTS)
+    observed = np.bincount(stays.row, stays.weight * sets.status, log_risk.shape[1])
+    return make_counts(observed, np.bincount(stays.row, expected, len(observed)), PRECISE_COUNTS)
 
 
 def _gains(counts: Array, scores: Array) -> Array:

@@ -1,78 +1,68 @@
-"""The features of the hazard models: per event its log hazard ratio, then per event a bend, then the corrections."""
+"""The features of the default hazards: per event its log hazard ratio, then per event its square, then corrections."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
-from ptmess._hazards.corrections import Corrections, Target, fit_corrections
-from ptmess._hazards.course import Course
+from ptmess._hazards.corrections import Corrections, fit_corrections
+from ptmess._hazards.exposure import Exposure
+from ptmess._hazards.fitting import Fitter, Specification, choose_cuts
+from ptmess._hazards.history_effects import HistoryEffects, find_parents
+from ptmess._hazards.model import HazardModel
 from ptmess._hazards.scaling import Scaling, learn_scaling
-from ptmess._hazards.terms import Prior
+from ptmess._hazards.terms import Term, TermMaker
 from ptmess._learners.training import Training
-
-
-class _Belief(NamedTuple):
-    """One feature's entry in a `Prior`."""
-
-    mean: float
-    spread: float
-    between_periods: float
-    between_classes: float
-    applies_first: bool = True
-    applies_after: bool = True
-
-
-# An event's hazard follows its own score, though less so late in follow-up, or once another event has come first.
-_OWN_SCORE = _Belief(1, 0.2, 0.3, 0.4)
-# Other events' scores add little overall. But they tell apart the ways to an event: death by relapse, or by age.
-_OTHER_SCORE = _Belief(0, 0.2, 0.05, 0.3)
-# The built-in scores need no bend. A regressor's may.
-_BEND = _Belief(0, 0.1, 0.03, 0)
-_CORRECTIONS = {
-    # It must be free to turn from one sign to the other, as hazards cross.
-    "late": _Belief(0, 0.3, 1, 0),
-    # These are log hazard ratios already, and have shown their worth out of sample.
-    "first": _Belief(1, 0.3, 0.2, 0, applies_after=False),
-    "after": _Belief(1, 0.3, 0.2, 0, applies_first=False),
-}
-_UNUSED = _Belief(0, 0, 0, 0, applies_first=False, applies_after=False)
+from ptmess._workers import Workers
 
 
 @dataclass(frozen=True)
-class Features:
+class ScoreFeatures:
     scaling: Scaling
     corrections: Corrections | None
 
     def apply(self, covariates: Covariates, risk: Array) -> Array:
         """Shape (features, rows), from the learner's scores (events, rows)."""
-        if self.corrections is None:
-            return self._stack(risk, risk[:0])
-        return self._stack(risk, self.corrections.model.predict(self.corrections.binning.apply(covariates)).T)
+        corrections = () if self.corrections is None else self.corrections.apply(covariates)
+        return np.vstack([self.scaling.log_risk(risk), self.scaling.square(risk), *corrections])
 
-    def _stack(self, risk: Array, corrections: Array) -> Array:
-        return np.vstack([self.scaling.log_risk(risk), self.scaling.bend(risk), corrections])
-
-    def priors(self, events: tuple[str, ...]) -> dict[str, Prior]:
-        targets = self.corrections.targets if self.corrections else ()
-        return {event: _prior(event, events, targets) for event in events}
+    def roles(self, own: int, event: str) -> dict[int, str]:
+        """The features of one event's hazard, each with the name of its prior."""
+        n_events, targets = len(self.scaling.mean), self.corrections.targets if self.corrections else ()
+        roles = dict.fromkeys(range(n_events), "other score") | {own: "own score", n_events + own: "square"}
+        return roles | {2 * n_events + t: target.part for t, target in enumerate(targets) if target.event == event}
 
 
 def learn_features(
-    training: Training, courses: list[Course], risk: Array, *, are_log_ratios: bool
-) -> tuple[Features, Array]:
+    training: Training, exposures: list[Exposure], risk: Array, *, are_log_ratios: bool
+) -> tuple[ScoreFeatures, Array]:
     """From out-of-sample scores. Also returns the training rows' features, out of sample too."""
     scaling = learn_scaling(training.cohort.events, risk, are_log_ratios=are_log_ratios)
-    corrections, scores = fit_corrections(training, courses, scaling.log_risk(risk))
-    features = Features(scaling, corrections)
-    return features, features._stack(risk, scores)
+    corrections, scores = fit_corrections(training, exposures, scaling.log_risk(risk))
+    return ScoreFeatures(scaling, corrections), np.vstack([scaling.log_risk(risk), scaling.square(risk), *scores])
 
 
-def _prior(event: str, events: tuple[str, ...], targets: tuple[Target, ...]) -> Prior:
-    beliefs = [_OWN_SCORE if other == event else _OTHER_SCORE for other in events]
-    beliefs += [_BEND if other == event else _UNUSED for other in events]
-    beliefs += [_CORRECTIONS[target.part] if target.event == event else _UNUSED for target in targets]
-    mean, spread, between_periods, between_classes, *applies = np.array(beliefs, float).T
-    return Prior(mean, spread, between_periods, between_classes, np.array(applies, bool))
+def fit_on_scores(
+    exposure: Exposure, made_from: ScoreFeatures, features: Array, workers: Workers
+) -> tuple[HazardModel, list[HistoryEffects]]:
+    """`features` must be out of sample, or the probabilities would be as overconfident as the learner."""
+    names = list(exposure.stays.cohort.events)
+    roles = [made_from.roles(names.index(event), event) for event in exposure.stays.process.events]
+    parents, effects = find_parents(exposure, lambda k: features[list(roles[k])], workers)
+    cuts = choose_cuts(exposure, parents)
+
+    def specify(k: int, maker: TermMaker) -> Specification:
+        terms = [term for feature, role in roles[k].items() for term in _terms_of(maker, feature, role)]
+        return Specification(terms, maker.of_duration(cuts))
+
+    return Fitter(exposure.as_modelled(), features, parents, cuts).fit(specify, workers), effects
+
+
+def _terms_of(maker: TermMaker, feature: int, role: str) -> list[Term]:
+    """A score's effect may differ once another event has happened. Two corrections hold only before or after that."""
+    applies = {"first": ~maker.is_after, "after": maker.is_after}.get(role, 1.0)
+    terms = [maker.of_feature(feature, role, applies)]
+    if role.endswith("score") and maker.parents:
+        terms.append(maker.of_feature(feature, f"{role}, after less before", maker.is_after - 0.5))
+    return terms

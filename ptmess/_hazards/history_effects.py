@@ -1,21 +1,23 @@
-"""How much each earlier event raises one event's hazard, and so which of them its model must know of."""
+"""How much each earlier event raises one event's hazard (formula 8), and so which of them its model must know of."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from ptmess._arrays import Array
+from ptmess._arrays import Array, dense_rank
 from ptmess._hazards.exposure import Exposure
-from ptmess._hazards.terms import Prior, bits_seen, plain_terms, single_bits
-from ptmess._inference.cox.likelihood import CoxData, fit_cox, robust_variance
-from ptmess._process.timeline import Timeline
+from ptmess._inference.cox.likelihood import CoxData, PartialLikelihood, robust_variance
+from ptmess._inference.newton import maximise
+from ptmess._learners.likelihood import newton_step
+from ptmess._process.stays import Stays
+from ptmess._workers import Workers
 
-# Wide enough to move no estimate that the data support, and still to keep the others finite.
+# A prior spread that moves no estimate that the data support, and still keeps the others finite.
 _VAGUE = 10.0
-# An earlier event is always used if its unknown stretches hold no more than this share of the cases.
-_AFFORDABLE_LOSS = 0.1
-# With an effect of this many standard errors, it is worth up to this share.
-_CLEAR_EFFECT, _LARGEST_LOSS = 3.0, 0.75
+# An earlier event whose unknown stretches hold over this share of the cases must earn its place by a clear effect.
+_AFFORDABLE_LOSS, _CLEAR_EFFECT = 0.1, 3.0
 
 
 @dataclass(frozen=True)
@@ -27,46 +29,63 @@ class HistoryEffects:
     n_event: Array
 
 
-def fit_history_effects(timeline: Timeline, exposure: Exposure, features: Array, prior: Prior) -> HistoryEffects:
-    """One Cox model on all follow-up. Where an earlier event is unknown, that has an indicator of its own."""
+def _fit_history_effects(exposure: Exposure, k: int, scores: Array) -> HistoryEffects:
+    """Formula 8: a Cox model on the `scores` (scores, rows) and an indicator of each earlier event.
+
+    Time in which an earlier event is unknown is a stratum with slopes of its own, and so says nothing of that event.
+    """
+    process, events = exposure.stays.process, np.arange(len(exposure.stays.process.events))
     # Two events on one day are a transition of their own: the data do not show their order.
-    _, exposure = exposure.split_at_day_end()
-    n_events = len(timeline.process.events)
-    log_ratio, std_error = np.full((2, n_events), np.nan)
-    seen, cases = bits_seen(exposure.state), exposure.take(np.flatnonzero(exposure.is_case))
-    n_after = np.array([np.count_nonzero(cases.state >> j & 1) for j in range(n_events)])
-    if not n_after.any():
-        return HistoryEffects(log_ratio, std_error, n_after)
+    cases = exposure.stays.take((exposure.stays.event == k) & (exposure.stays.stop > exposure.stays.start))
+    is_after, is_unknown = (process.holds(x[:, None], events) for x in (cases.state, cases.unknown))
+    log_ratio, std_error = np.full((2, len(events)), np.nan)
+    effects = HistoryEffects(log_ratio, std_error, is_after.sum(axis=0))
+    if not is_after.any():
+        return effects
 
-    terms = plain_terms(features, prior, seen, single_bits(seen), _VAGUE)
-    unknown = (exposure.unknown[:, None] & np.array(single_bits(bits_seen(exposure.unknown) & seen), np.int64)) > 0
-    data = CoxData(exposure.risk_sets, exposure.is_case, np.hstack([terms.columns(features, exposure), unknown]))
-    spread = np.append(terms.spread, np.full(unknown.shape[1], _VAGUE))
-    model = fit_cox(data, np.append(terms.mean, np.zeros(unknown.shape[1])), spread**-2.0, tolerance=1e-3)
-    variance = model.variance
-    if timeline.cluster is not None or np.ptp(exposure.weight) > 0:
-        unit = exposure.subject if timeline.cluster is None else timeline.cluster[exposure.subject]
-        variance = robust_variance(model, unit)
+    stays = exposure.at_risk_of(k)
+    day_end = np.where(stays.state > 0, exposure.grid.tick(stays.arrival), 0)
+    stays = replace(stays, start=np.clip(day_end, stays.start, stays.stop))
+    earlier = np.flatnonzero(process.holds(np.bitwise_or.reduce(stays.state, initial=0), events))
+    unknown, own = stays.unknown & np.bitwise_or.reduce(stays.state, initial=0), scores[:, stays.row].T
+    columns = [process.holds(stays.state[:, None], earlier), own]
+    if unknown.any():
+        columns.append(own * (unknown > 0)[:, None])
+    sets, _ = exposure.risk_sets(stays, k).by_stratum(dense_rank(unknown) if unknown.any() else None)
+    x = np.hstack(columns, dtype=float)
+    data, zeros = CoxData(sets, sets.status, x), np.zeros(x.shape[1])
+    evaluate = partial(PartialLikelihood, data)
+    fit = maximise(evaluate, evaluate(zeros), zeros, zeros + _VAGUE**-2, 1e-3, partial(newton_step, data))
+    is_robust = stays.cohort.cluster is not None or (stays.weight != 1).any()
+    variance = robust_variance(fit, stays.unit) if is_robust else fit.variance
 
-    for column, bit in enumerate(single_bits(seen), len(terms.feature)):
-        j = bit.bit_length() - 1
-        if n_after[j] and np.any((cases.state | cases.unknown) & bit == 0):
-            log_ratio[j], std_error[j] = model.beta[column], np.sqrt(variance[column, column])
-    return HistoryEffects(log_ratio, std_error, n_after)
+    is_estimable = (is_after.any(axis=0) & (~is_after & ~is_unknown).any(axis=0))[earlier]
+    log_ratio[earlier[is_estimable]] = fit.beta[: len(earlier)][is_estimable]
+    std_error[earlier[is_estimable]] = np.sqrt(np.diag(variance))[: len(earlier)][is_estimable]
+    return effects
 
 
-def choose_parents(timeline: Timeline, k: int, exposure: Exposure, effects: HistoryEffects) -> int:
-    """The bits of the events that event k's hazard depends on. Its model drops the time in which one is unknown.
+def find_parents(
+    exposure: Exposure, scores: Callable[[int], Array], workers: Workers
+) -> tuple[list[int], list[HistoryEffects]]:
+    """Per event, the set of the events that bear on it, and their effects given its `scores`."""
+    events = range(len(exposure.stays.process.events))
+    effects = workers.map(lambda k: _fit_history_effects(exposure, k, scores(k)), events, "History")
+    stays = exposure.as_modelled().stays
+    return [_choose_parents(stays, k, effects[k]) for k in events], effects
+
+
+def _choose_parents(stays: Stays, k: int, effects: HistoryEffects) -> int:
+    """A parent has a price: the coefficients of event k ignore the time in which it is unknown.
 
     The events that it rules out are always among them, as their incidence needs its hazard before they happen.
     """
-    process, seen = timeline.process, bits_seen(exposure.state)
+    process, seen = stays.process, int(np.bitwise_or.reduce(stays.state, initial=0))
     parents = seen & process.state_of(process.terminal.get(process.events[k], []))
-    unknown = exposure.unknown[exposure.is_case]
+    unknown = stays.unknown[stays.event == k]
     evidence = np.nan_to_num(np.abs(effects.log_ratio) / effects.std_error)
     for j in np.argsort(-evidence, kind="stable").tolist():
-        share = _LARGEST_LOSS if evidence[j] > _CLEAR_EFFECT else _AFFORDABLE_LOSS
-        allowed = max(share * len(unknown), int(np.count_nonzero(unknown & parents)))
-        if seen >> j & 1 and np.count_nonzero(unknown & (parents | 1 << j)) <= allowed:
-            parents |= 1 << j
+        n_lost = np.count_nonzero(unknown & (parents | process.bits[j])) - np.count_nonzero(unknown & parents)
+        if evidence[j] > _CLEAR_EFFECT or n_lost <= _AFFORDABLE_LOSS * len(unknown):
+            parents |= seen & process.bits[j]
     return parents

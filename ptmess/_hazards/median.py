@@ -14,19 +14,19 @@ _CELLS_PER_BLOCK = 2_000_000
 _JUST_BEFORE = 1 - 10 * TIE_TOLERANCE
 
 
-def median_times(hazards: Probabilities, features: Array, workers: Workers, landmark: Origin | None) -> Array:
+def median_times(hazards: Probabilities, features: Array, workers: Workers, origin: Origin | None) -> Array:
     """Shape (rows, events); NaN where the curve does not get there, or the event's risk has ended at the landmark."""
     n_rows = features.shape[1]
-    if not len(features) and landmark is None and n_rows > 1:
+    if not len(features) and origin is None and n_rows > 1:
         return np.repeat(median_times(hazards, features[:, :1], workers, None), n_rows, axis=0)
     times = turning_times(hazards)
     medians = []
     for rows in blocks(n_rows, _CELLS_PER_BLOCK // len(times) + 1):
-        start = None if landmark is None else landmark.take(rows)
+        start = None if origin is None else origin.take(rows)
         survival = hazards.predict(features[:, rows], "survival", times, workers, start)
         median = crossing(survival, times, 0.0 if start is None else start.time[:, None], hazards.jumps)
         if start is not None:
-            is_open = (start.state[:, None] & hazards.whole("A landmark").process.closed_by) == 0
+            is_open = hazards.whole("A landmark").process.is_open(start.state[:, None], np.arange(median.shape[1]))
             median[~is_open] = np.nan
         medians.append(median)
     return np.vstack(medians)

@@ -1,4 +1,4 @@
-"""From any learner's scores to rough log hazard ratios."""
+"""From any learner's scores to rough log hazard ratios: the features z and z^2 - 1, times their slope b."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,6 @@ import numpy as np
 
 from ptmess._arrays import Array, divide, dot
 from ptmess._process.outcomes import Events, Outcomes
-
-# A log hazard ratio counts in full from this z statistic of its out-of-sample trend, and not at all below the second.
-_TRUSTED, _USELESS = 0.0, -1.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Scaling:
         """Shape (events, rows), as are the scores."""
         return (self._standardised(scores) * self.slope).T
 
-    def bend(self, scores: Array) -> Array:
+    def square(self, scores: Array) -> Array:
         """A quadratic term, for a score that is not on the scale of a log hazard ratio."""
         return ((self._standardised(scores) ** 2 - 1) * self.slope).T
 
@@ -48,8 +45,9 @@ def _of_event(outcomes: Outcomes, score: Array, is_log_ratio: bool) -> tuple[flo
     observed, expected = weight * sets.status, weight * sets.over_follow_up(sets.hazard)
     evidence, information = dot(z, observed - expected), dot(z**2, observed + expected) / 2
     if is_log_ratio:
-        # Its learner has shrunk it already. It keeps its scale, unless it does worse out of sample than no score.
-        slope = spread * np.clip(1 + (evidence / np.sqrt(information + 1e-12) - _TRUSTED) / (_TRUSTED - _USELESS), 0, 1)
+        # Its learner has shrunk it already. It keeps its scale, unless it does worse out of sample than no score:
+        # then it fades, and is gone at one standard error.
+        slope = spread * np.clip(1 + evidence / np.sqrt(information + 1e-12), 0, 1)
     else:
         # The positive-part James-Stein estimate of the log hazard ratio per standard deviation.
         slope = np.sqrt(max(max(evidence, 0) ** 2 - information, 0)) / (information + 1e-12)

@@ -1,124 +1,126 @@
-"""The columns of one event's Cox model, made from the features and the history, with their priors."""
+"""The terms of one event's log hazard ratio (formula 2), each with its prior (formula 4)."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._hazards.exposure import Exposure
+from ptmess._process.process import Process
 
-# A stay is in one of two classes: no event that bears on this hazard has happened yet, or one has.
-FIRST, AFTER = 0, 1
-# Priors of log hazard ratios for the history, as (spread, spread between periods). Ratios of 20 are common.
-_ANY_EARLIER_EVENT = (1.0, 0.5)
-_EACH_EARLIER_EVENT = (1.2, 0.3)
-# The two classes get their own coefficients once each has this many cases.
-_FEWEST_CASES = 5
-# How the classes differ is far less certain than either's coefficient, so it is held nearly constant in time.
-_CONTRAST_BETWEEN_PERIODS = 0.05
+
+class Prior(NamedTuple):
+    """A coefficient is normal with this `mean` and `sd`, and departs from that by `between_periods` in each period."""
+
+    mean: float
+    sd: float
+    between_periods: float = 0.0
+
+
+PRIORS = {
+    # An event's hazard follows its own score, though less so late in follow-up, or once another event has come first.
+    "own score": Prior(1, 0.2, 0.3),
+    "own score, after less before": Prior(0, 0.4, 0.05),
+    # Other events' scores add little overall. But they tell apart the ways to an event: death by relapse, or by age.
+    "other score": Prior(0, 0.2, 0.05),
+    "other score, after less before": Prior(0, 0.3, 0.05),
+    # The built-in scores need no square. A regressor's may.
+    "square": Prior(0, 0.1, 0.03),
+    # This correction must be free to turn from one sign to the other, as hazards cross.
+    "late": Prior(0, 0.3, 1),
+    # These are log hazard ratios already, and have shown their worth out of sample.
+    "first": Prior(1, 0.3, 0.2),
+    "after": Prior(1, 0.3, 0.2),
+    # Hazard ratios of 20 after another event are common.
+    "any earlier event": Prior(0, 1, 0.5),
+    "each earlier event": Prior(0, 1.2, 0.3),
+    # That day has half the time at risk between two visits, and all the events that are fatal at once.
+    "day of arrival": Prior(0, 1.5),
+    "step in duration": Prior(0, 0.4),
+    # A log hazard ratio that is taken as it is, and one whose calibration slope the data decide.
+    "offset": Prior(1, 0),
+    "slope": Prior(1, 2),
+}
 
 
 @dataclass(frozen=True)
-class Prior:
-    """Per feature: its coefficient's prior mean and spread, and its spread between periods and between classes.
+class Effect:
+    """In period p, state s and phase q, the log hazard ratio  slopes[p, s] @ features + shift[p, s, q].
 
-    `applies` is (classes, features). A feature that applies to neither class is left out.
+    An axis of length 1 stands for all periods or phases.
     """
 
-    mean: Array
-    spread: Array
-    between_periods: Array
-    between_classes: Array
-    applies: Array
+    slopes: Array
+    shift: Array
 
-    @classmethod
-    def vague(cls, n_features: int, spread: float) -> "Prior":
-        """For a plain Cox model per transition class, with coefficients that are constant in time."""
-        zeros, spreads = np.zeros(n_features), np.full(n_features, spread)
-        return cls(zeros, spreads, zeros, spreads, np.ones((2, n_features), bool))
+    def log_ratio(self, features: Array, period: int, row: Array, state: Array, phase: Array) -> Array:
+        """Per stay. `features` is (features, rows), and `state` is a position among the states."""
+        slopes, shift = (x[min(period, len(x) - 1)] for x in (self.slopes, self.shift))
+        total = shift[state, phase] if shift.shape[1] > 1 else shift[:, 0][state]
+        for feature in np.flatnonzero(slopes.any(axis=0)):
+            total += slopes[:, feature][state] * features[feature][row]
+        return total
+
+
+class Term(NamedTuple):
+    """A column of the model: its effect at a coefficient of 1."""
+
+    effect: Effect
+    prior: Prior
+
+
+def total_effect(terms: list[Term], coefficients: Array) -> Effect:
+    """Formula 2: the sum of the terms, at coefficients of shape (periods, terms)."""
+    weighted = list(zip(coefficients.T[:, :, None, None], terms, strict=True))
+    slopes = np.sum([theta * term.effect.slopes for theta, term in weighted], axis=0)
+    return Effect(slopes, np.sum(np.broadcast_arrays(*(theta * term.effect.shift for theta, term in weighted)), axis=0))
 
 
 @dataclass(frozen=True)
-class Terms:
-    """Column c is feature[c] times factor[class, c]. Then comes a column per `history` mask: has any of it happened?
+class TermMaker:
+    """Makes the terms of one event. `parents` is the set of the earlier events that bear on it."""
 
-    `parents` has the bits of the events that bear on this hazard. The priors have a value per column.
-    """
-
-    feature: Array
-    factor: Array
-    history: Array
+    process: Process
     parents: int
-    mean: Array
-    spread: Array
-    between_periods: Array
+    n_features: int
 
-    def class_of(self, state: Array) -> Array:
-        return np.where(state & self.parents, AFTER, FIRST)
+    @property
+    def history(self) -> Array:
+        """Per state, the set of the parents that it holds."""
+        return np.array(self.process.states) & self.parents
 
-    def indicators(self, state: Array) -> Array:
-        return (state[:, None] & self.history) > 0
+    @property
+    def is_after(self) -> Array:
+        return self.history > 0
 
-    def columns(self, features: Array, exposure: Exposure) -> Array:
-        """Shape (stays, columns), from features of shape (features, subjects)."""
-        x = np.empty((len(exposure), len(self.mean)))
-        stay_class = self.class_of(exposure.state)
-        for column, (feature, factor) in enumerate(zip(self.feature, self.factor.T, strict=True)):
-            values = features[feature][exposure.subject]
-            x[:, column] = values if (factor == 1).all() else values * factor[stay_class]
-        x[:, len(self.feature) :] = self.indicators(exposure.state)
-        return x
+    def of_feature(self, feature: int, prior: str, by_state: Array | float = 1.0) -> Term:
+        slopes = np.zeros((1, len(self.process.states), self.n_features))
+        slopes[0, :, feature] = by_state
+        return self.of_slopes(slopes, prior)
 
-    def per_feature(self, coefficients: Array, n_features: int) -> Array:
-        """Each class's coefficients of the features, (classes, features)."""
-        of_features = coefficients[: len(self.feature)]
-        return np.array([np.bincount(self.feature, of_features * factor, n_features) for factor in self.factor])
+    def of_slopes(self, slopes: Array, prior: str) -> Term:
+        return Term(Effect(slopes, np.zeros((1, len(self.process.states), 1))), PRIORS[prior])
 
-    def per_state(self, coefficients: Array, states: Array) -> Array:
-        """Each state's log hazard ratio."""
-        return self.indicators(states) @ coefficients[len(self.feature) :]
+    def of_shift(self, shift: Array, prior: str) -> Term:
+        """`shift` is (states, phases)."""
+        return Term(Effect(np.zeros((1, len(shift), self.n_features)), shift[None].astype(float)), PRIORS[prior])
 
+    def of_history(self) -> list[Term]:
+        """An indicator of any of the parents, and one of each."""
+        each = [self.history & bit > 0 for bit in self.process.bits if self.parents & bit]
+        if not each:
+            return []
+        any_earlier = self.of_shift(self.is_after[:, None], "any earlier event")
+        return [any_earlier, *(self.of_shift(x[:, None], "each earlier event") for x in each)]
 
-def plain_terms(features: Array, prior: Prior, parents: int, history: list[int], spread: float) -> Terms:
-    """Each feature once, and the indicators of `history`, all with the same prior `spread`."""
-    used = np.flatnonzero(prior.applies.any(axis=0) & features.any(axis=1))
-    return Terms(
-        used,
-        prior.applies[:, used].astype(float),
-        np.array(history, np.int64),
-        parents,
-        np.concatenate([prior.mean[used], np.zeros(len(history))]),
-        np.concatenate([prior.spread[used], np.full(len(history), spread)]),
-        np.concatenate([prior.between_periods[used], np.zeros(len(history))]),
-    )
+    def of_day(self, cuts: Array) -> list[Term]:
+        """An indicator of the first phase, if that is the day of arrival."""
+        if not (self.parents and 0 in cuts):
+            return []
+        return [self.of_shift(np.outer(self.is_after, np.arange(len(cuts) + 1) == 0), "day of arrival")]
 
-
-def full_terms(features: Array, prior: Prior, parents: int, exposure: Exposure) -> Terms:
-    """The features, how their coefficients differ between the classes, and the history."""
-    plain = plain_terms(features, prior, parents, [], 0)
-    n_after = np.count_nonzero(exposure.is_case & (exposure.state & parents > 0))
-    has_both = min(n_after, np.count_nonzero(exposure.is_case) - n_after) >= _FEWEST_CASES
-    differs = plain.feature[has_both & (prior.between_classes[plain.feature] > 0)]
-    each = single_bits(parents)
-    history = [parents, *each] if len(each) > 1 else each
-    history_priors = np.array([_ANY_EARLIER_EVENT, *[_EACH_EARLIER_EVENT] * len(each)])
-    if len(each) == 1:
-        history_priors = np.hypot(*history_priors)[None]
-    history_priors = history_priors[: len(history)]
-    return Terms(
-        np.concatenate([plain.feature, differs]),
-        np.hstack([plain.factor, np.tile([[-0.5], [0.5]], len(differs))]),
-        np.array(history, np.int64),
-        parents,
-        np.concatenate([plain.mean, np.zeros(len(differs) + len(history))]),
-        np.concatenate([plain.spread, prior.between_classes[differs], history_priors[:, 0]]),
-        np.concatenate([plain.between_periods, np.full(len(differs), _CONTRAST_BETWEEN_PERIODS), history_priors[:, 1]]),
-    )
-
-
-def single_bits(bits: int) -> list[int]:
-    return [1 << k for k in range(bits.bit_length()) if bits >> k & 1]
-
-
-def bits_seen(states: Array) -> int:
-    return int(np.bitwise_or.reduce(states, initial=0))
+    def of_duration(self, cuts: Array) -> list[Term]:
+        """A step at each later cut. They are centred, so that the history's terms keep the average effect."""
+        steps = np.arange(len(cuts) + 1) > np.flatnonzero(cuts > 0)[:, None]
+        centred = steps - steps.mean(axis=1, keepdims=True)
+        return [self.of_shift(np.outer(self.is_after, step), "step in duration") for step in centred if self.parents]

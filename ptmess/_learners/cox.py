@@ -1,26 +1,26 @@
-"""The learner of method="cox": a plain linear Cox model per event."""
+"""The learner of method="cox": R's Cox model for each event."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from ptmess._arrays import Array, divide
-from ptmess._inference.cox.likelihood import CoxData, fit_cox
+from ptmess._arrays import Array, take
+from ptmess._data.design.covariates import Covariates
+from ptmess._inference.cox.likelihood import fit_cox
+from ptmess._inference.cox.regression import ALIASED, make_problem, regress
 from ptmess._learners.one_hot import OneHot, learn_one_hot
 from ptmess._learners.protocol import Learned
 from ptmess._learners.sampling import Sampling
 from ptmess._learners.training import Training
+from ptmess._process.cohort import Cohort
 from ptmess._process.outcomes import Outcomes
 from ptmess._stored import Stored, is_array, require
 from ptmess._workers import Workers, one_blas_thread
 
-# On standardised columns. The first only makes collinear ones, such as all of a factor's levels, solvable.
-# The second keeps coefficients finite where there are too few cases to estimate them.
-_SLIGHT_RIDGE, _RIDGE = 1e-3, 0.1
+# On standardised columns. It keeps the coefficients finite where the data alone cannot.
+_RIDGE = 0.1
+# A transition with fewer cases per column takes the coefficients of its event.
 _CASES_PER_COLUMN = 2
-# As the default of R's coxph.control, relative to a log-likelihood of a thousand.
-_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,17 @@ class Cox:
     def shares(self) -> dict[str, Array]:
         return {}
 
+    @property
+    def all_fits(self) -> Array:
+        assert self.without is not None
+        return np.concatenate([self.coefficients[None], self.without])
+
     def predict(self, inputs: Array, workers: Workers, held_out: Sampling | None = None) -> Array:
         centred = inputs - self.centre[:, None]
         if held_out is None:
             return np.einsum("km,mi->ki", self.coefficients, centred)
-        assert self.without is not None
         scores = np.empty((len(self.coefficients), centred.shape[1]))
-        for fold, coefficients in enumerate(self.without):
+        for fold, coefficients in enumerate(self.all_fits[1:]):
             inside = held_out.fold == fold
             scores[:, inside] = np.einsum("km,mi->ki", coefficients, centred[:, inside])
         return scores
@@ -67,52 +71,66 @@ class Cox:
         return cls(encoder, centre, coefficients)
 
 
-class Standardised(NamedTuple):
-    """The training rows `x` (rows, columns), less the columns' `centre` and over their `spread`."""
+class CoxRows:
+    """The training rows of Cox models. `covariates` has R's columns, then any offset, then any stratum.
 
-    x: Array
-    centre: Array
-    spread: Array
+    With `fold`, each model is also fitted without each fold.
+    """
 
+    def __init__(self, covariates: Covariates, cohort: Cohort, fold: Array | None, *, efron: bool = True) -> None:
+        self.covariates, self.cohort, self.efron = covariates, cohort, efron
+        values, self.stratum = covariates.values.copy(), None
+        if covariates.n_levels.any():
+            # Those without a stratum make one of their own. A constant covariate gets no column.
+            self.stratum, values[-1] = np.nan_to_num(values[-1], nan=-1).astype(np.intp) + 1, 0
+        is_known = ~np.isnan(values)
+        means = np.nansum(values, axis=1) / np.maximum(is_known.sum(axis=1), 1)
+        self.encoder = replace(learn_one_hot(Covariates(values, covariates.n_levels)), medians=means)
+        self.x = self.encoder.apply(covariates)
+        self._fixed = np.zeros(len(self.x))
+        if cohort.offset is not None:
+            offset = len(values) - 1 - (self.stratum is not None)
+            self._fixed[self.encoder.starts[offset] : self.encoder.stops[offset]][:1] = 1
+        self._kept = [np.ones(len(cohort), bool), *([] if fold is None else (fold != k for k in range(fold.max() + 1)))]
 
-def standardise(encoder: OneHot, training: Training) -> Standardised:
-    columns, weight = encoder.apply(training.covariates), training.cohort.weight
-    centre = np.average(columns, axis=1, weights=weight)
-    centred = columns.T - centre
-    spread = np.sqrt(np.average(centred**2, axis=0, weights=weight))
-    return Standardised(np.ascontiguousarray(divide(centred, spread)), centre, spread)
+    @property
+    def enough_cases(self) -> int:
+        return _CASES_PER_COLUMN * len(self.x)
+
+    def estimates(self, outcomes: Outcomes, row: Array) -> Array:
+        """Shape (fits, columns): from all outcomes, and without each fold. `row` has each outcome's row."""
+        kept = (np.flatnonzero(outcomes.known & is_kept[row]) for is_kept in self._kept)
+        return np.array([self._estimate(outcomes.take(own), row[own]) for own in kept])
+
+    def _estimate(self, outcomes: Outcomes, row: Array) -> Array:
+        """R's estimate, with 0 for an aliased column; or a ridge estimate, if there is no finite one."""
+        beta, free, x = self._fixed.copy(), np.flatnonzero(self._fixed == 0), self.x[:, row]
+        if not (outcomes.status.any() and len(free)):
+            return beta
+        offset = self._fixed @ x if self._fixed.any() else None
+        problem = make_problem(outcomes, x[free], take(self.stratum, row), offset, efron=self.efron, fine_gray=False)
+        if np.count_nonzero(outcomes.status) > len(free):
+            model = regress(problem)
+            if np.isin(model.flaws, ["", ALIASED]).all():
+                beta[free[model.fitted]] = model.beta
+                return beta
+        precision = _RIDGE * self.x[free].var(axis=1)
+        beta[free] = fit_cox(problem.data, np.zeros(len(free)), precision + (precision == 0), 1e-6).beta
+        return beta
+
+    def fit(self, workers: Workers) -> Cox:
+        every = np.arange(len(self.cohort))
+        with one_blas_thread():
+            fits = workers.map(lambda x: self.estimates(x, every), list(self.cohort.events.values()), "Cox models")
+        first, *without = np.stack(fits, axis=1)
+        centre = np.average(self.x, axis=1, weights=self.cohort.weight)
+        return Cox(self.encoder, centre, first, np.reshape(without, (-1, *first.shape)))
 
 
 def fit_linear_cox(training: Training) -> Learned:
-    encoder = learn_one_hot(training.covariates)
-    x, centre, spread = standardise(encoder, training)
-
-    def fit_one(task: tuple[Outcomes, Array]) -> Array:
-        outcomes, is_kept = task
-        return divide(estimate(CoxData(outcomes.risk_sets, outcomes.status, x), is_kept), spread)
-
-    tasks = [(outcomes, is_kept) for is_kept in kept_rows(training) for outcomes in training.outcomes]
-    with one_blas_thread():
-        fits = np.reshape(training.workers.map(fit_one, tasks, "Cox models"), (-1, len(training.outcomes), len(centre)))
-    return Learned(Cox(encoder, centre, fits[0], fits[1:]), None)
+    fold = training.sampling.fold if training.needs_held_out else None
+    return Learned(CoxRows(training.covariates, training.cohort, fold).fit(training.workers), None)
 
 
-def kept_rows(training: Training) -> list[Array]:
-    """Marks of all rows; then, if the training rows are to be scored, of those outside each fold."""
-    fold = training.sampling.fold
-    folds = range(training.sampling.n_folds * training.needs_held_out)
-    return [np.ones(len(fold), bool), *(fold != k for k in folds)]
-
-
-def has_enough_cases(data: CoxData) -> bool:
-    return len(data.cases) >= _CASES_PER_COLUMN * data.x.shape[1]
-
-
-def estimate(data: CoxData, is_kept: Array) -> Array:
-    """The coefficients from the marked rows, with Efron's ties. The ridge is that of all rows, so folds mimic them."""
-    n_columns = data.x.shape[1]
-    ridge = _SLIGHT_RIDGE if has_enough_cases(data) else _RIDGE
-    kept = replace(data, sets=replace(data.sets, weight=data.sets.weight * is_kept))
-    if not len(kept.cases):
-        return np.zeros(n_columns)
-    return fit_cox(kept, np.zeros(n_columns), np.full(n_columns, ridge), _TOLERANCE).beta
+def cox_notes(cohort: Cohort) -> list[str]:
+    return ["The C of cox ranks by its linear predictor, which leaves out the strata."] * (cohort.stratum is not None)

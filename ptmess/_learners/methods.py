@@ -8,7 +8,7 @@ from typing import Any
 from ptmess._errors import listing
 from ptmess._learners import comparators
 from ptmess._learners.comparators import Comparator
-from ptmess._learners.cox import fit_linear_cox
+from ptmess._learners.cox import cox_notes, fit_linear_cox
 from ptmess._learners.hybrid import fit_hybrid
 from ptmess._learners.protocol import Learned
 from ptmess._learners.training import Training
@@ -19,6 +19,7 @@ from ptmess._process.cohort import Cohort
 class Method:
     """fit() takes the methods that can `learn`. compare() also takes those with a `comparator`.
 
+    A method that `takes_model_matrix` gets the formula as R reads it, with splines, strata and offsets.
     `encoding` is the default. In compare(), `check` refuses a cohort before any work, and `notes` go under the table.
     """
 
@@ -29,6 +30,7 @@ class Method:
     uses_encoding: bool = True
     gives_log_ratios: bool = False
     shrinks: bool = True
+    takes_model_matrix: bool = False
     check: Callable[[Cohort], None] = lambda cohort: None
     notes: Callable[[Cohort], list[str]] = lambda cohort: []
 
@@ -45,7 +47,9 @@ METHODS = {
     "forest": Method(partial(fit_hybrid, priors={"joint_forest": 1.0}), gives_log_ratios=True),
     "paper": Method(_regression, encoding="paper"),
     "paper-independent": Method(partial(_regression, joint=False), encoding="paper"),
-    "cox": Method(fit_linear_cox, uses_n_trees=False, shrinks=False, uses_encoding=False, gives_log_ratios=True),
+    "cox": Method(
+        fit_linear_cox, uses_n_trees=False, shrinks=False, uses_encoding=False, takes_model_matrix=True, notes=cox_notes
+    ),
     "rsf": Method(comparator=comparators.rsf, check=comparators.check_rsf),
     "ipcw": Method(comparator=comparators.ipcw, notes=comparators.ipcw_notes),
 }

@@ -1,1 +1,1 @@
-"""What happened to whom and when: the cohort, its states, its episodes and their risk sets."""
+"""What happened to whom and when: the cohort, its states, its stays in them and their risk sets."""

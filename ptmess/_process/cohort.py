@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ptmess._arrays import Array, dense_rank, take
-from ptmess._process.outcomes import Events, Outcomes
+from ptmess._process.outcomes import EXACT, Events, Outcomes, Rounding
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,10 @@ class FollowUp:
     time: Array
     status: Array
     entry: Array | None = None
+    rounding: Rounding = EXACT
 
     def take(self, rows: Array) -> "FollowUp":
-        return FollowUp(self.time[rows], self.status[rows], take(self.entry, rows))
+        return FollowUp(self.time[rows], self.status[rows], take(self.entry, rows), self.rounding)
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,24 @@ class Cohort:
         return {name: self._outcomes(x) for name, x in self.follow_up.items()}
 
     def _outcomes(self, follow_up: FollowUp) -> Outcomes:
-        outcomes = Outcomes(follow_up.time, follow_up.status, follow_up.entry, self.weight, self.cluster, self.subject)
+        design = self.weight, self.cluster, self.subject
+        outcomes = Outcomes(follow_up.time, follow_up.status, follow_up.entry, *design, follow_up.rounding)
         # As in R, a subject's rows need a robust variance only under weights, or if it can have several events.
         if self.subject is not None and self.cluster is None and (self.weight is not None or outcomes.recurs):
             return replace(outcomes, cluster=dense_rank(self.subject))
         return outcomes
 
-    @property
+    @cached_property
+    def mass(self) -> Array:
+        """The weight, or 1."""
+        return np.ones(len(self)) if self.weight is None else self.weight
+
+    @cached_property
     def unit(self) -> Array:
-        """Each subject's independent unit: its cluster, or itself."""
-        return np.arange(len(self)) if self.cluster is None else self.cluster
+        """Each row's independent unit: its cluster, or else its subject. Folds, bags and influences go by it."""
+        if self.cluster is not None:
+            return self.cluster
+        return np.arange(len(self)) if self.subject is None else self.subject
 
     @property
     def has_delayed_entry(self) -> bool:
@@ -64,6 +73,6 @@ class Cohort:
 
     def take(self, rows: Array) -> "Cohort":
         follow_up = {name: x.take(rows) for name, x in self.follow_up.items()}
-        cluster = None if self.cluster is None else dense_rank(self.cluster[rows])
+        cluster, subject = (None if x is None else dense_rank(x[rows]) for x in (self.cluster, self.subject))
         weight, stratum, offset = (take(values, rows) for values in (self.weight, self.stratum, self.offset))
-        return Cohort(follow_up, weight, cluster, stratum, take(self.subject, rows), self.stratum_labels, offset)
+        return Cohort(follow_up, weight, cluster, stratum, subject, self.stratum_labels, offset)

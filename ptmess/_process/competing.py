@@ -12,8 +12,6 @@ from ptmess._process.process import Process
 from ptmess._process.time_scales import is_later, rounding_margin
 from ptmess._process.window import find_window
 
-# An event recorded after its rival is a late entry in the records, if it is no more than this share of its cases.
-_LATE_ENTRIES = 0.1
 # A composite must share its day with the part this often, or chance alone could have put it first every time.
 _FEWEST_SHARED_DAYS = 5
 
@@ -32,17 +30,15 @@ class FirstCause:
 
 
 def first_cause(event: str, events: Events, process: Process) -> FirstCause:
-    """A rival competes at its own time, if that is within the window after the last check for the event."""
+    """The first event wins. A rival competes at its own time, if that is within the window after the last check."""
     own, rivals = events[event], [events[name] for name in process.rivals(event)]
     if not rivals:
         return FirstCause(own.time, own.status, np.zeros(len(own.time), bool), np.inf)
     rival = _first_of(rivals)
     has_rival = rival.status > 0
     happened = own.status == 1
-    is_late = happened & has_rival & is_later(own.time, rival.time)
-    if is_late.any():
-        is_late &= own.time > rival.time + rounding_margin(rival, own)
-        happened = happened & ~(is_late & (is_late.sum() > max(_LATE_ENTRIES * happened.sum(), 1)))
+    for other in rivals:
+        happened &= ~((other.status == 1) & (own.time > other.time + rounding_margin(other, own)))
     window = find_window(own, rival)
     # Past the last check on anyone, nothing shows how often the event happens.
     reach = own.time + window if np.isinf(window) else np.minimum(own.time + window, np.nanmax(own.time))
@@ -75,18 +71,21 @@ def with_rivals(event: str, events: Events, process: Process) -> Outcomes:
     usable = own.known if own.entry is None else own.known & is_later(first.time, own.entry)
     weight = own.weight
     if (stand_in := stand_in_weights(own, first, usable)) is not None:
-        weight, usable = stand_in, usable & ~first.is_unclear
+        weight, usable = own.mass * stand_in, usable & ~first.is_unclear
     entry = None if own.entry is None else np.where(usable, own.entry, np.nan)
     time = np.where(usable, first.time, np.nan)
     return replace(own, time=time, status=first.cause * usable, entry=entry, weight=weight)
 
 
 def stand_in_weights(own: Outcomes, first: FirstCause, usable: Array) -> Array | None:
-    """An unclear subject may have been censored or ruled out, so the others without the event stand in for it."""
+    """An unclear subject may have been censored or ruled out, so the others without the event stand in for it.
+
+    This gives the factors of their weights.
+    """
     unclear, stand_ins = usable & first.is_unclear, usable & (first.cause != 1) & ~first.is_unclear
     if not (unclear.any() and stand_ins.any()):
         return None
-    return own.mass * (1 + stand_ins * own.mass[unclear].sum() / own.mass[stand_ins].sum())
+    return 1 + stand_ins * own.mass[unclear].sum() / own.mass[stand_ins].sum()
 
 
 def with_overlaps(process: Process, events: Events) -> Process:

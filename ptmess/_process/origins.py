@@ -1,4 +1,4 @@
-"""Where subjects stand at a landmark, from what was known by then."""
+"""Where a prediction starts: the state at a landmark, from what was known by then."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._process.cohort import FollowUp
-from ptmess._process.process import Process
+from ptmess._process.process import EVENT_FREE, Process
 from ptmess._process.time_scales import is_later
 
 UNKNOWN = -1
@@ -15,14 +15,19 @@ UNKNOWN = -1
 
 @dataclass(frozen=True)
 class Origin:
-    """Per subject: the landmark `time`, the `state` then (or UNKNOWN), and the time of the last event (or 0)."""
+    """Per subject: the `time`, the `state` then (or UNKNOWN), and the time of `arrival` in that state (or 0)."""
 
     time: Array
     state: Array
-    since: Array
+    arrival: Array
+
+    @classmethod
+    def at_start(cls, n_subjects: int) -> "Origin":
+        """Event-free, before time 0."""
+        return cls(np.full(n_subjects, -np.inf), np.full(n_subjects, EVENT_FREE), np.zeros(n_subjects))
 
     def take(self, rows: Array | slice) -> "Origin":
-        return Origin(self.time[rows], self.state[rows], self.since[rows])
+        return Origin(self.time[rows], self.state[rows], self.arrival[rows])
 
 
 def state_at(time: Array, follow_up: Mapping[str, FollowUp], process: Process, windows: Array) -> Origin:
@@ -33,7 +38,7 @@ def state_at(time: Array, follow_up: Mapping[str, FollowUp], process: Process, w
     times = np.array([follow_up[event].time for event in process.events])
     happened = np.array([follow_up[event].status == 1 for event in process.events]) & ~is_later(times, time)
     happened_at = np.where(happened, times, np.inf)
-    state = np.bitwise_or.reduce(np.array(process.brings)[:, None] * happened)
+    state = process.reached(happened)
     is_known = ~np.isnan(time)
     for k, event in enumerate(process.events):
         rivals = [process.events.index(rival) for rival in process.rivals(event)]
@@ -41,7 +46,7 @@ def state_at(time: Array, follow_up: Mapping[str, FollowUp], process: Process, w
         is_followed = ~is_later(time, times[k]) | (
             np.isfinite(ruled_out_at) & ~is_later(ruled_out_at, times[k] + windows[k])
         )
-        is_known &= (state >> k & 1 == 1) | (is_followed & ~np.isnan(times[k]))
+        is_known &= process.holds(state, k) | (is_followed & ~np.isnan(times[k]))
     is_known &= np.isin(state, process.states)
-    since = np.where(happened, times, 0).max(axis=0)
-    return Origin(time, np.where(is_known, state, UNKNOWN), since)
+    arrival = np.where(happened, times, 0).max(axis=0)
+    return Origin(time, np.where(is_known, state, UNKNOWN), arrival)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,9 +10,19 @@ from ptmess._arrays import Array, dense_rank, take
 from ptmess._process.risk_sets import RiskSets, merge_ties
 
 
+class Rounding(NamedTuple):
+    """How far a column's times may lie from another's on the same day: a fixed amount, and a share of the time."""
+
+    absolute: float = 0.0
+    relative: float = 0.0
+
+
+EXACT = Rounding()
+
+
 @dataclass(frozen=True)
 class Outcomes:
-    """One value per subject, or per episode, in each array: a view of a `Cohort` or its `Episodes`.
+    """One value per subject, or per stay, in each array: a view of a `Cohort` or its `Stays`.
 
     `time` is NaN where the outcome is missing. `status` is 0 for censored or missing, 1 for the event, and 2 or
     more for a competing event. `weight` has mean 1, and `cluster` counts from 0. `subject` is given where several
@@ -24,6 +35,7 @@ class Outcomes:
     weight: Array | None = None
     cluster: Array | None = None
     subject: Array | None = None
+    rounding: Rounding = EXACT
 
     @cached_property
     def known(self) -> Array:
@@ -75,7 +87,8 @@ class Outcomes:
     def take(self, rows: Array) -> "Outcomes":
         entry, weight, cluster = (take(x, rows) for x in (self.entry, self.weight, self.cluster))
         cluster = None if cluster is None else dense_rank(cluster)
-        return Outcomes(self.time[rows], self.status[rows], entry, weight, cluster, take(self.subject, rows))
+        subject = take(self.subject, rows)
+        return Outcomes(self.time[rows], self.status[rows], entry, weight, cluster, subject, self.rounding)
 
     def with_ties_merged(self) -> "Outcomes":
         sets = self.risk_sets

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
+from ptmess._arrays import Array
 from ptmess._errors import PtmessError
 
-EVENT_FREE = 0
+EVENT_FREE, NO_EVENT = 0, -1
 # Six events that rule nothing out. The states double with each further one, and the time of a prediction with them.
 MAX_STATES = 64
 
@@ -21,7 +24,7 @@ class Transition(NamedTuple):
 
 @dataclass(frozen=True)
 class Process:
-    """A state is a whole number whose bit k says whether events[k] has happened.
+    """A state is the set of events that have happened. A set is a whole number whose bit k stands for events[k].
 
     A pair (j, k) in `rules_out` says that the event k cannot follow the event j; in `coincide`, that it can still
     happen on the same day; and in `implies`, that k is a composite with j as a part.
@@ -36,6 +39,10 @@ class Process:
     def from_terminal(cls, events: Iterable[str], terminal: Mapping[str, Iterable[str]]) -> "Process":
         return cls(tuple(events), frozenset((j, k) for j, ruled_out in terminal.items() for k in ruled_out))
 
+    @classmethod
+    def competing(cls, events: tuple[str, ...]) -> "Process":
+        return cls(events, frozenset((j, k) for j in events for k in events if j != k))
+
     @property
     def terminal(self) -> dict[str, list[str]]:
         """Each terminal event, with the events that it rules out."""
@@ -46,6 +53,17 @@ class Process:
         """The events that rule this one out."""
         return [other for other in self.events if (other, event) in self.rules_out]
 
+    def leader(self, event: str) -> str:
+        """The first event of the model that predicts this one. Past the limit on states, each has its own with its
+        rivals, but events that all rule each other out, and never coincide, share one.
+        """
+        causes = {event, *self.rivals(event)}
+        if self.is_within_limit:
+            return self.events[0]
+        if any(set(pair) <= causes for pair in self.coincide | self.implies):
+            return event
+        return next(other for other in self.events if other in causes and {other, *self.rivals(other)} == causes)
+
     def only(self, events: Iterable[str]) -> "Process":
         kept = tuple(events)
         relations = (self.rules_out, self.implies, self.coincide)
@@ -54,11 +72,40 @@ class Process:
     def state_of(self, events: Iterable[str]) -> int:
         return sum(1 << self.events.index(event) for event in set(events))
 
+    def positions(self, pairs: frozenset[tuple[str, str]]) -> list[tuple[int, int]]:
+        return sorted((self.events.index(j), self.events.index(k)) for j, k in pairs)
+
+    def holds(self, sets: Array, k: int | Array) -> Array:
+        """Whether each set of events holds event k."""
+        return sets >> k & 1 == 1
+
+    def is_open(self, states: Array, k: int | Array) -> Array:
+        """Whether event k can still happen in each state."""
+        return states & np.array(self.closed_by)[k] == 0
+
+    def open_events(self, states: Array) -> Array:
+        """Per state, the set of events that can come next."""
+        return np.sum([bit * self.is_open(states, k) for k, bit in enumerate(self.bits)], axis=0)
+
+    def reached(self, happened: Array) -> Array:
+        """The states that marks of shape (events, subjects) make."""
+        return np.bitwise_or.reduce(np.array(self.brings)[:, None] * happened)
+
+    def index(self, states: Array) -> Array:
+        """Each state's position in `states`."""
+        order = np.argsort(self.states)
+        return order[np.searchsorted(self.states, states, sorter=order).clip(max=len(order) - 1)]
+
     def happened(self, state: int) -> list[str]:
         return [event for k, event in enumerate(self.events) if state >> k & 1]
 
     def name(self, state: int) -> str:
         return " + ".join(self.happened(state)) or "event-free"
+
+    @cached_property
+    def bits(self) -> tuple[int, ...]:
+        """Per event, the set that holds it alone."""
+        return tuple(1 << k for k in range(len(self.events)))
 
     @cached_property
     def closed_by(self) -> tuple[int, ...]:

@@ -1,12 +1,14 @@
 """How finely each event's times were recorded, and whether all are in one unit."""
 
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
-from ptmess._process.outcomes import Events, Outcomes
+from ptmess._process.cohort import Cohort
+from ptmess._process.outcomes import EXACT, Events, Outcomes, Rounding
 from ptmess._process.risk_sets import TIE_TOLERANCE
 
 # A month of 30 days against one of 30.44 is the largest disagreement between conventions.
@@ -25,7 +27,7 @@ _UNITS = {
 }
 # Below the smallest ratio of two units, one follow-up may simply be shorter than the other.
 _SMALLEST_RATIO = 2.8
-# Two times are one date in two units if this share of the rows agree, at this many different dates.
+# Two columns hold one date in two ways if this share of the rows agree, at this many different dates.
 _AGREEING, _FEWEST_DATES = 0.8, 5
 
 
@@ -41,12 +43,57 @@ def resolution(outcomes: Outcomes) -> float:
 
 
 def rounding_margin(first: Outcomes, second: Outcomes) -> Array:
-    """Per subject, how far apart two records of one day can lie, once each is converted and rounded in its own way."""
-    fine, coarse = sorted([resolution(first), resolution(second)])
-    shares_grid = coarse < 1.5 * fine
-    is_short = coarse * _STEPS_IN_FOLLOW_UP > max(first.median_duration, second.median_duration)
-    step = 0.0 if shares_grid and is_short else coarse
-    return step + _CONVERSION_ERROR * first.duration + TIE_TOLERANCE * np.maximum(first.time, 1)
+    """Per subject, how far apart two records of one day can lie. On one grid, two different days are different days."""
+    margin = TIE_TOLERANCE * np.maximum(first.time, 1)
+    if first.rounding == second.rounding:
+        return margin
+    absolute, relative = np.add(first.rounding, second.rounding)
+    return margin + absolute + relative * first.duration
+
+
+def with_rounding(cohort: Cohort) -> Cohort:
+    """Find the columns that are on another grid than an earlier one. This is settled once, on reading."""
+    events, rounding = cohort.events, dict[str, Rounding]()
+    for name, outcomes in events.items():
+        found = {other: _rounding_between(events[other], outcomes) for other in rounding}
+        shared = [rounding[other] for other, x in found.items() if x == EXACT]
+        rounding[name] = next(iter(shared + [x for x in found.values() if x is not None]), EXACT)
+    if set(rounding.values()) == {EXACT}:
+        return cohort
+    return replace(
+        cohort, follow_up={name: replace(x, rounding=rounding[name]) for name, x in cohort.follow_up.items()}
+    )
+
+
+def _rounding_between(first: Outcomes, second: Outcomes) -> Rounding | None:
+    """Where follow-up for two events ends together, their times agree, or else one is a rounded line in the other.
+
+    The line is a conversion of units, or a first day that is counted. None if the data show neither.
+    """
+    gap, may_end_together = second.time - first.time, (first.status == 0) | (second.status == 0)
+    is_equal = np.abs(gap) <= TIE_TOLERANCE * np.maximum(first.time, 1)
+    stops_first = (np.where(gap > 0, first.status, second.status) == 0) & ~np.isnan(gap)
+    if np.count_nonzero(is_equal & may_end_together) > _AGREEING * np.count_nonzero(is_equal | stops_first):
+        return EXACT
+    fine, step = sorted([resolution(first), resolution(second)])
+    is_short = step * _STEPS_IN_FOLLOW_UP > max(first.median_duration, second.median_duration)
+    step *= not (is_short and step < 1.5 * fine)
+    near = np.flatnonzero(may_end_together & (np.abs(gap) <= step + _CONVERSION_ERROR * first.duration))
+    if len(near) < _FEWEST_DATES:
+        return None
+    if is_equal[near].mean() >= _AGREEING:
+        return EXACT
+    line, gap = np.column_stack([np.ones(len(near)), first.duration[near]]), gap[near]
+    # Some are near by chance, so the line is drawn again through those that agree best.
+    error = np.abs(gap - line @ np.linalg.lstsq(line, gap)[0])
+    agrees = error <= np.quantile(error, _AGREEING)
+    coefficients = np.linalg.lstsq(line[agrees], gap[agrees])[0]
+    error = np.quantile(np.abs(gap - line @ coefficients), _AGREEING)
+    if error > step:
+        return None
+    # Errors of rounding are spread evenly, so that none is twice as large. The share must serve either column's time.
+    shift, share = np.abs(coefficients).tolist()
+    return Rounding(shift + float(min(2 * error, step)), share * (1 + _CONVERSION_ERROR))
 
 
 def require_one_unit(events: Events) -> None:

@@ -4,12 +4,12 @@ import json
 import os
 
 from ptmess._errors import PtmessError
-from ptmess._storage import format_1
+from ptmess._storage import format_1, format_2
 from ptmess._storage.container import Reader, Section, document_bytes, write_document
 from ptmess._storage.record import Record, restore_record, store_record
 from ptmess._version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def write_record(record: Record, path: str | os.PathLike[str]) -> None:
@@ -35,7 +35,9 @@ def read_record(path: str | os.PathLike[str]) -> Record:
             version = document["format_version"]
             if version <= FORMAT_VERSION:
                 section = reader.with_arrays(document["record"])
-                return restore_record(format_1.migrate(section) if version == 1 else section)
+                for migrate in (format_1.migrate, format_2.migrate)[version - 1 :]:
+                    section = migrate(section)
+                return restore_record(section)
         except Exception as error:  # damage can surface as nearly any exception
             problem = f"{os.fspath(path)!r} is not a ptmess model, or is cut off or damaged ({error})."
             raise PtmessError(problem) from error

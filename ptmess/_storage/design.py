@@ -12,6 +12,7 @@ def store_design(design: Design) -> Section:
         "variables": [str(variable) for variable in design.variables],
         "levels": design.levels,
         "terms": design.terms,
+        "indicators": design.indicators,
         "empty_levels": design.empty_levels,
         "kinds": design.kinds,
         "ranges": design.ranges,
@@ -26,12 +27,13 @@ def restore_design(section: Section) -> Design:
         variables=tuple(_expression(text) for text in section["variables"]),
         levels=tuple(None if levels is None else tuple(levels) for levels in section["levels"]),
         terms=tuple(tuple(term) for term in section["terms"]),
+        indicators=tuple(tuple(levels) for levels in section["indicators"]),
         empty_levels=tuple(tuple(levels) for levels in section["empty_levels"]),
         kinds=tuple(section["kinds"]),
         ranges=section["ranges"],
         orders=tuple((x["column"], tuple(x["levels"])) for x in section["orders"]),
         labels=tuple((x["column"], tuple(x["levels"])) for x in section["labels"]),
-        learned=Constants({x["what"]: tuple(x["values"]) for x in section.get("learned", ())}, is_closed=True),
+        learned=Constants({x["what"]: tuple(x["values"]) for x in section["learned"]}, is_closed=True),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
-from ptmess._hazards.multi_state import EVENT_TYPES
+from ptmess._hazards.hazards import EVENT_TYPES
 from ptmess._model import Model, Refits
 from ptmess._storage.container import Section
 from ptmess._storage.hazards import restore_hazards, store_hazards
@@ -32,12 +32,12 @@ def _store_one(model: Model) -> Section:
 
 def restore_model(section: Section, n_levels: Array, n_events: int) -> Model:
     """`n_levels` has each covariate's number of levels, and 0 for a number."""
-    model, refits = _restore_one(section, n_levels, n_events), section.get("refits")
+    model, refits = _restore_one(section, n_levels, n_events), section["refits"]
     if refits is None:
         return model
     models = tuple(_restore_one(x, n_levels, n_events) for x in refits["models"])
     require(len(models) > 1 and isinstance(refits["n_units"], int) and refits["n_units"] > 1, "refits")
-    require(all(x["hazards"]["space"] == section["hazards"]["space"] for x in refits["models"]), "refits")
+    require(all(x["hazards"]["process"] == section["hazards"]["process"] for x in refits["models"]), "refits")
     require(is_array(refits["unlearned"], float, n_events) and (refits["unlearned"] >= 0).all(), "refits")
     return replace(model, refits=Refits(models, refits["n_units"], refits["unlearned"]))
 

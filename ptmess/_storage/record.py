@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ptmess._data.design.design import Design
 from ptmess._data.outcomes.response import Coding
-from ptmess._hazards.multi_state import MultiState
+from ptmess._hazards.hazards import Hazards
 from ptmess._model import Model, Settings
 from ptmess._process.process import Process
 from ptmess._report.fitted.history import HistoryFindings
@@ -22,6 +22,7 @@ class Record:
 
     formula: str
     weights_column: str | None
+    id_column: str | None
     settings: Settings
     codings: tuple[Coding, ...]
     design: Design
@@ -37,7 +38,7 @@ class Record:
     def process(self) -> Process:
         """A model from format 1 knows of no composites."""
         hazards = self.model.hazards
-        return hazards.process if isinstance(hazards, MultiState) else Process.from_terminal(self.events, self.terminal)
+        return hazards.process if isinstance(hazards, Hazards) else Process.from_terminal(self.events, self.terminal)
 
     def history(self, request: str) -> HistoryFindings:
         """If the model has no states, the error names the `request`."""
@@ -54,6 +55,7 @@ def store_record(record: Record) -> Section:
     return {
         "formula": record.formula,
         "weights_column": record.weights_column,
+        "id_column": record.id_column,
         "settings": _store_settings(record.settings),
         "codings": [_store_coding(coding) for coding in record.codings],
         "design": store_design(record.design),
@@ -70,6 +72,7 @@ def restore_record(section: Section) -> Record:
     record = Record(
         formula=section["formula"],
         weights_column=section["weights_column"],
+        id_column=section["id_column"],
         settings=_restore_settings(section["settings"]),
         codings=codings,
         design=design,
@@ -77,7 +80,7 @@ def restore_record(section: Section) -> Record:
         model=restore_model(section["model"], design.n_levels, n_events),
         findings=restore_findings(section["summary"]),
     )
-    has_states = isinstance(record.model.hazards, MultiState) and record.process.is_within_limit
+    has_states = isinstance(record.model.hazards, Hazards) and record.process.is_within_limit
     require(has_states == (record.findings.history is not None), "transitions")
     require(str(record.summary), "summary's figures")
     return record

@@ -4,17 +4,11 @@
 # The margin is that of aeqSurv.
 later <- function(a, b) a > b + sqrt(.Machine$double.eps) * pmax(b, 1)
 
-# How far apart two records of one day can lie: a step of the coarser scale, and 2% for the conversion of units.
+# How far apart two records of one day can lie. That is 0 unless the two columns were found to be on different grids.
 rounding_margin <- function(first, second) {
-  step_of <- function(d) {
-    times <- unique(survival::aeqSurv(Surv(stats::na.omit(c(d$time, d$entry))))[, 1])
-    if (length(times) > 2) min(diff(sort(times))) else 0
-  }
-  duration <- function(d) if (is.null(d$entry)) d$time else d$time - d$entry
-  steps <- c(step_of(first), step_of(second))
-  typical <- max(stats::median(duration(first), na.rm = TRUE), stats::median(duration(second), na.rm = TRUE))
-  one_short_grid <- max(steps) < 1.5 * min(steps) && 10 * max(steps) > typical
-  (if (one_short_grid) 0 else max(steps)) + 0.02 * duration(first)
+  duration <- if (is.null(first$entry)) first$time else first$time - first$entry
+  differ <- first$absolute != second$absolute | first$relative != second$relative
+  differ * (first$absolute + second$absolute + (first$relative + second$relative) * duration)
 }
 
 # `own` with the time at which the risk of the event ended, and the cause.
@@ -24,12 +18,12 @@ first_cause <- function(own, rivals, window) {
   rival_time <- do.call(pmin, lapply(rivals, function(rival) ifelse(rival$status %in% 1, rival$time, Inf)))
   followed <- do.call(pmin, c(lapply(rivals, `[[`, "time"), na.rm = TRUE))
   rival <- data.frame(time = ifelse(is.finite(rival_time), rival_time, followed))
-  if (!is.null(rivals[[1]]$entry)) rival$entry <- ifelse(is.na(followed), NA, rivals[[1]]$entry)
 
-  # An event after its rival is ruled out, unless that is within rounding, or as rare as a slip in the records.
+  # The first event wins.
   happened <- own$status %in% 1
-  late <- happened & is.finite(rival_time) & later(own$time, rival_time + rounding_margin(rival, own))
-  if (sum(late) > max(0.1 * sum(happened), 1)) happened <- happened & !late
+  for (other in rivals) {
+    happened <- happened & !(other$status %in% 1 & later(own$time, other$time + rounding_margin(other, own)))
+  }
 
   # A rival competes within the window after the last check. Everyone else without the event is followed through it.
   free <- !happened & !is.na(own$time)

@@ -82,7 +82,7 @@ NUMBERS = {
     "load": ("predict(x, new) - mean(predict(x))", lambda x, names: x.predict(names["new"]).squeeze()),
 }
 # The page says that these risks are smooth in time. The other two are as close as the solvers' stopping rules.
-TOLERANCES = {'type="incidence"': 0.02, "fit.": 1e-4, "fine-gray": 1e-6}
+TOLERANCES = {"fit.": 1e-4, "fine-gray": 1e-6}
 
 
 @pytest.fixture(scope="module")

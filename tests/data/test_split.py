@@ -83,7 +83,7 @@ def test_against_r(r, name, surv, group):
         assert curves.median().tidy()["n"][k] == r("f$n.id")[0]
         if name == "cgd":
             counts = curves.mean_count(table["time"]).tidy().set_index("group").loc[label]
-            assert_allclose(counts[["estimate", "std_error"]].T, [r("f$cumhaz"), r("f$std.chaz")], atol=1e-9)
+            assert_allclose(counts.drop(columns="fit_time").T, [r("f$cumhaz"), r("f$std.chaz")], atol=1e-9)
 
 
 def recurrences(n, rng):
@@ -141,3 +141,58 @@ def test_refusals(data, formula, type, message):
 def test_split_rows_without_id_are_refused(cohort, function):
     with pytest.raises(PtmessError, match=r"id=.*landmark="):
         function(BOTH + "arm", split(cohort))
+
+
+def by_subject(cohort):
+    """The split rows, with the subjects in the order of the cohort."""
+    return split(cohort).sort_values("id", kind="stable")
+
+
+@pytest.mark.parametrize("method", ["hybrid", "cox"])
+def test_a_fit_to_split_rows_is_the_fit_to_their_subjects(cohort, method, tmp_path):
+    whole = ptmess.fit("Surv(t1, d1) + Surv(t2, d2) ~ arm + age", cohort, method=method, n_trees=10)
+    pieces = ptmess.fit(BOTH + ".", by_subject(cohort), id="id", method=method, n_trees=10)
+    assert_frame_equal(pieces.tidy(), whole.tidy())
+    assert_frame_equal(pieces.predict(), whole.predict())
+    pieces.save(tmp_path / "model")
+    loaded, new = ptmess.load(tmp_path / "model"), cohort.assign(age=cohort["age"] + 1)
+    for options in ({}, {"type": "state", "times": 4, "landmark": 2}):
+        assert_frame_equal(loaded.predict(by_subject(new), **options), whole.predict(new, **options))
+    assert_frame_equal(loaded.evaluate(by_subject(new), times=3).tidy(), whole.evaluate(new, times=3).tidy())
+
+
+def test_every_function_takes_id(cohort):
+    whole, pieces, risk = "Surv(t1, d1) + Surv(t2, d2) ~ age", by_subject(cohort), cohort["age"] / 100
+    calls = [
+        lambda *x, **id: ptmess.compare(*x, methods="cox", **id).tidy().drop(columns="fit_time"),
+        lambda *x, **id: ptmess.concordance(*x, "age", **id).tidy(),
+        lambda *x, **id: ptmess.score(*x, risk.to_numpy(), times=[3], cause="d1", **id).tidy(),
+        lambda *x, **id: ptmess.coxph(*x, type="fine-gray", **id).tidy(),
+        lambda *x, **id: ptmess.coxph(*x, type="transition", **id).tidy(),
+        lambda *x, **id: ptmess.coxph(*x, **id).predict(cohort, type="state", times=3),
+        lambda *x, **id: ptmess.model_frame(*x, **id).outcomes["d1"],
+        ptmess.encode,
+    ]
+    for call in calls:
+        assert_frame_equal(call(BOTH + "age", pieces, id="id"), call(whole, cohort))
+
+
+def test_a_covariate_may_change_between_the_rows_of_a_transition(cohort):
+    data = split(cohort).eval("late = start > 1 + id % 3")
+    data["relapsed"] = data["start"] >= np.where(cohort["d1"], cohort["t1"], np.inf)[data["id"]]
+    models = ptmess.coxph(BOTH + "late", data, id="id", type="transition").tidy().set_index("event")
+    after = ptmess.coxph("Surv(start, stop, d2) ~ late", data[data["relapsed"]], id="id").tidy()
+    assert_allclose(models.loc["d1 -> d1 + d2", "estimate"], after["estimate"])
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (rows((7, 0, 3, 1), (7, 3, 5, 1)), "'status' recurs"),
+        (rows((7, 0, 3, 0), (7, 4, 5, 1)), "a gap before row 1"),
+        (rows((7, 0, 3, 0), (7, 3, 5, 1)), "'x' changes within a subject, in row 1"),
+    ],
+)
+def test_what_a_row_per_subject_cannot_hold_is_refused(data, message):
+    with pytest.raises(PtmessError, match=message):
+        ptmess.fit("Surv(start, stop, status) ~ x", data.assign(x=[1, 2]), id="id")

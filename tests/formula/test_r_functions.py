@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import LinearRegression
 
 import ptmess
 import r_bridge
@@ -166,8 +167,8 @@ def test_t_and_f_are_truth_values_unless_they_name_columns():
 
 
 def test_in_fit_a_spline_is_its_covariate_and_a_stratum_a_factor():
-    typed = ptmess.fit("Surv(t, d) ~ ns(age, 3) + age + pspline(x) + strata(sex)", DATA, method="cox")
-    plain = ptmess.fit("Surv(t, d) ~ age + x + factor(sex)", DATA, method="cox")
+    typed = ptmess.fit("Surv(t, d) ~ ns(age, 3) + age + pspline(x) + strata(sex)", DATA, method=LinearRegression())
+    plain = ptmess.fit("Surv(t, d) ~ age + x + factor(sex)", DATA, method=LinearRegression())
     assert_allclose(typed.predict(DATA), plain.predict(DATA))
     summary = " ".join(str(typed.summary()).split())
     assert "ns(age, 3) stands for age" in summary
@@ -234,7 +235,7 @@ def test_only_learned_outer_bands_are_open():
 )
 def test_traps_are_errors(formula, message):
     with pytest.raises(PtmessError, match=message):
-        ptmess.fit(formula, DATA, method="cox")
+        ptmess.fit(formula, DATA)
 
 
 @pytest.mark.parametrize(

@@ -139,7 +139,7 @@ def test_hazards_from_a_sample_of_the_stays_agree_with_those_from_all(monkeypatc
         return fit.predict(data[:500], type="incidence", times=[12, 36]).to_numpy()
 
     from_all = incidence()
-    monkeypatch.setattr("ptmess._hazards.event_model._ENOUGH_STAYS", 1500)
+    monkeypatch.setattr("ptmess._hazards.likelihood._ENOUGH_STAYS", 1500)
     difference = incidence() - from_all
     assert 0 < np.abs(difference).mean() < 0.01
     assert np.abs(difference.mean(axis=0)).max() < 0.003

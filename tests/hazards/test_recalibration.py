@@ -126,10 +126,11 @@ def test_partial_dependence_gives_the_median_of_the_mean_curve(cohort):
     assert table.query("value == 20")["estimate"].isna().all()
     for _, row in table.query("value == 65").iterrows():
         for column in ("estimate", "conf_low", "conf_high"):
-            curve = fit.partial_dependence("age", type="survival", times=row[column], values=65).tidy()
-            # Unlike the curve, its limits are not quite linear between its knots.
-            tolerance = 1e-7 if column == "estimate" else 5e-3
-            assert_allclose(curve.set_index("event").loc[row["event"], column], 0.5, atol=tolerance)
+            # A Cox model's curves are steps.
+            times = [row[column] - 1e-4, row[column]]
+            curve = fit.partial_dependence("age", type="survival", times=times, values=65).tidy()
+            before, at = curve.set_index("event").loc[row["event"], column]
+            assert before > 0.5 >= at
 
 
 def test_one_event_borrows_from_no_others(cohort):

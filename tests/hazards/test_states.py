@@ -11,8 +11,9 @@ from numpy.testing import assert_allclose
 from scipy.linalg import expm
 
 import ptmess
-from ptmess._hazards.clock import ANY_EVENT, Clock
-from ptmess._hazards.system import System
+from ptmess._hazards.grid import ANY_EVENT, Grid
+from ptmess._hazards.model import HazardModel
+from ptmess._hazards.product_integral import Request, Start, make_rates, occupy
 from ptmess._inference.cox.likelihood import CoxData, fit_cox, robust_variance
 from ptmess._process.origins import Origin
 from ptmess._process.outcomes import Outcomes
@@ -99,17 +100,16 @@ def test_the_product_integral_is_the_matrix_exponential(start, landmark):
     space, edges = Process.from_terminal(EVENTS, {"death": EVENTS[:2]}), np.linspace(0, 5, 201)
     rate = np.random.default_rng(0).uniform(0.1, 0.6, len(space.transitions))
     slope, x = np.array([0.5, -0.3, 0.2]), np.array([-1.0, 0.0, 1.5])
-    system = System(
+    system = HazardModel(
         process=space,
-        clock=Clock(edges, np.full(200, ANY_EVENT)),
-        baseline=np.outer(np.diff(edges), rate),
-        period=np.zeros((3, 200), np.intp),
-        coefficients=np.tile(slope[:, None, None, None], (1, 2, 1, 1)),
-        parents=np.zeros(3, np.int64),
-        phase_cuts=np.empty(0),
-        phase_effects=np.zeros((3, 1)),
+        grid=Grid(edges, np.full(200, ANY_EVENT)),
+        baseline=np.outer(np.diff(edges), rate)[:, None],
+        predictor=np.tile([move.event for move in space.transitions], (200, 1)),
+        coefficients=slope[:, None],
+        cuts=np.empty(0),
+        duration_effects=np.zeros((1, len(rate))),
         same_day=np.zeros((2, len(rate))),
-        day_of_arrival=np.zeros((0, len(rate))),
+        parents=np.zeros(3, np.int64),
         last_times=np.full(3, 5.0),
         windows=np.zeros(3),
     )
@@ -128,6 +128,22 @@ def test_the_product_integral_is_the_matrix_exponential(start, landmark):
         augmented = np.block([[generator, np.eye(size)], [np.zeros((size, 2 * size))]])
         exact = np.array([expm(augmented * (time - landmark))[position(start)] for time in times]).T
         assert_allclose(np.vstack([state[row], spent[row]]), exact, rtol=0, atol=3e-4)
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_the_product_integral_allows_loops(start):
+    # Well and ill lead to each other and to death, and the ill can fall ill again.
+    origin, target, rate = np.array([0, 0, 1, 1, 1]), np.array([1, 2, 0, 1, 2]), np.array([0.6, 0.1, 0.9, 0.5, 0.3])
+    edges, times = np.linspace(0, 5, 101), np.array([1.0, 5.0])
+    hazard, zeros = np.outer(np.diff(edges), rate)[:, None], np.zeros((100, 5))
+    rates = make_rates(edges, origin, target, hazard, zeros.astype(np.intp), np.empty(0), zeros)
+    request = Request(times, 20 * times, np.eye(3, dtype=bool), False, 0)
+    result = occupy(rates, np.ones((1, 1)), Start(np.array([start]), *np.zeros((3, 1))), request)[0]
+    generator = np.zeros((3, 3))
+    generator[origin, target] = rate
+    generator -= np.diag(generator.sum(axis=1))
+    assert_allclose(result.sum(axis=0), 1, rtol=0, atol=1e-10)
+    assert_allclose(result.T, [expm(generator * time)[start] for time in times], rtol=0, atol=2e-4)
 
 
 @pytest.mark.parametrize("ties", ["efron", "breslow"])

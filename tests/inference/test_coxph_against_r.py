@@ -10,6 +10,7 @@ from tests.conftest import need_r_package
 EXACT = {"rtol": 1e-6, "atol": 1e-7}
 COXPH = """function(formula, d, ties, weighted) {
   library(survival)
+  d[] <- lapply(d, function(x) if (is.ordered(x)) factor(x, ordered = FALSE) else x)
   d$w <- if (weighted) d$w / mean(d$w) else 1
   fit <- eval(bquote(coxph(.(as.formula(formula)), d, weights = w, ties = .(ties), x = TRUE, eps = 1e-11)))
   zph <- lapply(c("km", "rank", "identity"), function(g) unname(cox.zph(fit, g)$table[, 1]))

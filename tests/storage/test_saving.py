@@ -162,7 +162,7 @@ def test_cut_off_foreign_and_damaged_files(path, spoil):
 
 
 def test_a_newer_file(path):
-    rewrite(path, lambda name, content: content.replace(b'"format_version": 2', b'"format_version": 99'))
+    rewrite(path, lambda name, content: content.replace(b'"format_version": 3', b'"format_version": 99'))
     with pytest.raises(PtmessError, match="newer ptmess"):
         ptmess.load(path)
 

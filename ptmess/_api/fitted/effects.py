@@ -7,7 +7,6 @@ from typing import Any
 from ptmess._api.fitted.intervals import mean_limits, refitted
 from ptmess._api.fitted.predictor import Predictor, read_request
 from ptmess._arrays import Array
-from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, require_count
 from ptmess._hazards.median import crossing, turning_times
 from ptmess._inference.half_samples import Limits
@@ -19,13 +18,13 @@ from ptmess._workers import start_workers
 
 
 def importance_table(
-    predictor: Predictor, new: Any, weights: Any, repeats: int, random_state: int, progress: bool
+    predictor: Predictor, new: Any, weights: Any, id: Any, repeats: int, random_state: int, progress: bool
 ) -> Table:
     repeats = require_count("repeats", repeats, 1)
     random_state = require_count("random_state", random_state, 0)
     if not predictor.record.design.columns:
         raise PtmessError("The model has no covariates, so none has an importance.")
-    study, source = predictor.cohort(new, weights, "importance(new)")
+    study, source = predictor.cohort(new, weights, id, "importance(new)")
     held_out = None
     if isinstance(source, HeldOut):
         study, held_out = study.in_order(source.order), source.sampling
@@ -50,7 +49,7 @@ def dependence_table(
         study = predictor.needs_training("partial_dependence(name, new)").study
         frame, weight = study.frame, study.cohort.weight
     else:
-        frame, weight = Frame(new), None
+        frame, weight = predictor.subjects(new), None
         frame = frame.take(~frame.empty_rows())
     labels = predictor.labels(kind, at)
     labels = labels.set_names("event") if at is None else labels

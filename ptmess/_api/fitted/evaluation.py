@@ -94,7 +94,7 @@ def _updated_concordance(event: str, scored: ScoredEvent, *, held_out: bool) -> 
 
 def require_model_unit(record: Record, study: Study, covariates: Covariates, workers: Workers) -> None:
     """A cohort with short follow-up has few events. One in a larger unit has all its events in that short time."""
-    trained = record.model.hazards.last_step
+    trained = record.model.hazards.knots.max(initial=0)
     followed = max(np.nanmax(x.time) for x in study.events.values())
     shorter, longer = sorted([trained, followed])
     if not 0 < _OUT_OF_SCALE * shorter <= longer:

@@ -10,8 +10,7 @@ from ptmess._api.fitted.predictor import Predictor
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._errors import PtmessError
-from ptmess._hazards.hazards import Hazards
-from ptmess._hazards.multi_state import STATE_TYPES
+from ptmess._hazards.hazards import STATE_TYPES, Hazards
 from ptmess._inference.half_samples import Limits, Range, draw_halves, half_sample_limits, unlearned_variance
 from ptmess._learners.row_order import in_canonical_order
 from ptmess._model import Model, Refits, Settings, train
@@ -79,8 +78,11 @@ def _refit(
         model = train(covariates.take(half), cohort.take(half), process, settings, workers, repeats_folds=False).model
     assert isinstance(model.hazards, Hazards)
     # A half's curves stay level once its follow-up ends. Leaving it out there would narrow the limits where data thin.
-    systems = tuple(replace(x, last_times=np.full_like(x.last_times, np.inf)) for x in model.hazards.systems)
-    return replace(model, hazards=replace(model.hazards, systems=systems))
+    models, *strata = (
+        tuple(replace(x, last_times=np.full_like(x.last_times, np.inf)) for x in models)
+        for models in (model.hazards.models, *model.hazards.strata)
+    )
+    return replace(model, hazards=replace(model.hazards, models=models, strata=tuple(strata)))
 
 
 def refitted(predictor: Predictor) -> list[Predictor]:
@@ -115,8 +117,8 @@ def _driving_events(process: Process, kind: str) -> Array:
     events = np.arange(len(process.events))
     if kind in STATE_TYPES:
         states = np.array(process.states)[:, None]
-        return (states >> events & 1) | (states == EVENT_FREE)
-    return np.eye(len(events)) if kind == "incidence" else np.array(process.closed_by)[:, None] >> events & 1
+        return process.holds(states, events) | (states == EVENT_FREE)
+    return np.eye(len(events)) if kind == "incidence" else process.holds(np.array(process.closed_by)[:, None], events)
 
 
 def _range(record: Record, kind: str, times: Array, landmark: Origin | None) -> Range:

@@ -11,13 +11,12 @@ from ptmess._api.fitted.evaluation import evaluate_model
 from ptmess._api.fitted.explain import explain_rows
 from ptmess._api.fitted.intervals import with_refits
 from ptmess._api.fitted.predict import predict_table, subject_curves
-from ptmess._api.fitted.predictor import Development, Predictor, read_request
+from ptmess._api.fitted.predictor import Development, Predictor, read_request, state_names
 from ptmess._api.fitted.recalibrate import recalibrate_record
 from ptmess._api.fitted.risk_groups import risk_group_curves
 from ptmess._data.design.covariates import Covariates
-from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, require_choice, require_count
-from ptmess._hazards.multi_state import CURVE_TYPES
+from ptmess._hazards.hazards import CURVE_TYPES
 from ptmess._report.accuracy.scores import Scores
 from ptmess._report.fitted.explanation import Explanation
 from ptmess._report.fitted.history import effects_table, transitions_table
@@ -47,7 +46,7 @@ class Fit(Result):
     @property
     def states(self) -> list[str]:
         """The states that a subject can be in, each named by the events that have happened."""
-        return self._predictor.states
+        return state_names(self._record.model.hazards, "fit.states")
 
     def summary(self) -> Summary:
         """The call, the rows used, and per event the follow-up, the out-of-sample C and the blend."""
@@ -137,7 +136,8 @@ class Fit(Result):
         Returns
         -------
         DataFrame
-            With the index of `new`, and a column per event, per (event, time) or per (state, time).
+            With the index of `new`, and a column per event, per (event, time) or per (state, time). Split rows give a
+            row per subject.
 
         Examples
         --------
@@ -196,6 +196,7 @@ class Fit(Result):
         landmark: Any = None,
         history: Any = None,
         weights: Any = None,
+        id: str | None = None,
         censoring: str = "auto",
     ) -> Scores:
         """Validate the model on another cohort: C, AUC, Brier score, IPA and calibration.
@@ -218,20 +219,29 @@ class Fit(Result):
             must agree with the outcomes. A history that did not happen is never scored.
         weights : str or array of shape (rows,), optional
             Sampling weights for `new`. The default is the column that weighted the fit, if `new` has it.
+        id : str, optional
+            The subject's column, if `new` has split rows. The default is that of the fit, if `new` has it.
         censoring : "auto", "marginal" or formula
             ``"auto"`` weights by a Cox model of censoring if the data show that it depends on the covariates or the
             predictions, and otherwise by Kaplan-Meier, as ``"marginal"`` always does. A formula such as
             ``"~ age + centre"`` always models it, on those terms alone. The print says which was used.
         """
-        study, source = self._predictor.cohort(new, weights, "evaluate(new)")
+        study, source = self._predictor.cohort(new, weights, id, "evaluate(new)")
         return evaluate_model(self._record, study, source, times, landmark, history, censoring, self._n_jobs)
 
     def importance(
-        self, new: Any = None, *, weights: Any = None, repeats: int = 1, random_state: int = 0, progress: bool = True
+        self,
+        new: Any = None,
+        *,
+        weights: Any = None,
+        id: str | None = None,
+        repeats: int = 1,
+        random_state: int = 0,
+        progress: bool = True,
     ) -> Table:
         """Permutation importance: the fall in each event's C when one column of the data is shuffled.
 
-        A factor counts once, and all terms made from a column move together. `new` and `weights` are as for
+        A factor counts once, and all terms made from a column move together. `new`, `weights` and `id` are as for
         :meth:`evaluate`. More `repeats` narrow the intervals a little.
 
         Returns
@@ -239,7 +249,7 @@ class Fit(Result):
         Table
             ``tidy()`` has event, term, estimate, std_error, conf_low and conf_high. ``plot()`` shows the top 20.
         """
-        return importance_table(self._predictor, new, weights, repeats, random_state, progress)
+        return importance_table(self._predictor, new, weights, id, repeats, random_state, progress)
 
     def partial_dependence(
         self, name: str, new: Any = None, *, type: str = "risk", times: Any = None, values: Sequence[Any] | None = None
@@ -305,18 +315,25 @@ class Fit(Result):
         """
         require_choice("type", type, ("risk", *CURVE_TYPES))
         random_state = require_count("random_state", random_state, 0)
-        at, frame = read_request(type, times), Frame(new)
-        start = self._predictor.landmark(landmark, history, frame, at, is_training=False)
+        at, frame = read_request(type, times), self._predictor.subjects(new)
+        start = self._predictor.origin(new, frame, landmark, history, type, at)
         return explain_rows(self._predictor, frame, type, at, start, background, random_state, progress)
 
     def risk_groups(
-        self, new: Any = None, *, groups: int | None = None, cuts: Any = None, times: Any = None, weights: Any = None
+        self,
+        new: Any = None,
+        *,
+        groups: int | None = None,
+        cuts: Any = None,
+        times: Any = None,
+        weights: Any = None,
+        id: str | None = None,
     ) -> Curves:
         """Put subjects in groups by predicted risk, and give each group's observed incidence (Aalen-Johansen).
 
         Parameters
         ----------
-        new, weights : optional
+        new, weights, id : optional
             As for :meth:`evaluate`.
         groups : int, optional
             How many groups, 3 by default, of equal size in the development data. `new` is cut at the same risk
@@ -338,9 +355,9 @@ class Fit(Result):
         >>> fit.risk_groups(cuts=0.5, times=1826).at(1826).tidy()["group"].tolist()
         ['under 50%', '50% or more']
         """
-        return risk_group_curves(self._predictor, new, groups, cuts, times, weights)
+        return risk_group_curves(self._predictor, new, groups, cuts, times, weights, id)
 
-    def recalibrate(self, new: Any, *, slopes: bool = False, weights: Any = None) -> "Fit":
+    def recalibrate(self, new: Any, *, slopes: bool = False, weights: Any = None, id: str | None = None) -> "Fit":
         """The same model with the baseline hazards of another cohort, for use in its setting.
 
         Risk scores stay as they are. Probabilities are known for as long as `new` was followed.
@@ -351,7 +368,7 @@ class Fit(Result):
             All outcomes and covariates, coded as in training.
         slopes : bool
             Whether also to scale the covariates' effects, by one calibration slope per event.
-        weights : str or array of shape (rows,), optional
+        weights, id : optional
             As for :meth:`evaluate`.
 
         Returns
@@ -370,7 +387,7 @@ class Fit(Result):
         """
         if new is None:
             raise PtmessError("Give the cohort to recalibrate to: fit.recalibrate(new).")
-        study, covariates = self._predictor.cohort(new, weights, "recalibrate(new)")
+        study, covariates = self._predictor.cohort(new, weights, id, "recalibrate(new)")
         assert isinstance(covariates, Covariates)
         with start_workers(self._n_jobs) as workers:
             record = recalibrate_record(self._record, study, covariates, workers, slopes=bool(slopes))

@@ -2,19 +2,20 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ptmess._api.fitted.evaluation import require_model_unit
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.outcomes.response import require_events
 from ptmess._data.study import Study
 from ptmess._errors import PtmessError, listing
-from ptmess._hazards.course import make_courses
-from ptmess._hazards.fitting import fit_systems
+from ptmess._hazards.cox import LinearFeatures, fit_without_covariates
+from ptmess._hazards.exposure import make_exposure
 from ptmess._hazards.hazards import Hazards
-from ptmess._hazards.recalibration import recalibrated
-from ptmess._hazards.terms import Prior
-from ptmess._hazards.transition_cox import LinearFeatures
+from ptmess._hazards.recalibration import with_new_baseline
 from ptmess._model import Model
 from ptmess._process.cohort import Cohort
+from ptmess._process.stays import stays_per_model
 from ptmess._report.fitted.summary import RECALIBRATED, RowCount
 from ptmess._storage.record import Record
 from ptmess._workers import Workers
@@ -41,13 +42,13 @@ def _recalibrate_model(model: Model, cohort: Cohort, covariates: Covariates, wor
     if not isinstance(hazards, Hazards):
         hazards.whole("fit.recalibrate()")
     assert isinstance(hazards, Hazards)
-    features = model.features(covariates, workers)
-    courses = make_courses(cohort, hazards.process, has_covariates=len(features) > 0)
-    if len(features):
-        pairs = zip(hazards.systems, courses, strict=True)
-        options = {"slopes": slopes, "is_stratified": isinstance(hazards.made_from, LinearFeatures)}
-        systems = tuple(recalibrated(system, course, features, workers, **options) for system, course in pairs)
+    features, stays = model.features(covariates, workers), stays_per_model(cohort, hazards.process)
+    if not len(features):
+        models = [fit_without_covariates(make_exposure(x, every_time=True), workers)[0] for x in stays]
     else:
-        systems, _ = fit_systems(courses, features, dict.fromkeys(hazards.process.events, Prior.vague(0, 1)), workers)
+        group = features[-1].astype(np.intp) + 1 if hazards.strata else None
+        options = {"is_plain": isinstance(hazards.made_from, LinearFeatures), "free_slopes": slopes}
+        pairs = zip(hazards.models, stays, strict=True)
+        models = [with_new_baseline(old, x, features, workers, group=group, **options) for old, x in pairs]
     # Any refits are dropped: their limits belong to the old hazards.
-    return Model(model.learner, replace(hazards, systems=systems))
+    return Model(model.learner, replace(hazards, models=tuple(models)).with_strata(stays, features, workers))

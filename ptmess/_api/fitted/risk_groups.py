@@ -15,13 +15,13 @@ from ptmess._report.observed.curves import Curves
 
 
 def risk_group_curves(
-    predictor: Predictor, new: Any, groups: int | None, cuts: Any, times: Any, weights: Any
+    predictor: Predictor, new: Any, groups: int | None, cuts: Any, times: Any, weights: Any, id: Any
 ) -> Curves:
     if (cuts is None) != (times is None) or (cuts is not None and groups is not None):
         raise PtmessError("Give either groups=, or cuts= with the time that they are for: cuts=[0.1, 0.3], times=5.")
     groups = 3 if groups is None else groups
     groups = require_count("groups", groups, 2)
-    study, source = predictor.cohort(new, weights, "risk_groups(new)")
+    study, source = predictor.cohort(new, weights, id, "risk_groups(new)")
     process, positions = predictor.record.process.only(study.events), predictor.positions(study)
     if cuts is not None:
         at = read_times(times)

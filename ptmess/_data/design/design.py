@@ -12,13 +12,16 @@ from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.expressions import evaluate
 from ptmess._data.design.learned import Constants
+from ptmess._data.design.splines import spline_columns
 from ptmess._data.table.columns import MAX_LEVELS, Column, as_factor, as_numbers, check_text, match_levels
 from ptmess._data.table.frame import Frame
 from ptmess._data.table.profiles import EMPTY, Profile, describe_departures, profile_columns, require_same_kinds
 from ptmess._errors import PtmessError, listing
+from ptmess._formula.calls import is_spline
 from ptmess._formula.syntax import Node
 from ptmess._formula.terms import MAX_TERMS, Terms
 
+NO_LEVEL = -1
 # More sentences than this would bury the figures that they stand beside.
 _MOST_SENTENCES = 10
 # With more labels a column is a code list, such as diagnoses, in which new rows often bring new codes.
@@ -30,7 +33,9 @@ class Design:
     """The formula's variables, each one's levels (None for a number), and the terms that combine them.
 
     A term of factors is one factor, and a term of numbers their product. A mixed term is that product once for
-    each combination of levels.
+    each combination of levels. A regression's design has a term per column of R's model matrix instead. Its
+    `indicators` give, for each variable of each term, the level that it indicates, and a spline stands among the
+    variables once for each of its basis functions.
 
     `empty_levels` has each variable's declared levels that had no rows. `kinds` and `ranges`, of shape (columns, 2),
     describe `columns` in training. `orders` pairs each ordered column that an expression uses with its levels, and
@@ -47,6 +52,7 @@ class Design:
     orders: tuple[tuple[str, tuple[str, ...]], ...] = ()
     labels: tuple[tuple[str, tuple[str, ...]], ...] = ()
     learned: Constants = field(default_factory=lambda: Constants(is_closed=True))
+    indicators: tuple[tuple[int, ...], ...] = ()
 
     @cached_property
     def columns(self) -> list[str]:
@@ -57,7 +63,7 @@ class Design:
     def _profiles(self) -> dict[str, Profile]:
         if self.ranges is None:
             return {}
-        described = zip(self.columns, self.kinds, self.ranges.tolist(), strict=True)
+        described = zip(self.columns, self.kinds, self.ranges.tolist(), strict=False)
         return {name: Profile(kind, low, high) for name, kind, (low, high) in described}
 
     def apply(self, frame: Frame) -> Covariates:
@@ -110,6 +116,8 @@ class Design:
 
     def _read_variable(self, i: int, frame: Frame) -> Array:
         node, known = self.variables[i], self.levels[i]
+        if is_spline(node):
+            return spline_columns(node, frame, self.learned)[1][i - self.variables.index(node)]
         column = self._evaluate(node, frame, keep_text=known is not None)
         if known is not None:
             return _codes(column, node, known, self.empty_levels[i] if self.empty_levels else ())
@@ -137,38 +145,48 @@ class Design:
 
     @cached_property
     def _is_main_effects(self) -> bool:
-        return self.terms == tuple((i,) for i in range(len(self.variables)))
+        is_whole = all(levels == (NO_LEVEL,) for levels in self.indicators)
+        return is_whole and self.terms == tuple((i,) for i in range(len(self.variables)))
 
     @cached_property
     def n_levels(self) -> Array:
-        return np.array([count for term in self.terms for count in self.term_shape(term)], np.intp)
+        return np.array([count for t in range(len(self.terms)) for count in self.term_shape(t)], np.intp)
 
-    def term_shape(self, term: tuple[int, ...]) -> list[int]:
-        """The number of levels of each covariate that the term makes."""
-        counts = [len(levels) for i in term if (levels := self.levels[i]) is not None]
+    def term_label(self, t: int) -> str:
+        return ":".join(str(self.variables[i]) for i in self.terms[t])
+
+    def _parts(self, t: int) -> Iterator[tuple[int, int]]:
+        """For each variable of term t: the level that it indicates, and its levels' number if it is a whole factor."""
+        indicated = self.indicators[t] if self.indicators else [NO_LEVEL] * len(self.terms[t])
+        for i, level in zip(self.terms[t], indicated, strict=True):
+            yield level, len(self.levels[i] or ()) if level == NO_LEVEL else 0
+
+    def term_shape(self, t: int) -> list[int]:
+        """The number of levels of each covariate that term t makes."""
+        counts = [n_levels for _, n_levels in self._parts(t) if n_levels]
         cells = math.prod(counts)
         if cells > MAX_LEVELS:
             raise PtmessError(
-                f"{':'.join(str(self.variables[i]) for i in term)} has {cells:,} levels; the limit is {MAX_LEVELS:,}. "
+                f"{self.term_label(t)} has {cells:,} levels; the limit is {MAX_LEVELS:,}. "
                 "Merge levels, or leave it out."
             )
-        return [cells] if len(counts) == len(term) else [0] * cells
+        return [cells] if len(counts) == len(self.terms[t]) else [0] * cells
 
     def combine(self, values: Array) -> Covariates:
         """From the values of all variables to covariates."""
         if self._is_main_effects:
             return Covariates(values, self.n_levels)
-        made = [covariate for term in self.terms for covariate in self.term_values(term, [values[i] for i in term])]
-        return Covariates(np.array(made), self.n_levels)
+        made = [x for t, term in enumerate(self.terms) for x in self.term_values(t, [values[i] for i in term])]
+        return Covariates(np.reshape(made, (len(made), values.shape[1])), self.n_levels)
 
-    def term_values(self, term: tuple[int, ...], values: list[Array]) -> Iterator[Array]:
+    def term_values(self, t: int, values: list[Array]) -> Iterator[Array]:
         cell, product = np.zeros(len(values[0])), np.ones(len(values[0]))
-        for i, variable in zip(term, values, strict=True):
-            if (levels := self.levels[i]) is None:
-                product = product * variable
+        for (level, n_levels), variable in zip(self._parts(t), values, strict=True):
+            if n_levels:
+                cell = cell * n_levels + variable
             else:
-                cell = cell * len(levels) + variable
-        for level, n_levels in enumerate(self.term_shape(term)):
+                product *= variable if level == NO_LEVEL else np.where(np.isnan(variable), np.nan, variable == level)
+        for level, n_levels in enumerate(self.term_shape(t)):
             yield cell if n_levels else np.where(np.isnan(cell), np.nan, product * (cell == level))
 
 

@@ -1,7 +1,7 @@
-"""R's model.matrix(): a column per coefficient, with R's names, contrasts and order."""
+"""R's model.matrix(): a column per coefficient, with R's names and order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._data.design.design import Design
+from ptmess._data.design.design import NO_LEVEL, Design
 from ptmess._data.design.expressions import evaluate
 from ptmess._data.design.splines import spline_columns
 from ptmess._data.table.frame import Frame
@@ -18,28 +18,22 @@ from ptmess._formula.calls import is_spline
 from ptmess._formula.syntax import Node, as_r_prints
 from ptmess._formula.terms import Terms
 
-# The information matrix grows with the square of this, and no table of hazard ratios is longer.
-_MOST_COLUMNS = 2_000
-_DEGREES = {1: ".L", 2: ".Q", 3: ".C"}
 
-
-@dataclass(frozen=True)
-class Variable:
-    """`values` has shape (columns, rows). A factor has one, of positions in `levels`; numbers have `suffixes`."""
+class Variable(NamedTuple):
+    """A factor has `levels`. Numbers have a suffix for each of their `positions` among the design's variables."""
 
     name: str
-    values: Array
+    positions: Sequence[int]
     levels: tuple[str, ...] | None = None
-    is_ordered: bool = False
-    suffixes: tuple[str, ...] = ("",)
+    suffixes: Sequence[str] = ("",)
 
 
-class Contrasts(NamedTuple):
-    """A variable's columns in one term. `reference` is the position of the level that has none, if there is one."""
+class Factor(NamedTuple):
+    """One of the values whose product is a column: a variable of the design, or the indicator of one of its levels."""
 
-    suffixes: Sequence[str]
-    columns: Sequence[Array]
-    reference: int | None = None
+    suffix: str
+    position: int
+    level: int
 
 
 class Line(NamedTuple):
@@ -52,59 +46,85 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelMatrix:
-    """Each of `columns` has a value per row, and `terms` has each term's positions among them."""
+    """The `design` makes a covariate for each of the `names`, and `terms` has each term's positions among them."""
 
-    columns: list[Array]
+    design: Design
     names: list[str]
     terms: dict[str, Array]
     lines: list[Line]
 
 
-def read_variables(terms: Terms, design: Design, values: Array, frame: Frame) -> dict[Node, Variable]:
-    """The terms' variables, with truth values as factors, as R takes them. The design has those that are no splines."""
-    variables = {}
-    position = {node: i for i, node in enumerate(design.variables)}
+@dataclass(frozen=True)
+class Variables:
+    """Those of a formula's `terms`. The `design` has each spline's basis too, and `values` is (variables, rows)."""
+
+    terms: Terms
+    design: Design
+    values: Array
+    by_node: dict[Node, Variable]
+
+    def model_matrix(self, rows: Array | slice, most_columns: float = np.inf) -> ModelMatrix:
+        """The columns for these rows. Strata get none, but count as margins of the other terms."""
+        columns: list[Sequence[Factor]] = []
+        names: list[str] = []
+        positions: dict[str, Array] = {}
+        lines: list[Line] = []
+        for place, term in enumerate(self.terms.terms):
+            if self.terms.is_stratum(term):
+                continue
+            parts = [self.by_node[self.terms.variables[i]] for i in term]
+            has_margin = [_has_margin(set(term) - {i}, self.terms.terms[:place]) for i in term]
+            references = [self._reference(x, rows) if has else None for x, has in zip(parts, has_margin, strict=True)]
+            factors = list(map(_factors, parts, references))
+            label, first = ":".join(x.name for x in parts), len(names)
+            _require_room(first + prod(map(len, factors)), most_columns, label)
+            # The first variable runs fastest.
+            for cell in (x[::-1] for x in product(*reversed(factors))):
+                lines.append(Line(label, ":".join(x.suffix for x in cell if x.suffix), len(names)))
+                names.append(":".join(part.name + x.suffix for part, x in zip(parts, cell, strict=True)))
+                columns.append(cell)
+            positions[label] = np.arange(first, len(names))
+            if len(term) == 1 and (levels := parts[0].levels) and (reference := references[0]) is not None:
+                lines.insert(len(lines) - len(positions[label]) + reference, Line(label, levels[reference], -1))
+        terms = tuple(tuple(x.position for x in column) for column in columns)
+        indicators = tuple(tuple(x.level for x in column) for column in columns)
+        return ModelMatrix(replace(self.design, terms=terms, indicators=indicators), names, positions, lines)
+
+    def _reference(self, variable: Variable, rows: Array | slice) -> int | None:
+        """The first level with rows. Against an empty one, every ratio would silently be against the last level."""
+        if variable.levels is None or len(variable.levels) < 2:
+            return None
+        return int(np.fmin.reduce(self.values[variable.positions[0], rows], initial=len(variable.levels) - 1))
+
+
+def read_variables(terms: Terms, design: Design, values: Array, frame: Frame) -> Variables:
+    """`design` has the covariate of each spline in its place. Truth values become factors, as R takes them."""
+    by_node, bases, nodes = {}, [], list(design.variables)
+    position = {node: i for i, node in enumerate(nodes)}
+    learned = replace(design.learned, constants=dict(design.learned.constants), is_closed=False)
     for node in terms.variables:
+        name = str(as_r_prints(node))
         if is_spline(node):
-            names, basis = spline_columns(node, frame)
-            variables[node] = Variable(
-                str(as_r_prints(node)), basis, suffixes=tuple(x.removeprefix(str(node)) for x in names)
+            names, basis = spline_columns(node, frame, learned)
+            suffixes = [x.removeprefix(str(node)) for x in names]
+            by_node[node] = Variable(name, range(len(nodes), len(nodes) + len(basis)), suffixes=suffixes)
+            nodes += [node] * len(basis)
+            bases.append(basis)
+        elif node in position:
+            is_number = node.kind == "name" and frame.dtype_kinds[node.text] in "fiu"
+            is_logical = not is_number and evaluate(node, frame).kind == "logical"
+            by_node[node] = Variable(
+                name, [position[node]], ("FALSE", "TRUE") if is_logical else design.levels[position[node]]
             )
-            continue
-        known, row = design.levels[position[node]], values[position[node]]
-        is_plain = node.kind == "name" and frame.series(node.text).dtype.kind in "fiu"
-        column = None if is_plain else evaluate(node, frame)
-        if column and column.kind == "logical":
-            known = ("FALSE", "TRUE")
-        variables[node] = Variable(str(as_r_prints(node)), row[None], known, bool(column and column.ordered))
-    return variables
-
-
-def model_matrix(terms: Terms, variables: dict[Node, Variable], rows: Array | slice) -> ModelMatrix:
-    """The columns for these rows. Strata get none, but count as margins of the other terms."""
-    columns: list[Array] = []
-    names: list[str] = []
-    positions: dict[str, Array] = {}
-    lines: list[Line] = []
-    for place, term in enumerate(terms.terms):
-        if terms.is_stratum(term):
-            continue
-        parts = [variables[terms.variables[i]] for i in term]
-        codings = [
-            _code(x, rows, _has_margin(set(term) - {i}, terms.terms[:place])) for i, x in zip(term, parts, strict=True)
-        ]
-        label, first = ":".join(x.name for x in parts), len(names)
-        _require_room(first + prod(len(x.suffixes) for x in codings), label)
-        # The first variable runs fastest.
-        for cell in product(*(zip(x.suffixes, x.columns, strict=True) for x in reversed(codings))):
-            suffixes, factors = zip(*reversed(cell), strict=True)
-            lines.append(Line(label, ":".join(filter(None, suffixes)), len(names)))
-            names.append(":".join(x.name + suffix for x, suffix in zip(parts, suffixes, strict=True)))
-            columns.append(prod(factors[1:], start=factors[0]))
-        positions[label] = np.arange(first, len(names))
-        if len(term) == 1 and (levels := parts[0].levels) and (reference := codings[0].reference) is not None:
-            lines.insert(len(lines) - len(positions[label]) + reference, Line(label, levels[reference], -1))
-    return ModelMatrix(columns, names, positions, lines)
+    n_added = len(nodes) - len(design.variables)
+    design = replace(
+        design,
+        variables=tuple(nodes),
+        levels=design.levels + (None,) * n_added,
+        empty_levels=design.empty_levels + ((),) * n_added,
+        learned=replace(learned, is_closed=True),
+    )
+    return Variables(terms, design, np.vstack([values, *bases]) if bases else values, by_node)
 
 
 def _has_margin(rest: set[int], earlier: Sequence[tuple[int, ...]]) -> bool:
@@ -112,30 +132,15 @@ def _has_margin(rest: set[int], earlier: Sequence[tuple[int, ...]]) -> bool:
     return not rest or any(rest.issubset(term) for term in earlier)
 
 
-def _require_room(n_columns: int, label: str) -> None:
-    if n_columns > _MOST_COLUMNS:
+def _factors(variable: Variable, reference: int | None) -> list[Factor]:
+    if variable.levels is None:
+        return [Factor(*pair, NO_LEVEL) for pair in zip(variable.suffixes, variable.positions, strict=True)]
+    return [Factor(level, variable.positions[0], k) for k, level in enumerate(variable.levels) if k != reference]
+
+
+def _require_room(n_columns: int, most: float, label: str) -> None:
+    if n_columns > most:
         raise PtmessError(
-            f"With {label}, the model has {n_columns:,} coefficients; the limit is {_MOST_COLUMNS:,}. "
+            f"With {label}, the model has {n_columns:,} coefficients; the limit is {most:,}. "
             "Put a factor with many levels in strata() or cluster(), or use fit(), which is made for wide data."
         )
-
-
-def _code(variable: Variable, rows: Array | slice, has_contrasts: bool) -> Contrasts:
-    values, levels = variable.values[:, rows], variable.levels
-    if levels is None:
-        return Contrasts(variable.suffixes, list(values))
-    _require_room(len(levels) - 1, variable.name)
-    codes = values[0].astype(np.intp)
-    if has_contrasts and variable.is_ordered and len(levels) > 1:
-        return _polynomial(codes, len(levels))
-    # The first level with rows. Against an empty one, every ratio would silently be against the last level.
-    reference = int(codes.min()) if has_contrasts and len(levels) > 1 else None
-    kept = [k for k in range(len(levels)) if k != reference]
-    return Contrasts([levels[k] for k in kept], [codes == k for k in kept], reference)
-
-
-def _polynomial(codes: Array, n_levels: int) -> Contrasts:
-    """R's contr.poly: orthonormal polynomials in the levels' ranks."""
-    q, r = np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, n_levels), n_levels - 1))
-    contrasts = (q * np.sign(np.diag(r))).T[1:]
-    return Contrasts([_DEGREES.get(k, f"^{k}") for k in range(1, n_levels)], list(contrasts[:, codes]))

@@ -28,7 +28,9 @@ def spline_columns(node: Node, frame: Frame, learned: Constants | None = None) -
     knots are noted in `learned`, or taken from it if it has them.
     """
     if node.text == "pspline":
-        raise PtmessError(f"{node} needs a penalty, which only fit has. Use ns({arguments(node)['x']}, df = 4).")
+        raise PtmessError(
+            f"{node} needs a penalty, which only fit's other methods have. Use ns({arguments(node)['x']}, df = 4)."
+        )
     given, read = arguments(node), argument_reader(frame, learned or Constants())
     x = read.numbers(given["x"])
     if (infinite := np.isinf(x)).any():

@@ -42,8 +42,8 @@ def refuse_continuing(rows: Array, frame: Frame) -> None:
         where = frame.where(np.isin(np.arange(len(frame)), rows))
         raise PtmessError(
             f"Several intervals per subject are not supported without id=: {where} start where another row ends. "
-            "In survfit and coxph, name the subject's column in id=. Elsewhere, give one row per subject with the "
-            "covariates known at entry: make what happens later an event, and predict from it with landmark=."
+            "If they are one subject's, name the subject's column in id=. To predict from what happens later, make it "
+            "an event, and use landmark=."
         )
 
 

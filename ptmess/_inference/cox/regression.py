@@ -1,6 +1,5 @@
 """Cox regression for inference: no prior, full convergence, and no number for what the data cannot estimate."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -34,13 +33,19 @@ _PILOT_STEP, _PILOT_CASES = 16, 100
 
 @dataclass(frozen=True)
 class Problem:
-    """One model's rows. The strata of `data` lie end to end in time; `pooled` has them on one clock."""
+    """One model's rows. The strata of `data` lie end to end in time; `pooled` has them on one clock.
+
+    `stratum_at` has each position's stratum, and `centres` (strata, columns + 1) what was taken off each column, and
+    off the offset, there.
+    """
 
     data: CoxData
     pooled: RiskSets
     cluster: Array | None
     is_robust: bool
     subdistribution: Subdistribution | None
+    stratum_at: Array
+    centres: Array
 
     def only(self, columns: Array) -> "Problem":
         return replace(self, data=replace(self.data, x=np.asfortranarray(self.data.x[:, columns])))
@@ -53,7 +58,7 @@ class Problem:
 
 def make_problem(
     outcomes: Outcomes,
-    columns: Sequence[Array],
+    columns: Array,
     stratum: Array | None,
     offset: Array | None,
     *,
@@ -65,23 +70,29 @@ def make_problem(
     pooled = outcomes.risk_sets.take(order)
     stratum = take(stratum, order)
     sets, position_stratum = pooled.by_stratum(stratum)
-    x = np.empty((len(order), len(columns)), order="F")
+    # A shift within a stratum changes no estimate, and keeps the risks near 1.
+    x, centres = (
+        np.empty((len(order), len(columns)), order="F"),
+        np.zeros((position_stratum.max() + 1, len(columns) + 1)),
+    )
     for j, column in enumerate(columns):
-        x[:, j] = _centred(column[order], stratum)
-    shift = 0.0 if offset is None else _centred(offset[order], stratum)
+        x[:, j], centres[:, j] = _centred(column[order], stratum)
+    shift: Array | float = 0.0
+    if offset is not None:
+        shift, centres[:, -1] = _centred(offset[order], stratum)
     subdistribution = Subdistribution(sets, position_stratum) if fine_gray else None
     lingering = subdistribution.lingering if subdistribution else None
     data = CoxData(sets, sets.status == 1, x, shift, efron, lingering, _LARGEST_LOG_RISK)
-    return Problem(
-        data, pooled, take(outcomes.cluster, order), outcomes.needs_robust_variance or fine_gray, subdistribution
-    )
+    is_robust = outcomes.needs_robust_variance or fine_gray
+    return Problem(data, pooled, take(outcomes.cluster, order), is_robust, subdistribution, position_stratum, centres)
 
 
-def _centred(column: Array, stratum: Array | None) -> Array:
-    """A shift within a stratum changes no estimate, and keeps the risks near 1."""
+def _centred(column: Array, stratum: Array | None) -> tuple[Array, Array | float]:
+    """The column less its mean in each stratum, and those means."""
     if stratum is None:
-        return column - column.mean()
-    return column - divide(np.bincount(stratum, column), np.bincount(stratum))[stratum]
+        return column - (mean := column.mean()), mean
+    means = divide(np.bincount(stratum, column), np.bincount(stratum))
+    return column - means[stratum], means
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 from ptmess._arrays import Array, dense_rank, divide
 from ptmess._inference.curves import state_influence
 from ptmess._inference.curves.curves import step_widths
-from ptmess._process.episodes import Episodes
 from ptmess._process.process import Process
 from ptmess._process.risk_sets import RiskSets
+from ptmess._process.stays import Stays
 from ptmess._process.time_scales import is_later
 
 # If this many should be at risk in a state and none is, its follow-up was stopped: chance is below 1 in 20,000.
@@ -48,14 +48,13 @@ class StateCurve:
         return widths @ self.estimate + unknown, np.linalg.norm(influence, axis=0) + unknown
 
 
-def state_curve(stays: Episodes, states: list[int], process: Process) -> StateCurve:
-    """`states` starts with event-free and holds all that occur. The stays' near ties must have been merged."""
+def state_curve(stays: Stays, states: list[int], process: Process) -> StateCurve:
+    """`states` starts with event-free and holds all that occur."""
     times = np.unique(np.concatenate([[-np.inf], stays.start, stays.stop]))
     enter, leave = np.searchsorted(times, stays.start), np.searchsorted(times, stays.stop)
     order = np.argsort(states)
-    origin, target = (order[np.searchsorted(states, x, sorter=order)] for x in (stays.origin, stays.target))
-    weight = np.ones(len(enter)) if stays.cohort.weight is None else stays.cohort.weight[stays.subject]
-    unit, moves = dense_rank(stays.cohort.unit[stays.subject]), target != origin
+    origin, target = (order[np.searchsorted(states, x, sorter=order)] for x in (stays.state, stays.target))
+    weight, unit, moves = stays.weight, dense_rank(stays.unit), target != origin
     members = (origin == k for k in range(len(states)))
     sets = [RiskSets(times, enter[rows], leave[rows], moves[rows], weight[rows]) for rows in members]
 

@@ -10,9 +10,8 @@ from ptmess._arrays import Array
 from ptmess._hazards.history_effects import HistoryEffects
 from ptmess._inference.estimate import normal_quantile
 from ptmess._plots.history import diagram, forest
-from ptmess._process.cohort import Cohort
-from ptmess._process.episodes import make_episodes
 from ptmess._process.process import Process
+from ptmess._process.stays import Stays
 from ptmess._report.journal import Layout
 from ptmess._report.render import Table
 
@@ -33,11 +32,11 @@ class HistoryFindings:
     n_after: Array
 
 
-def summarise_history(cohort: Cohort, process: Process, effects: list[HistoryEffects]) -> HistoryFindings | None:
+def summarise_history(stays: Stays, process: Process, effects: list[HistoryEffects]) -> HistoryFindings | None:
     if not process.is_within_limit:
         return None
-    episodes = make_episodes(cohort, process)
-    counts = pd.DataFrame({"origin": episodes.origin, "target": episodes.target}).value_counts()
+    stays = stays.in_known_state()
+    counts = pd.DataFrame({"origin": stays.state, "target": stays.target}).value_counts()
     seen = [(a, b, counts[a, b]) for a in process.states for b in process.states if a != b and (a, b) in counts.index]
     return HistoryFindings(
         transitions=np.array(seen, np.int64).reshape(-1, 3),

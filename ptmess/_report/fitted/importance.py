@@ -101,7 +101,7 @@ class _Shuffler:
         frame.require(design.columns)
         self.design, self.frame = design, frame
         self.values = design.variable_values(frame, range(len(design.variables)))
-        self.first_covariate = np.cumsum([0, *(len(design.term_shape(term)) for term in design.terms)])
+        self.first_covariate = np.cumsum([0, *(len(design.term_shape(t)) for t in range(len(design.terms)))])
         self.variables_of, self.terms_of = defaultdict[str, list[int]](list), defaultdict[int, list[int]](list)
         for i, variable in enumerate(design.variables):
             for name in variable.columns():
@@ -115,7 +115,7 @@ class _Shuffler:
         new = {i: self._variable(i, name, order) for i in self.variables_of[name]}
         for t in {t for i in new for t in self.terms_of[i]}:
             term = self.design.terms[t]
-            values = self.design.term_values(term, [new.get(i, self.values[i]) for i in term])
+            values = self.design.term_values(t, [new.get(i, self.values[i]) for i in term])
             yield from enumerate(values, self.first_covariate[t])
 
     def _variable(self, i: int, name: str, order: Array) -> Array:

@@ -33,6 +33,7 @@ _NOTES = ROW_NOTES | {
     "no_outcome": "Rows with no outcome for {event}",
     "stopped_early": "Rows last seen for {event} before a terminal event, which still competes",
     "lost": "Rows last seen for {event} long before a terminal event, and so censored for it",
+    "pooled": "{event} takes the coefficients of its event, for want of cases. It has",
     "incomplete": "Rows with a missing covariate, all kept",
     "recalibrated": "The figures are those of development. Rows of the cohort that gave the baseline hazards",
     "recalibrated_slopes": "The figures are those of development. Rows of the cohort that gave baselines and slopes",
@@ -111,7 +112,8 @@ class Summary(Result):
             weights = weights.round(2).rename(columns=lambda name: name.removeprefix("weight_"))
             blocks += ["Each member's share of the blend:", pd.concat([table["event"], weights], axis=1)]
         notes = [note.sentence() for note in self._findings.notes]
-        return [*blocks, *paragraph([*parse(self._formula).stand_ins(), *notes, *missing_limits(table)])]
+        stand_ins = [] if self._settings.entry.takes_model_matrix else parse(self._formula).stand_ins()
+        return [*blocks, *paragraph([*stand_ins, *notes, *missing_limits(table)])]
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
         table = self.tidy()[["event", "n", "n_event", "median_follow_up", "concordance", "conf_low", "conf_high"]]
@@ -174,17 +176,18 @@ def summarise(
     has_outcome = np.any([outcomes.known for outcomes in study.events.values()], axis=0)
     return Findings(
         n_rows=int(has_outcome.sum()),
-        n_terms=len(design.terms),
+        n_terms=len({design.term_label(t) for t in range(len(design.terms))} if design.indicators else design.terms),
         n_clusters=None if cohort.cluster is None else int(cohort.cluster.max()) + 1,
         has_weights=cohort.weight is not None,
         has_delayed_entry=cohort.has_delayed_entry,
         held_out_by=learner.held_out_by,
         notes=(
             *_row_counts(study, covariates, process),
-            *_verdicts(list(study.events), trained.held_out.features, columns["conf_low"]),
+            *(RowCount("pooled", n_cases, transition) for transition, n_cases in trained.pooled),
+            *_verdicts(list(study.events), trained.own_features, columns["conf_low"]),
         ),
         figures=columns,
-        history=summarise_history(cohort, process, trained.history_effects),
+        history=summarise_history(trained.stays, process, trained.history_effects),
         risk_cuts=np.array(
             [quantile_cuts(risk, x.mass) for risk, x in zip(held_out, study.events.values(), strict=True)]
         ),

@@ -1,18 +1,21 @@
 """Cox models as tables: hazard ratios, tests of terms, and the test of proportional hazards."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
+from ptmess._data.design.design import Design
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._inference.cox import regression_tests as tests
 from ptmess._inference.cox.regression import ALIASED, INFINITE, UNSETTLED, Regression
 from ptmess._inference.estimate import normal_quantile
+from ptmess._inference.groups import rows_by_code
 from ptmess._plots import regression as plots
+from ptmess._plots.estimates import lines as draw_lines
 from ptmess._report.journal import estimate_text, p_text
 from ptmess._report.render import Block, Result, Table, paragraph
 
@@ -27,11 +30,20 @@ _MOST_ACROSS = 2
 _HUGE_RATIO = 1000
 
 
+class Baseline(NamedTuple):
+    """A stratum's cumulative hazard at each observed time, for a linear predictor of `centre`."""
+
+    times: Array
+    cumulative: Array
+    centre: float
+
+
 @dataclass(frozen=True)
 class EventModel:
     """The model of one event or transition. `lines` has a term, a level and a column (-1 for a reference level)."""
 
     regression: Regression
+    design: Design
     names: list[str]
     terms: dict[str, Array]
     lines: Sequence[tuple[str, str, int]]
@@ -41,6 +53,25 @@ class EventModel:
     @property
     def n_event(self) -> int:
         return len(self.regression.problem.data.cases)
+
+    def linear_predictor(self, columns: Array) -> Array:
+        """From columns of shape (columns, rows). An aliased one counts for nothing, as in R."""
+        return self.regression.beta @ columns[self.regression.fitted]
+
+    def baselines(self) -> dict[int, Baseline]:
+        """By stratum: Breslow's estimate, with Efron's steps if the fit had his method for ties."""
+        problem, times = self.regression.problem, self.regression.problem.data.sets.times
+        steps = np.bincount(problem.data.event_positions, self.regression.likelihood.hazard, len(times))
+        centre = self.linear_predictor(problem.centres.T) + problem.centres[:, -1]
+        exits = np.unique(problem.data.sets.exit)
+        by_stratum = enumerate(exits[rows] for rows in rows_by_code(problem.stratum_at[exits], len(centre)))
+        return {code: Baseline(times[at], np.cumsum(steps[at]), centre[code]) for code, at in by_stratum if len(at)}
+
+    @property
+    def mean_predictor(self) -> float:
+        problem = self.regression.problem
+        centre = self.linear_predictor(problem.centres.T) + problem.centres[:, -1]
+        return float(centre[problem.stratum_at[problem.data.sets.exit]].mean())
 
     def terms_and_all(self) -> list[tuple[str, Array]]:
         return [*self.terms.items(), ("GLOBAL", np.arange(len(self.names)))]
@@ -62,9 +93,17 @@ class CoxModels(Result):
     """A Cox model for each event or transition. Made by :func:`coxph`."""
 
     def __init__(
-        self, models: dict[str, EventModel], title: str, ratio: str, notes: Sequence[str], conf_level: float
+        self,
+        models: dict[str, EventModel],
+        title: str,
+        ratio: str,
+        notes: Sequence[str],
+        conf_level: float,
+        strata: Sequence[str],
+        predict: Callable[..., pd.DataFrame],
     ) -> None:
         self._models, self._title, self._ratio, self._notes, self._level = models, title, ratio, notes, conf_level
+        self._strata, self._predict = strata, predict
 
     def tidy(self) -> pd.DataFrame:
         """A row per event and coefficient, as ``broom::tidy``.
@@ -86,6 +125,50 @@ class CoxModels(Result):
         logs = {"estimate": estimate, "std_error": std_error, "statistic": z, "p_value": 2 * ndtr(-np.abs(z))}
         ratios = {"hazard_ratio": ratio, "conf_low": low, "conf_high": high}
         return pd.DataFrame({"event": event, "term": model.names} | logs | ratios)
+
+    def predict(
+        self, new: Any = None, *, type: str = "risk", times: Any = None, landmark: Any = None, history: Any = None
+    ) -> pd.DataFrame:
+        """Risk scores or probabilities, with the arguments and shapes of :meth:`Fit.predict`.
+
+        They are those of ``fit(method="cox")``. The risk score is each event's linear predictor, less its mean.
+        Probabilities are R's ``survfit(fit, newdata)``; where one event can follow another, they come from a Cox model
+        per transition, as mstate's do. Fine and Gray's model gives the incidence only.
+
+        As in R, a row with a missing covariate gets missing values, covariates are taken to stay as they are, and
+        without `new` the model's own rows are predicted, in sample.
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> colon = ptmess.datasets.load_colon()
+        >>> models = ptmess.coxph("Surv(dtime, death) ~ rx + age", colon)
+        >>> models.predict(colon[:2], type="incidence", times=1826).shape
+        (2, 1)
+        """
+        return self._predict(new, type, times, landmark, history)
+
+    def baseline(self) -> Table:
+        """The cumulative hazard where all columns of the model are 0, as R's ``basehaz(fit, centered = FALSE)``.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, stratum, time and cumulative_hazard, at each observed time.
+        """
+        parts = [
+            {"event": event, "stratum": self._strata[code] if self._strata else "all", "time": x.times}
+            | {"cumulative_hazard": x.cumulative * np.exp(-x.centre)}
+            for event, model in self._models.items()
+            for code, x in model.baselines().items()
+        ]
+
+        def plot(table: pd.DataFrame, ax: Any = None) -> Any:
+            table = table.rename(columns={"cumulative_hazard": "estimate"})
+            return draw_lines(table, x="time", series="stratum", y_label="Cumulative baseline hazard", ax=ax)
+
+        table = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+        return Table("Cumulative baseline hazard", table, self._flaw_notes(), plot)
 
     def glance(self) -> Table:
         """A row per event, as ``broom::glance``.

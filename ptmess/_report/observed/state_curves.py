@@ -15,8 +15,8 @@ from ptmess._inference.estimate import estimate_columns, normal_quantile
 from ptmess._plots.estimates import dots
 from ptmess._plots.states import stacked
 from ptmess._plots.time_axis import TimeAxis
-from ptmess._process.episodes import Episodes
 from ptmess._process.process import EVENT_FREE, Process
+from ptmess._process.stays import Stays
 from ptmess._report.journal import Layout
 from ptmess._report.render import Block, Result, Table, paragraph
 
@@ -28,14 +28,14 @@ class StateCurves(Result):
 
     def __init__(
         self,
-        groups: dict[str, Episodes],
+        groups: dict[str, Stays],
         process: Process,
         landmark: float | None,
         notes: Sequence[str],
         conf_type: str,
         conf_level: float,
     ) -> None:
-        reached = np.concatenate([x for stays in groups.values() for x in (stays.origin, stays.target)])
+        reached = np.concatenate([x for stays in groups.values() for x in (stays.state, stays.target)])
         occurring = {EVENT_FREE, *np.unique(reached).tolist()}
         states = [state for state in process.states if state in occurring]
         self._names, self._landmark = [process.name(state) for state in states], landmark

@@ -1,4 +1,7 @@
-"""The probabilities of a model of format 1: a competing-risks process per event, with no states and no history."""
+"""The probabilities of a model of format 1: a competing-risks process per event, with no states and no history.
+
+The shared product integral gives each interval's probabilities. Between the ends of intervals, curves step as stored.
+"""
 
 from typing import NoReturn
 
@@ -7,15 +10,18 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._errors import PtmessError
-from ptmess._hazards.multi_state import STATE_TYPES
+from ptmess._hazards.grid import ANY_EVENT, Grid
+from ptmess._hazards.hazards import STATE_TYPES
+from ptmess._hazards.model import HazardModel
 from ptmess._hazards.scaling import Scaling
-from ptmess._inference.cox.likelihood import relative_risk
 from ptmess._inference.curves.curves import step_widths
 from ptmess._learners.binning import Binning
 from ptmess._learners.members.additive import Additive
 from ptmess._process.origins import Origin
+from ptmess._process.process import Process
 from ptmess._storage.container import Section
-from ptmess._workers import Workers, blocks
+from ptmess._stored import require
+from ptmess._workers import ONE_THREAD, Workers, blocks
 
 _CELLS_PER_TASK = 100_000
 
@@ -27,17 +33,13 @@ class CompetingProcesses:
 
     def __init__(self, section: Section, n_levels: Array) -> None:
         self.section, self._processes = section, section["processes"]
-        self._late = None
+        self._models, self._late = list(map(_as_model, self._processes)), None
         if late := section["drift"]:
             binning = Binning.restore(late["binning"], n_levels)
             self._late = binning, Additive.restore(late["additive"], binning.n_codes, None)
         for process in self._processes:
             # NumPy checks every interval's index, if it is given the chance.
             _incidences(process, np.zeros((*process["hazard"].shape, 1)), process["times"])
-
-    @property
-    def last_step(self) -> float:
-        return max(0.0, *(process["times"][-1] for process in self._processes))
 
     @property
     def knots(self) -> Array:
@@ -53,13 +55,13 @@ class CompetingProcesses:
             return risk[:0]
         scaling = Scaling(stored["mean"], stored["spread"], stored["low"], stored["high"], stored["slope"])
         late = self._late[1].predict(self._late[0].apply(covariates)).T if self._late else risk[:0]
-        return np.vstack([scaling.log_risk(risk), scaling.bend(risk), late])
+        return np.vstack([scaling.log_risk(risk), scaling.square(risk), late])
 
     def predict(
-        self, features: Array, kind: str, times: Array, workers: Workers, landmark: Origin | None = None
+        self, features: Array, kind: str, times: Array, workers: Workers, origin: Origin | None = None
     ) -> Array:
-        if landmark is not None or kind in STATE_TYPES:
-            self.whole(f"type={kind!r}" if landmark is None else "A landmark")
+        if origin is not None or kind in STATE_TYPES:
+            self.whole(f"type={kind!r}" if origin is None else "A landmark")
         result = np.empty((features.shape[1], len(self.section["process"]), len(times)))
 
         def fill(rows: slice) -> None:
@@ -76,7 +78,7 @@ class CompetingProcesses:
 
     def _predict(self, features: Array, kind: str, times: Array) -> Array:
         processes, owner, cause = self._processes, self.section["process"], self.section["cause"]
-        per_interval = [_interval_probabilities(process, features) for process in processes]
+        per_interval = [_interval_probabilities(model, features) for model in self._models]
 
         def survival(k: int, at: Array) -> Array:
             bounds = np.unique(owner[self.section["within"][k]])
@@ -104,15 +106,33 @@ class CompetingProcesses:
         return np.transpose([curve(k) for k in range(len(owner))], (2, 0, 1))
 
 
-def _interval_probabilities(process: Section, features: Array) -> Array:
+def _as_model(process: Section) -> HazardModel:
+    """Its causes compete on a scale of time on which each interval is one unit long."""
+    n_causes, n_periods, n_features = process["coefficients"].shape
+    n_intervals, nothing = process["hazard"].shape[1], np.zeros(n_causes)
+    require(((process["period"] >= 0) & (process["period"] < n_periods)).all(), "periods")
+    require(process["period"].shape == process["hazard"].shape == (n_causes, n_intervals), "hazards")
+    return HazardModel(
+        process=Process.competing(tuple(map(str, range(n_causes)))),
+        grid=Grid(np.arange(n_intervals + 1.0), np.full(n_intervals, ANY_EVENT)),
+        baseline=process["hazard"].T[:, None],
+        predictor=process["period"].T + n_periods * np.arange(n_causes),
+        coefficients=process["coefficients"].reshape(n_causes * n_periods, n_features),
+        cuts=np.empty(0),
+        duration_effects=nothing[None],
+        same_day=np.zeros((2, n_causes)),
+        parents=nothing,
+        last_times=nothing,
+        windows=nothing,
+    )
+
+
+def _interval_probabilities(model: HazardModel, features: Array) -> Array:
     """The probability of each cause in each interval, (causes, intervals, rows)."""
-    risk = relative_risk(np.einsum("cpm,mi->cpi", process["coefficients"], features))
-    rate = process["hazard"][:, :, None] * risk[np.arange(len(risk))[:, None], process["period"]]
-    total = rate.sum(axis=0)
-    staying = np.exp(-total)
-    leaving = 1 - staying
-    leaving[1:] *= np.cumprod(staying[:-1], axis=0)
-    return rate * leaving / (total + 1e-300)
+    causes, origin = np.eye(len(model.process.states), dtype=bool)[1:], Origin.at_start(features.shape[1])
+    return np.diff(model.predict(features, origin, causes, "incidence", model.grid.edges, ONE_THREAD)).transpose(
+        1, 2, 0
+    )
 
 
 def _incidences(process: Section, per_interval: Array, times: Array) -> Array:

@@ -1,0 +1,109 @@
+"""CoxModels.predict(): the model of fit(method="cox"), on the rows that coxph() used."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ptmess._api.fitted.predictor import output_index, read_origin, read_request
+from ptmess._arrays import Array
+from ptmess._data.design.covariates import Covariates
+from ptmess._data.design.design import Design
+from ptmess._data.study import Study
+from ptmess._data.table.frame import Frame
+from ptmess._errors import PtmessError
+from ptmess._formula.terms import Terms
+from ptmess._learners.cox import Cox, CoxRows
+from ptmess._model import Model, cox_hazards
+from ptmess._process.split import per_subject
+from ptmess._process.stays import stays_per_model
+from ptmess._process.terminal import find_process
+from ptmess._process.time_scales import is_later
+from ptmess._report.fitted.predictions import output_labels
+from ptmess._report.observed.regression import EventModel
+from ptmess._workers import ONE_THREAD, start_workers
+
+
+@dataclass(frozen=True)
+class CoxPredictor:
+    """Nothing is computed until a prediction is asked for. `type` and `terminal` are the arguments of coxph()."""
+
+    study: Study
+    terms: Terms
+    is_complete: Array
+    models: dict[str, EventModel]
+    type: str
+    terminal: Any
+    efron: bool
+
+    @cached_property
+    def _design(self) -> Design:
+        return self.study.for_regression(self.terms)[0]
+
+    @cached_property
+    def _rows(self) -> CoxRows:
+        covariates = self._design.apply(self.study.frame).take(self.is_complete)
+        return CoxRows(covariates, self.study.cohort.take(self.is_complete), None, efron=self.efron)
+
+    @cached_property
+    def _learner(self) -> Cox:
+        return self._rows.fit(ONE_THREAD)
+
+    @cached_property
+    def _model(self) -> Model:
+        if recurrent := [event for event, outcomes in self.study.events.items() if outcomes.recurs]:
+            raise PtmessError(f"{recurrent[0]!r} recurs, so it has no one probability. Use type='risk', or baseline().")
+        process = find_process(self.terminal, per_subject(self.study.cohort).events)
+        stays, may_pool = stays_per_model(self._rows.cohort, process), self.type != "transition"
+        with start_workers(-1) as workers:
+            hazards, *_ = cox_hazards(process, stays, self._learner, self._rows, workers, may_pool=may_pool)
+        return Model(self._learner, hazards)
+
+    def __call__(self, new: Any, kind: str, times: Any, landmark: Any, history: Any) -> pd.DataFrame:
+        at, frame = read_request(kind, times), self.study.frame if new is None else Frame(new)
+        covariates, events = self._design.apply(frame), list(self.study.events)
+        if self.type == "fine-gray":
+            if kind not in ("risk", "incidence") or landmark is not None or history is not None:
+                raise PtmessError(
+                    "Fine and Gray's model gives only type='risk' and type='incidence', from time 0. For other types "
+                    "or a landmark, fit coxph(type='cause-specific')."
+                )
+            values, labels = self._subdistribution(frame, covariates, at), output_labels(events, at)
+        elif kind == "risk" and landmark is None and history is None:
+            values, labels = (
+                self._learner.predict(self._learner.encoder.apply(covariates), ONE_THREAD).T,
+                pd.Index(events),
+            )
+        else:
+            hazards, formula = self._model.hazards, self.study.formula.source
+            origin = read_origin(hazards, formula, self.study.codings, frame, landmark, history, kind, at)
+            with start_workers(-1) as workers:
+                values = self._model.outputs(covariates, kind, at, workers, origin)
+            labels = output_index(hazards, events, kind, at)
+        values = np.where(np.isnan(covariates.values).any(axis=0)[:, None], np.nan, values)
+        return pd.DataFrame(values, index=frame.data.index, columns=labels)
+
+    def _subdistribution(self, frame: Frame, covariates: Covariates, times: Array | None) -> Array:
+        """The linear predictors, or 1 - exp(-baseline * exp(linear predictor))."""
+        cohort, training = self._rows.cohort, self._rows.covariates
+        stratum = np.zeros(len(frame), np.intp)
+        if cohort.stratum is not None:
+            known = pd.Series(cohort.stratum, training.values[-1]).groupby(level=0).first()
+            stratum = known.reindex(covariates.values[-1], fill_value=-1).to_numpy()
+        offset = 0 if cohort.offset is None else covariates.values[-1 - (cohort.stratum is not None)]
+        outputs = []
+        for model in self.models.values():
+            predictor = model.linear_predictor(model.design.apply(frame).values) + offset
+            if times is None:
+                outputs.append((predictor - model.mean_predictor)[:, None])
+                continue
+            incidence = np.full((len(frame), len(times)), np.nan)
+            for code, baseline in model.baselines().items():
+                hazard = np.append(0, baseline.cumulative)[np.searchsorted(baseline.times, times, side="right")]
+                hazard[is_later(times, baseline.times[-1])] = np.nan
+                rows = stratum == code
+                incidence[rows] = -np.expm1(-np.outer(np.exp(predictor[rows] - baseline.centre), hazard))
+            outputs.append(incidence)
+        return np.hstack(outputs)

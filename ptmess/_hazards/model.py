@@ -1,0 +1,76 @@
+"""The fitted hazards of one process (formula 1), and the sums over states that they predict."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._hazards.grid import Grid
+from ptmess._hazards.product_integral import Rates, Request, Start, make_rates, occupy
+from ptmess._inference.cox.likelihood import relative_risk
+from ptmess._process.origins import Origin
+from ptmess._process.process import Process
+from ptmess._workers import Workers, blocks
+
+# The arrays of a block of this many subjects stay in the processor's cache. A thread takes eight blocks at a time.
+_ROWS_PER_BLOCK = 512
+
+
+@dataclass(frozen=True)
+class HazardModel:
+    """Formula 1: in interval g and phase q, transition e has the cumulative hazard
+
+        baseline[g, q, e] * exp(coefficients[predictor[g, e]] @ features)
+
+    The `cuts` part the time since the last event into phases. `duration_effects` (phases, transitions) is the part of
+    the log baseline that recalibration keeps. A share same_day[is_instant, e] of those who reach a state goes on at
+    once. `parents`, `last_times` and `windows` have a value per event.
+    """
+
+    process: Process
+    grid: Grid
+    baseline: Array
+    predictor: Array
+    coefficients: Array
+    cuts: Array
+    duration_effects: Array
+    same_day: Array
+    parents: Array
+    last_times: Array
+    windows: Array
+
+    def predict(
+        self, features: Array, origin: Origin, counted: Array, kind: str, times: Array, workers: Workers
+    ) -> Array:
+        """Sums over the states marked in `counted` (outputs, states), of shape (rows, outputs, times)."""
+        distinct, position = np.unique(times, return_inverse=True)
+        trend = {"incidence": 1, "survival": -1}.get(kind, 0)
+        is_time = kind in ("rmst", "state-time")
+        request = Request(distinct, self.grid.read(distinct), np.ascontiguousarray(counted), is_time, trend)
+        # At -inf nothing has happened, but time in a state counts from 0.
+        time = np.maximum(origin.time, 0)
+        start = Start(self.process.index(origin.state), self.grid.read(origin.time), time, origin.arrival)
+        result = self.occupy(features, start, request, workers)
+        return result if np.array_equal(distinct, times) else result[:, :, position]
+
+    def occupy(self, features: Array, start: Start, request: Request, workers: Workers) -> Array:
+        n_rows, rows_per_block = len(start.state), _ROWS_PER_BLOCK // math.isqrt(len(self.process.states))
+        rates, result = self._rates, np.empty((n_rows, len(request.counted), len(request.times)))
+
+        def fill(task: slice) -> None:
+            risk = relative_risk(np.einsum("pm,mi->pi", self.coefficients, features[:, task]))
+            for block in blocks(risk.shape[1], rows_per_block):
+                rows = slice(task.start + block.start, task.start + block.stop)
+                own = Start(*(np.array(values[rows]) for values in start))
+                result[rows] = occupy(rates, np.ascontiguousarray(risk[:, block]), own, request)
+
+        workers.map(fill, blocks(n_rows, 8 * _ROWS_PER_BLOCK))
+        return result
+
+    @cached_property
+    def _rates(self) -> Rates:
+        origin, target = self.process.index(np.array([(x.origin, x.target) for x in self.process.transitions]).T)
+        same_day = self.same_day[self.grid.is_instant.astype(np.intp)]
+        return make_rates(self.grid.edges, origin, target, self.baseline, self.predictor, self.cuts, same_day)
