@@ -11,6 +11,7 @@ from ptmess._api.fitted.predictor import output_index, read_origin, read_request
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.design import Design
+from ptmess._data.design.specials import read_offset
 from ptmess._data.study import Study
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError
@@ -45,7 +46,7 @@ class CoxPredictor:
     @cached_property
     def _rows(self) -> CoxRows:
         covariates = self._design.apply(self.study.frame).take(self.is_complete)
-        return CoxRows(covariates, self.study.cohort.take(self.is_complete), None, efron=self.efron)
+        return CoxRows(covariates, self.study.cohort.take(self.is_complete), None, efron=self.efron, may_shrink=False)
 
     @cached_property
     def _learner(self) -> Cox:
@@ -64,46 +65,51 @@ class CoxPredictor:
     def __call__(self, new: Any, kind: str, times: Any, landmark: Any, history: Any) -> pd.DataFrame:
         at, frame = read_request(kind, times), self.study.frame if new is None else Frame(new)
         covariates, events = self._design.apply(frame), list(self.study.events)
-        if self.type == "fine-gray":
-            if kind not in ("risk", "incidence") or landmark is not None or history is not None:
-                raise PtmessError(
-                    "Fine and Gray's model gives only type='risk' and type='incidence', from time 0. For other types "
-                    "or a landmark, fit coxph(type='cause-specific')."
-                )
-            values, labels = self._subdistribution(frame, covariates, at), output_labels(events, at)
-        elif kind == "risk" and landmark is None and history is None:
-            values, labels = (
-                self._learner.predict(self._learner.encoder.apply(covariates), ONE_THREAD).T,
-                pd.Index(events),
-            )
-        else:
+        is_from_start = landmark is None and history is None
+        if kind == "risk" and is_from_start and self.type != "transition":
+            means = np.average(self._predictors(self.study.frame.take(self.is_complete)), 1, self._rows.cohort.weight)
+            values, labels = self._predictors(frame).T - means, pd.Index(events)
+        elif self.type != "fine-gray":
             hazards, formula = self._model.hazards, self.study.formula.source
             origin = read_origin(hazards, formula, self.study.codings, frame, landmark, history, kind, at)
             with start_workers(-1) as workers:
                 values = self._model.outputs(covariates, kind, at, workers, origin)
             labels = output_index(hazards, events, kind, at)
-        values = np.where(np.isnan(covariates.values).any(axis=0)[:, None], np.nan, values)
+        elif kind == "incidence" and is_from_start and at is not None:
+            values, labels = self._subdistribution(frame, covariates, at), output_labels(events, at)
+        else:
+            raise PtmessError(
+                "Fine and Gray's model gives only type='risk' and type='incidence', from time 0. For other types or a "
+                "landmark, fit coxph(type='cause-specific')."
+            )
+        values = np.where(self._is_predictable(frame)[:, None], values, np.nan)
         return pd.DataFrame(values, index=frame.data.index, columns=labels)
 
-    def _subdistribution(self, frame: Frame, covariates: Covariates, times: Array | None) -> Array:
-        """The linear predictors, or 1 - exp(-baseline * exp(linear predictor))."""
-        cohort, training = self._rows.cohort, self._rows.covariates
+    def _is_predictable(self, frame: Frame) -> Array:
+        """Whether a row has all its values, and only levels that the model's complete rows had."""
+        design = self._design
+        factors = [i for i, levels in enumerate(design.levels) if levels is not None]
+        values = design.variable_values(frame, range(len(design.variables)))
+        seen = design.variable_values(self.study.frame, factors)[:, self.is_complete]
+        return np.all([*~np.isnan(values), *map(np.isin, values[factors], seen)], axis=0)
+
+    def _predictors(self, frame: Frame) -> Array:
+        """The linear predictors of the table's own models, (events, rows)."""
+        offset = read_offset(self.study.formula, frame)
+        predictors = np.array([x.linear_predictor(x.design.apply(frame).values) for x in self.models.values()])
+        return predictors if offset is None else predictors + offset
+
+    def _subdistribution(self, frame: Frame, covariates: Covariates, times: Array) -> Array:
+        """1 - exp(-baseline * exp(linear predictor)), of shape (rows, events * times)."""
         stratum = np.zeros(len(frame), np.intp)
-        if cohort.stratum is not None:
-            known = pd.Series(cohort.stratum, training.values[-1]).groupby(level=0).first()
+        if self._rows.cohort.stratum is not None:
+            known = pd.Series(self._rows.cohort.stratum, self._rows.covariates.values[-1]).groupby(level=0).first()
             stratum = known.reindex(covariates.values[-1], fill_value=-1).to_numpy()
-        offset = 0 if cohort.offset is None else covariates.values[-1 - (cohort.stratum is not None)]
-        outputs = []
-        for model in self.models.values():
-            predictor = model.linear_predictor(model.design.apply(frame).values) + offset
-            if times is None:
-                outputs.append((predictor - model.mean_predictor)[:, None])
-                continue
-            incidence = np.full((len(frame), len(times)), np.nan)
+        incidence = np.full((len(frame), len(self.models), len(times)), np.nan)
+        for k, (model, predictor) in enumerate(zip(self.models.values(), self._predictors(frame), strict=True)):
             for code, baseline in model.baselines().items():
                 hazard = np.append(0, baseline.cumulative)[np.searchsorted(baseline.times, times, side="right")]
                 hazard[is_later(times, baseline.times[-1])] = np.nan
                 rows = stratum == code
-                incidence[rows] = -np.expm1(-np.outer(np.exp(predictor[rows] - baseline.centre), hazard))
-            outputs.append(incidence)
-        return np.hstack(outputs)
+                incidence[rows, k] = -np.expm1(-np.outer(np.exp(predictor[rows] - baseline.centre), hazard))
+        return incidence.reshape(len(frame), len(self.models) * len(times))

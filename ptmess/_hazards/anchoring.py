@@ -29,7 +29,7 @@ def needs_anchor(stays: Stays, k: int, parents: int) -> bool:
 def anchored(
     model: HazardModel, k: int, stays: Stays, observed: Array, features: Array, workers: Workers
 ) -> HazardModel:
-    """`stays` are in ticks, and `observed` is the hazard that they show in each interval, whatever the state."""
+    """Formula 7. `stays` are in ticks, and `observed` is their hazard in each interval, whatever the state."""
     sample = _sample(stays, len(model.grid))
     is_own = np.array([x.event == k for x in model.process.transitions])
     # A scaled hazard changes who is left in which state. Each round takes about nine tenths off the remaining error.

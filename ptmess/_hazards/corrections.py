@@ -100,6 +100,7 @@ def _counts(exposure: Exposure, stays: Stays, k: int, log_risk: Array, own: int)
     sets = exposure.risk_sets(stays, k)
     data = CoxData(sets, sets.status, np.hstack([log_risk.T[stays.row], history[:, history.any(axis=0)]]))
     mean = (np.arange(data.x.shape[1]) == own).astype(float)
+    # The priors only steady the expected counts: N(1 or 0, 0.5^2) for a score, and N(0, 1) for an earlier event.
     precision = np.where(np.arange(len(mean)) < len(log_risk), 0.5**-2, 1.0)
     expected = PartialLikelihood(data, fit_within_range(data, mean, precision)).expected
     observed = np.bincount(stays.row, stays.weight * sets.status, log_risk.shape[1])

@@ -51,6 +51,7 @@ class CoxHazards(NamedTuple):
 
 
 def fit_without_covariates(exposure: Exposure, workers: Workers) -> tuple[HazardModel, list[HistoryEffects]]:
+    """Formula 1 with no terms, and a baseline per history."""
     nothing = np.empty((0, len(exposure.stays.cohort)))
     parents, effects = find_parents(exposure, lambda k: nothing, workers)
     slopes = np.zeros((len(parents), 1, len(exposure.stays.process.states), 0))
@@ -60,7 +61,7 @@ def fit_without_covariates(exposure: Exposure, workers: Workers) -> tuple[Hazard
 def fit_cox_hazards(
     exposures: list[Exposure], learner: Cox, rows: CoxRows, workers: Workers, *, may_pool: bool = True
 ) -> CoxHazards:
-    """The baselines pool any strata."""
+    """Formula 1, with each transition's linear predictor as its only term. The baselines pool any strata."""
     risk = learner.predict(rows.x, workers)
     parents, effects = zip(*(find_parents(x, lambda k: risk, workers) for x in exposures), strict=True)
 
@@ -104,6 +105,8 @@ def _predictors(
 def _fit_baselines(
     exposure: Exposure, features: Array, parents: list[int], slopes: Array, efron: bool, workers: Workers
 ) -> HazardModel:
+    """Formula 5, given the `slopes` (events, 1, states, features)."""
+
     def specify(k: int, maker: TermMaker) -> Specification:
         return Specification([maker.of_slopes(slopes[k], "offset")], [], is_plain=True)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ptmess._hazards.grid import Grid, make_grid
+from ptmess._process.process import NO_EVENT
 from ptmess._process.risk_sets import RiskSets
 from ptmess._process.stays import Stays
 
@@ -46,5 +47,6 @@ class Exposure:
 
 def make_exposure(stays: Stays, *, every_time: bool) -> Exposure:
     grid = make_grid(stays, every_time=every_time)
-    start, stop = grid.tick(stays.start, stays.opened_by), grid.tick(stays.stop, stays.event)
+    instant_of = np.append(stays.process.instant_of, NO_EVENT)
+    start, stop = grid.tick(stays.start, instant_of[stays.opened_by]), grid.tick(stays.stop, instant_of[stays.event])
     return Exposure(grid, stays, replace(stays, start=start, stop=stop))

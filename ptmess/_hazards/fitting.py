@@ -39,7 +39,10 @@ class Specification(NamedTuple):
 
 @dataclass(frozen=True)
 class Fitter:
-    """What the events of one process share. `parents` has a set of events per event, and `group` a stratum per row."""
+    """What the events of one process share. `parents` has a set of events per event, and `group` a stratum per row.
+
+    If it `fills_gaps`, a plain model gives a history in which nobody was seen the baseline of a part of it.
+    """
 
     exposure: Exposure
     features: Array
@@ -47,6 +50,7 @@ class Fitter:
     cuts: Array
     efron: bool = True
     group: Array | None = None
+    fills_gaps: bool = True
 
     def fit(self, specify: Callable[[int, TermMaker], Specification], workers: Workers) -> HazardModel:
         stays, events = self.exposure.stays, range(len(self.parents))
@@ -62,6 +66,7 @@ class Fitter:
         return model
 
     def _fit_event(self, k: int, maker: TermMaker, specification: Specification) -> tuple[Layout, Effect, Array]:
+        """Formula 4, then formula 5. Each history has a baseline of its own, or else terms on one baseline."""
         terms, optional, period, is_plain = specification
         stays = self.exposure.at_risk_of(k)
         known = stays.take(stays.unknown & maker.parents == 0) if stays.unknown.any() else stays
@@ -69,7 +74,7 @@ class Fitter:
         # Anchoring scales one baseline that all states share, and that has a step wherever there is a case.
         if is_plain and not needs_anchor(self.exposure.stays, k, maker.parents):
             stays, period = known, np.zeros(len(self.exposure.grid), np.intp)
-            stratum += 2 * dense_rank(seen_histories(maker, known))[:, None]
+            stratum += 2 * dense_rank(seen_histories(maker, known) if self.fills_gaps else maker.history)[:, None]
             stratum[maker.is_after, 0] += 0 in self.cuts
         else:
             terms = [*terms, *maker.of_history(), *maker.of_day(self.cuts)]
@@ -151,6 +156,7 @@ def choose_cuts(exposure: Exposure, parents: Sequence[int], *, day_only: bool = 
 def _same_day_shares(exposure: Exposure) -> Array:
     """Per transition, the share of those who reach its origin who take it within the same tick.
 
+    If a of n did, and a share p over all states, that is (a + 2 p) / (n + 2).
     The first row is for ordinary intervals. The second is for instants, whose own hazards already hold every jump
     but those that can only happen on the day.
     """

@@ -26,7 +26,7 @@ class Grid:
     """Interval g runs from edges[g] to edges[g + 1].
 
     A time at which curves jump is a run of instants: intervals of no length, in each of which only event[g] can
-    happen. In the other intervals `event` is ANY_EVENT.
+    happen, and the rivals that compete with it as equals. In the other intervals `event` is ANY_EVENT.
     """
 
     edges: Array
@@ -63,8 +63,8 @@ class Grid:
     def interval(self, ticks: Array) -> Array:
         return (ticks.astype(np.intp) - 1) // self.ticks_per_interval
 
-    def risk_sets(self, start: Array, stop: Array, is_case: Array, weight: Array) -> RiskSets:
-        return RiskSets(np.arange(len(self) * self.ticks_per_interval + 1.0), start, stop, is_case, weight)
+    def risk_sets(self, start: Array, stop: Array, status: Array, weight: Array) -> RiskSets:
+        return RiskSets(np.arange(len(self) * self.ticks_per_interval + 1.0), start, stop, status, weight)
 
 
 def make_grid(stays: Stays, *, every_time: bool) -> Grid:
@@ -85,7 +85,8 @@ def make_grid(stays: Stays, *, every_time: bool) -> Grid:
     edges = _even_edges(times, position, event, start, exits.max(), _MOST_STEPS if every_time else _N_INTERVALS)
     ends = np.unique([*edges[edges < tail], *times[is_jump], *times[-1:], *stays.last_watched, exits.max()])
     ends = ends[ends > start]
-    instant_position, instant_event = np.divmod(np.unique((position * n_events + event)[is_jump[position]]), n_events)
+    instants = position * n_events + np.array(stays.process.instant_of)[event]
+    instant_position, instant_event = np.divmod(np.unique(instants[is_jump[position]]), n_events)
     events = np.concatenate([np.full(len(ends), ANY_EVENT), instant_event])
     ends = np.concatenate([ends, times[instant_position]])
     order = np.lexsort([np.append(stays.process.tie_rank, -1)[events], ends])

@@ -52,7 +52,7 @@ class Hazards:
     """One model for all events; or, past the limit on states, one for each event with its rivals.
 
     Without covariates, `made_from` is None. A stratified Cox model has such `models` for each of its `strata` too, and
-    those of all rows serve a subject whose stratum is missing.
+    those of all rows serve a subject whose stratum is missing, or starts in a state that nobody in it has left.
     """
 
     process: Process
@@ -83,8 +83,8 @@ class Hazards:
         codes, per_model = features[-1].astype(np.intp), []
         for model, own in zip(self.models, stays, strict=True):
             parts = (own.take(rows) for rows in rows_by_code(codes[own.row] + 1, codes.max() + 2)[1:])
-            refit = partial(with_new_baseline, model, features=features, workers=workers, is_plain=True, efron=efron)
-            per_model.append([refit(x) if len(x) else model for x in parts])
+            refit = partial(with_new_baseline, is_plain=True, efron=efron, fills_gaps=False)
+            per_model.append([refit(model, x, features, workers) if len(x) else model for x in parts])
         return replace(self, strata=tuple(zip(*per_model, strict=True)))
 
     def predict(
@@ -98,6 +98,8 @@ class Hazards:
             return _predict(self.models[0], self.process.events, features, kind, times, workers, origin)
         result = np.empty((features.shape[1], n_outputs, len(times)))
         codes = features[-1].astype(np.intp) if self.strata else np.full(len(result), -1)
+        for code, models in enumerate(self.strata if origin.state.any() else ()):
+            codes[(codes == code) & (origin.state > 0) & ~np.isin(origin.state, models[0].states_left)] = -1
         for code in np.unique(codes):
             rows = np.flatnonzero(codes == code)
             for model in self.strata[code] if 0 <= code < len(self.strata) else self.models:
@@ -117,6 +119,7 @@ def _predict(
     workers: Workers,
     origin: Origin,
 ) -> Array:
+    """The estimand: a sum of the states' probabilities for each of the `events`, or each state alone."""
     process = model.process
     states, everything = np.array(process.states), np.arange(len(process.events))
     # Per output: the states that it sums, and the events whose follow-up it needs while they are still open.

@@ -14,6 +14,7 @@ from ptmess._hazards.terms import Effect, Term, total_effect
 from ptmess._inference.cox.likelihood import ROUGH, CoxData, PartialLikelihood, relative_risk
 from ptmess._inference.newton import Maximum, maximise
 from ptmess._learners.likelihood import within_range
+from ptmess._process.process import NO_EVENT
 from ptmess._process.risk_sets import RiskSets
 from ptmess._process.stays import Stays
 
@@ -24,7 +25,10 @@ _EVIDENCE = 3.0
 
 
 class Segments(NamedTuple):
-    """Parts of stays, in each of which the hazard ratio is constant. `state` is a position among the states."""
+    """Parts of stays, in each of which the hazard ratio is constant. `state` is a position among the states.
+
+    The status in `sets` is 1 for the event, and 2 for a rival that shares its instants.
+    """
 
     sets: RiskSets
     row: Array
@@ -60,8 +64,9 @@ class Layout:
         stay, phase_of = np.append(whole, later[part]), np.append(np.zeros_like(whole), phase)
         enter = np.append(stays.start[whole], bounds[phase, part])
         leave = np.append(stays.stop[whole], bounds[phase + 1, part])
-        is_case = (stays.event[stay] == self.event) & (leave == stays.stop[stay])
-        sets = self.grid.risk_sets(enter, leave, is_case, stays.weight[stay])
+        instant_of = np.append(stays.process.instant_of, NO_EVENT)
+        status = 2 * (instant_of[stays.event] == instant_of[self.event]) - (stays.event == self.event)
+        sets = self.grid.risk_sets(enter, leave, status[stay] * (leave == stays.stop[stay]), stays.weight[stay])
         row, state = stays.row[stay], stays.process.index(stays.state)[stay]
         for period in range(self.period.max(initial=0) + 1):
             first, last = np.searchsorted(self.period, [period, period + 1]) * self.grid.ticks_per_interval
@@ -151,6 +156,7 @@ def _log_bayes_factor(step: Maximum[SumOverPeriods], n_kept: int) -> float:
 def _cox_data(
     segments: Segments, period: int, terms: list[Term], features: Array, layout: Layout, group: Array | None
 ) -> CoxData:
+    """One period's part of formula 3: a column z for each term."""
     x = np.empty((len(segments.row), len(terms)), order="F")
     for column, term in enumerate(terms):
         x[:, column] = segments.log_ratio(term.effect, features, period)
@@ -158,7 +164,7 @@ def _cox_data(
     if group is not None:
         stratum = stratum + group[segments.row] * (layout.stratum.max() + 1)
     sets, _ = segments.sets.by_stratum(stratum if stratum.any() else None)
-    return CoxData(sets, sets.status, x, efron=layout.efron)
+    return CoxData(sets, sets.status == 1, x, efron=layout.efron)
 
 
 def _thinned(stays: Stays, event: int) -> Stays:
@@ -186,7 +192,7 @@ def fit_baseline(stays: Stays, features: Array, layout: Layout, effect: Effect, 
             layout.stratum[segments.state, segments.phase],
         )
         intervals = layout.period == period
-        for code in np.unique(stratum[segments.sets.status]):
+        for code in np.unique(stratum[segments.sets.status == 1]):
             rows = np.flatnonzero(stratum == code)
             sets, own = segments.sets.take(rows), log_ratio[rows]
             hazard = _of_intervals(sets, own, intervals.sum())
@@ -202,15 +208,22 @@ def fit_baseline(stays: Stays, features: Array, layout: Layout, effect: Effect, 
 
 def _of_intervals(sets: RiskSets, log_ratio: Array, n_intervals: int) -> Array:
     """The cases of each interval, over its mean sum of hazard ratios."""
-    cases, at_risk = sets.at_exit(sets.weight * sets.status), sets.over_risk_set(sets.weight * relative_risk(log_ratio))
+    cases, at_risk = (
+        sets.at_exit(sets.weight * (sets.status == 1)),
+        sets.over_risk_set(sets.weight * relative_risk(log_ratio)),
+    )
     return divide(cases[1:].reshape(n_intervals, -1).sum(axis=1), at_risk[1:].reshape(n_intervals, -1).mean(axis=1))
 
 
 def _of_instants(sets: RiskSets, log_ratio: Array, n_intervals: int, efron: bool, is_product_limit: bool) -> Array:
-    """The steps of R's survfit: Efron's or Breslow's for a Cox model, and Kaplan-Meier's without covariates."""
+    """The steps of R's survfit: Efron's or Breslow's for a Cox model, and Kaplan-Meier's without covariates.
+
+    Rivals that share the instant leave together with the cases, which get their share of the step.
+    """
     if is_product_limit:  # exp(-36) stands for 0
         steps = -np.log1p(-np.minimum(sets.hazard, 1 - np.finfo(float).eps))
     else:
         data = CoxData(sets, sets.status, log_ratio[:, None], efron=efron)
         steps = np.bincount(data.event_positions, PartialLikelihood(data, np.ones(1)).hazard, len(sets.times))
+    steps *= divide(sets.cause_hazard(1), sets.hazard)
     return steps[1:].reshape(n_intervals, -1).sum(axis=1)

@@ -70,6 +70,11 @@ class HazardModel:
         return result
 
     @cached_property
+    def states_left(self) -> Array:
+        """The states out of which there is any hazard."""
+        return np.array([x.origin for x in self.process.transitions])[self.baseline.any(axis=(0, 1))]
+
+    @cached_property
     def _rates(self) -> Rates:
         origin, target = self.process.index(np.array([(x.origin, x.target) for x in self.process.transitions]).T)
         same_day = self.same_day[self.grid.is_instant.astype(np.intp)]

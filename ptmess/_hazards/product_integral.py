@@ -42,7 +42,7 @@ class Rates(NamedTuple):
 def make_rates(
     edges: Array, origin: Array, target: Array, hazard: Array, predictor: Array, cuts: Array, same_day: Array
 ) -> Rates:
-    """`origin` and `target` number the states of each transition, and `origin` ascends."""
+    """The hazards of formula 6. `origin` and `target` number the states of each transition, and `origin` ascends."""
     n_states, bounds = max(origin.max(), target.max()) + 1, np.concatenate([[-np.inf], cuts, [np.inf]])
     # Arrivals are spread evenly, so a share 1 - x of them lives to a duration of x interval lengths.
     reached = np.clip(divide(bounds, np.diff(edges)[:, None]), 0, 1)
@@ -131,6 +131,7 @@ def occupy(rates: Rates, risk: Array, start: Start, request: Request) -> Array:
 def _integrate(
     rates: Rates, risk: Array, start: Start, request: Request, first: int, p: Occupancy, scratch: Scratch, result: Array
 ) -> None:
+    """Formula 6: one factor of the product for each interval from `first` on, until the last time asked for."""
     (n_states, n_rows), n_intervals = p.now.shape, len(rates.hazard)
     now, before, area, exposure = p.now, p.before, p.area, scratch.exposure
     next_time, has_starters = np.int64(0), p.starters.any()

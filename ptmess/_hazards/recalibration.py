@@ -30,6 +30,7 @@ def with_new_baseline(
     free_slopes: bool = False,
     efron: bool = True,
     group: Array | None = None,
+    fills_gaps: bool = True,
 ) -> HazardModel:
     """The model's log hazard ratios are an offset, or with `free_slopes` are scaled by one factor per event.
 
@@ -55,4 +56,4 @@ def with_new_baseline(
         shift[origins] = model.duration_effects[:, own].T
         return Specification([*terms, maker.of_shift(shift, "offset")], [], period)
 
-    return Fitter(exposure, features, parents, cuts, efron, group).fit(specify, workers)
+    return Fitter(exposure, features, parents, cuts, efron, group, fills_gaps).fit(specify, workers)

@@ -36,6 +36,7 @@ def learn_scaling(events: Events, scores: Array, *, are_log_ratios: bool) -> Sca
 
 
 def _of_event(outcomes: Outcomes, score: Array, is_log_ratio: bool) -> tuple[float, ...]:
+    """The fields of a `Scaling`. The slope b follows from the score's `evidence` U and its `information` I."""
     sets = outcomes.risk_sets
     share = divide(sets.weight, sets.weight.sum())
     mean = dot(share, score)

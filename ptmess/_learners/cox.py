@@ -74,11 +74,14 @@ class Cox:
 class CoxRows:
     """The training rows of Cox models. `covariates` has R's columns, then any offset, then any stratum.
 
-    With `fold`, each model is also fitted without each fold.
+    With `fold`, each model is also fitted without each fold. Unless it `may_shrink`, an infinite coefficient stays as
+    large as the last step left it, as in R.
     """
 
-    def __init__(self, covariates: Covariates, cohort: Cohort, fold: Array | None, *, efron: bool = True) -> None:
-        self.covariates, self.cohort, self.efron = covariates, cohort, efron
+    def __init__(
+        self, covariates: Covariates, cohort: Cohort, fold: Array | None, *, efron: bool = True, may_shrink: bool = True
+    ) -> None:
+        self.covariates, self.cohort, self.efron, self._may_shrink = covariates, cohort, efron, may_shrink
         values, self.stratum = covariates.values.copy(), None
         if covariates.n_levels.any():
             # Those without a stratum make one of their own. A constant covariate gets no column.
@@ -109,9 +112,9 @@ class CoxRows:
             return beta
         offset = self._fixed @ x if self._fixed.any() else None
         problem = make_problem(outcomes, x[free], take(self.stratum, row), offset, efron=self.efron, fine_gray=False)
-        if np.count_nonzero(outcomes.status) > len(free):
+        if np.count_nonzero(outcomes.status) > len(free) or not self._may_shrink:
             model = regress(problem)
-            if np.isin(model.flaws, ["", ALIASED]).all():
+            if np.isin(model.flaws, ["", ALIASED]).all() or not self._may_shrink:
                 beta[free[model.fitted]] = model.beta
                 return beta
         precision = _RIDGE * self.x[free].var(axis=1)

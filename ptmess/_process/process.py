@@ -129,6 +129,13 @@ class Process:
         return tuple(order.index(k) for k in range(len(order)))
 
     @cached_property
+    def instant_of(self) -> tuple[int, ...]:
+        """Per event, the first of those that compete with it as equals on one day, so that their order is no matter."""
+        apart = {event for pair in self.coincide | self.implies for event in pair}
+        kinds = [event if event in apart else bits for event, bits in zip(self.events, self.closed_by, strict=True)]
+        return tuple(map(kinds.index, kinds))
+
+    @cached_property
     def _closed_that_day_by(self) -> tuple[int, ...]:
         return tuple(
             bits & ~self.state_of(j for j, k in self.coincide if k == event)

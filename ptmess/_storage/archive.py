@@ -5,8 +5,9 @@ import os
 
 from ptmess._errors import PtmessError
 from ptmess._storage import format_1, format_2
-from ptmess._storage.container import Reader, Section, document_bytes, write_document
+from ptmess._storage.container import Reader, document_bytes, write_document
 from ptmess._storage.record import Record, restore_record, store_record
+from ptmess._stored import Stored
 from ptmess._version import __version__
 
 FORMAT_VERSION = 3
@@ -20,7 +21,7 @@ def record_bytes(record: Record) -> bytearray:
     return document_bytes(_document(record))
 
 
-def _document(record: Record) -> Section:
+def _document(record: Record) -> Stored:
     header = {"format": "ptmess", "format_version": FORMAT_VERSION, "written_by": __version__}
     return header | {"record": store_record(record)}
 

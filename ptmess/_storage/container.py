@@ -8,14 +8,12 @@ import uuid
 import zipfile
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from ptmess._arrays import Array
-
-# JSON values and arrays, under fixed keys.
-Section: TypeAlias = dict[str, Any]
+from ptmess._stored import Stored
 
 _DOCUMENT = "model.json"
 # A file may unpack to this much, plus a multiple of its size. Deflate alone would allow a multiple of 1,000. Models
@@ -54,7 +52,7 @@ class Reader:
     def reserve_arrays(self) -> None:
         self._spend(sum(x.file_size for x in self._zip.infolist() if x.filename != _DOCUMENT))
 
-    def with_arrays(self, section: Section) -> Section:
+    def with_arrays(self, section: Stored) -> Stored:
         """The section, with an array in place of each reference to one."""
         self.reserve_arrays()
         read = cache(self._array)  # many references to one member must not multiply it
@@ -87,7 +85,7 @@ class Reader:
             return np.lib.format.read_array(member, allow_pickle=False)
 
 
-def write_document(document: Section, path: str | os.PathLike[str]) -> None:
+def write_document(document: Stored, path: str | os.PathLike[str]) -> None:
     """Write beside `path` and then rename, so that a failure leaves an older file whole."""
     target = Path(path).resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
@@ -105,7 +103,7 @@ def write_document(document: Section, path: str | os.PathLike[str]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def document_bytes(document: Section) -> bytearray:
+def document_bytes(document: Stored) -> bytearray:
     """The file in memory. It is not compressed, as that takes most of the time of saving."""
     file = io.BytesIO()
     _pack(document, file, zipfile.ZIP_STORED)
@@ -122,7 +120,7 @@ def _packs_too_well(file: BinaryIO) -> bool:
     return False
 
 
-def _pack(document: Section, file: BinaryIO, compression: int) -> None:
+def _pack(document: Stored, file: BinaryIO, compression: int) -> None:
     file.seek(0)
     file.truncate()
     with zipfile.ZipFile(file, "w", compression, compresslevel=1) as archive:

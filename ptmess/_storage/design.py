@@ -4,10 +4,10 @@ from ptmess._data.design.design import Design
 from ptmess._data.design.learned import Constants
 from ptmess._formula.checks import check_variable
 from ptmess._formula.syntax import Node, parse_expression
-from ptmess._storage.container import Section
+from ptmess._stored import Stored
 
 
-def store_design(design: Design) -> Section:
+def store_design(design: Design) -> Stored:
     return {
         "variables": [str(variable) for variable in design.variables],
         "levels": design.levels,
@@ -22,7 +22,7 @@ def store_design(design: Design) -> Section:
     }
 
 
-def restore_design(section: Section) -> Design:
+def restore_design(section: Stored) -> Design:
     return Design(
         variables=tuple(_expression(text) for text in section["variables"]),
         levels=tuple(None if levels is None else tuple(levels) for levels in section["levels"]),

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from ptmess._storage.container import Section
 from ptmess._storage.hazards import restore_process
+from ptmess._stored import Stored
 
 
-def migrate(record: Section) -> Section:
+def migrate(record: Stored) -> Stored:
     model, refits = _model(record["model"]), record["model"].get("refits")
     model["refits"] = refits and refits | {"models": list(map(_model, refits["models"]))}
     design = {"learned": []} | record["design"] | {"indicators": []}
     return record | {"id_column": None, "design": design, "model": model}
 
 
-def _model(model: Section) -> Section:
+def _model(model: Stored) -> Stored:
     old = model["hazards"]
     if old["kind"] != "multi_state":
         return dict(model)
@@ -21,7 +21,7 @@ def _model(model: Section) -> Section:
     return model | {"hazards": hazards | {"models": list(map(_per_transition, old["systems"]))}}
 
 
-def _per_transition(old: Section) -> Section:
+def _per_transition(old: Stored) -> Stored:
     """Format 2 kept coefficients per event, class and period. Class 1 is after one of the event's parents."""
     origin, event, *_ = np.array(restore_process(old["space"]).transitions).T
     is_after = origin & old["parents"][event] > 0

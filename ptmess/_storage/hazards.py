@@ -16,12 +16,11 @@ from ptmess._learners.binning import Binning
 from ptmess._learners.cox import Cox
 from ptmess._learners.members.additive import Additive
 from ptmess._process.process import Process
-from ptmess._storage.container import Section
 from ptmess._storage.format_1.processes import CompetingProcesses
-from ptmess._stored import is_array, require
+from ptmess._stored import Stored, is_array, require
 
 
-def store_hazards(hazards: Probabilities) -> Section:
+def store_hazards(hazards: Probabilities) -> Stored:
     if isinstance(hazards, CompetingProcesses):
         return hazards.section
     assert isinstance(hazards, Hazards)
@@ -34,7 +33,7 @@ def store_hazards(hazards: Probabilities) -> Section:
     }
 
 
-def restore_hazards(section: Section, n_levels: Array) -> Probabilities:
+def restore_hazards(section: Stored, n_levels: Array) -> Probabilities:
     if section["kind"] == CompetingProcesses.KIND:
         return CompetingProcesses(section, n_levels)
     require(section["kind"] == "multi_state", "kinds of hazards")
@@ -43,7 +42,7 @@ def restore_hazards(section: Section, n_levels: Array) -> Probabilities:
     return Hazards(restore_process(section["process"]), tuple(map(_restore_model, section["models"])), features, strata)
 
 
-def _store_process(process: Process) -> Section:
+def _store_process(process: Process) -> Stored:
     return {
         "events": process.events,
         "rules_out": sorted(process.rules_out),
@@ -52,12 +51,12 @@ def _store_process(process: Process) -> Section:
     }
 
 
-def restore_process(section: Section) -> Process:
+def restore_process(section: Stored) -> Process:
     pairs = (frozenset((j, k) for j, k in section[key]) for key in ("rules_out", "implies", "coincide"))
     return Process(tuple(section["events"]), *pairs)
 
 
-def _store_features(features: ScoreFeatures | LinearFeatures) -> Section:
+def _store_features(features: ScoreFeatures | LinearFeatures) -> Stored:
     if isinstance(features, LinearFeatures):
         return {"linear": features.predictors.store()}
     corrections = features.corrections
@@ -72,7 +71,7 @@ def _store_features(features: ScoreFeatures | LinearFeatures) -> Section:
     }
 
 
-def _restore_features(section: Section, n_levels: Array, *, is_stratified: bool) -> ScoreFeatures | LinearFeatures:
+def _restore_features(section: Stored, n_levels: Array, *, is_stratified: bool) -> ScoreFeatures | LinearFeatures:
     if "linear" in section:
         return LinearFeatures(Cox.restore(section["linear"], n_levels, None), is_stratified)
     scaling, stored = Scaling(**section["scaling"]), section["corrections"]
@@ -84,7 +83,7 @@ def _restore_features(section: Section, n_levels: Array, *, is_stratified: bool)
     return ScoreFeatures(scaling, Corrections(targets, binning, additive))
 
 
-def _store_model(model: HazardModel) -> Section:
+def _store_model(model: HazardModel) -> Stored:
     return {
         "process": _store_process(model.process),
         "edges": model.grid.edges,
@@ -101,7 +100,7 @@ def _store_model(model: HazardModel) -> Section:
     }
 
 
-def _restore_model(section: Section) -> HazardModel:
+def _restore_model(section: Stored) -> HazardModel:
     """The compiled product integral trusts every shape and index."""
     arrays = {key: x for key, x in section.items() if key not in ("process", "edges", "instant_of")}
     model = HazardModel(restore_process(section["process"]), Grid(section["edges"], section["instant_of"]), **arrays)

@@ -8,29 +8,28 @@ from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._hazards.hazards import EVENT_TYPES
 from ptmess._model import Model, Refits
-from ptmess._storage.container import Section
 from ptmess._storage.hazards import restore_hazards, store_hazards
 from ptmess._storage.learner import restore_learner, store_learner
-from ptmess._stored import is_array, require
+from ptmess._stored import Stored, is_array, require
 from ptmess._workers import Workers
 
 
-def store_model(model: Model) -> Section:
+def store_model(model: Model) -> Stored:
     return _store_one(model) | {"refits": model.refits and _store_refits(model.refits)}
 
 
-def _store_refits(refits: Refits) -> Section:
+def _store_refits(refits: Refits) -> Stored:
     return {"models": list(map(_store_one, refits.models)), "n_units": refits.n_units, "unlearned": refits.unlearned}
 
 
-def _store_one(model: Model) -> Section:
+def _store_one(model: Model) -> Stored:
     return {
         "learner": store_learner(model.learner),
         "hazards": store_hazards(model.hazards),
     }
 
 
-def restore_model(section: Section, n_levels: Array, n_events: int) -> Model:
+def restore_model(section: Stored, n_levels: Array, n_events: int) -> Model:
     """`n_levels` has each covariate's number of levels, and 0 for a number."""
     model, refits = _restore_one(section, n_levels, n_events), section["refits"]
     if refits is None:
@@ -42,7 +41,7 @@ def restore_model(section: Section, n_levels: Array, n_events: int) -> Model:
     return replace(model, refits=Refits(models, refits["n_units"], refits["unlearned"]))
 
 
-def _restore_one(section: Section, n_levels: Array, n_events: int) -> Model:
+def _restore_one(section: Stored, n_levels: Array, n_events: int) -> Model:
     hazards = restore_hazards(section["hazards"], n_levels)
     model = Model(restore_learner(section["learner"], n_levels, n_events), hazards)
     # Each section has checked what compiled code reads. NumPy checks the rest, if it is given the chance.

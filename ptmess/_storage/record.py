@@ -9,11 +9,10 @@ from ptmess._model import Model, Settings
 from ptmess._process.process import Process
 from ptmess._report.fitted.history import HistoryFindings
 from ptmess._report.fitted.summary import Findings, Summary
-from ptmess._storage.container import Section
 from ptmess._storage.design import restore_design, store_design
 from ptmess._storage.model import restore_model, store_model
 from ptmess._storage.summary import restore_findings, store_findings
-from ptmess._stored import require
+from ptmess._stored import Stored, require
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Record:
         return Summary(self.formula, self.settings, self.process, self.findings)
 
 
-def store_record(record: Record) -> Section:
+def store_record(record: Record) -> Stored:
     return {
         "formula": record.formula,
         "weights_column": record.weights_column,
@@ -65,7 +64,7 @@ def store_record(record: Record) -> Section:
     }
 
 
-def restore_record(section: Section) -> Record:
+def restore_record(section: Stored) -> Record:
     codings = tuple(_restore_coding(coding) for coding in section["codings"])
     design = restore_design(section["design"])
     n_events = sum(len(coding.events) for coding in codings)
@@ -86,7 +85,7 @@ def restore_record(section: Section) -> Record:
     return record
 
 
-def _store_settings(settings: Settings) -> Section:
+def _store_settings(settings: Settings) -> Stored:
     return {
         "method": settings.method_name,
         "encoding": settings.encoding,
@@ -95,13 +94,13 @@ def _store_settings(settings: Settings) -> Section:
     }
 
 
-def _restore_settings(section: Section) -> Settings:
+def _restore_settings(section: Stored) -> Settings:
     return Settings(
         method=section["method"], encoding=section["encoding"], n_trees=section["n_trees"], seed=section["seed"]
     )
 
 
-def _store_coding(coding: Coding) -> Section:
+def _store_coding(coding: Coding) -> Stored:
     return {
         "values": coding.values,
         "events": coding.events,
@@ -110,7 +109,7 @@ def _store_coding(coding: Coding) -> Section:
     }
 
 
-def _restore_coding(section: Section) -> Coding:
+def _restore_coding(section: Stored) -> Coding:
     return Coding(
         values=tuple(section["values"]),
         events=tuple(section["events"]),

@@ -3,11 +3,10 @@
 from ptmess._inference.groups import N_PARTS
 from ptmess._report.fitted.history import HistoryFindings
 from ptmess._report.fitted.summary import Findings, RowCount
-from ptmess._storage.container import Section
-from ptmess._stored import is_array, require
+from ptmess._stored import Stored, is_array, require
 
 
-def store_findings(findings: Findings) -> Section:
+def store_findings(findings: Findings) -> Stored:
     return {
         "n_rows": findings.n_rows,
         "n_terms": findings.n_terms,
@@ -22,7 +21,7 @@ def store_findings(findings: Findings) -> Section:
     }
 
 
-def restore_findings(section: Section) -> Findings:
+def restore_findings(section: Stored) -> Findings:
     cuts = section["risk_cuts"]
     require(cuts is None or is_array(cuts, float, len(section["figures"]["n"]), N_PARTS - 1), "cuts of risk groups")
     return Findings(
@@ -39,7 +38,7 @@ def restore_findings(section: Section) -> Findings:
     )
 
 
-def _store_history(history: HistoryFindings) -> Section:
+def _store_history(history: HistoryFindings) -> Stored:
     return {
         "transitions": history.transitions,
         "log_ratio": history.log_ratio,
@@ -48,7 +47,7 @@ def _store_history(history: HistoryFindings) -> Section:
     }
 
 
-def _restore_history(section: Section) -> HistoryFindings:
+def _restore_history(section: Stored) -> HistoryFindings:
     return HistoryFindings(
         transitions=section["transitions"],
         log_ratio=section["log_ratio"],

@@ -83,7 +83,7 @@ def test_against_r(r, name, surv, group):
         assert curves.median().tidy()["n"][k] == r("f$n.id")[0]
         if name == "cgd":
             counts = curves.mean_count(table["time"]).tidy().set_index("group").loc[label]
-            assert_allclose(counts.drop(columns="fit_time").T, [r("f$cumhaz"), r("f$std.chaz")], atol=1e-9)
+            assert_allclose(counts[["estimate", "std_error"]].T, [r("f$cumhaz"), r("f$std.chaz")], atol=1e-9)
 
 
 def recurrences(n, rng):

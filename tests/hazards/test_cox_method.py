@@ -162,3 +162,38 @@ def test_each_transition_has_a_model_of_its_own(r):
 def test_the_summary_names_a_transition_with_too_few_cases(illness):
     data = illness[(illness["recur"] == 1) | (illness["death"] == 0) | (illness.index < 12)]
     assert "event-free -> death takes the coefficients" in str(ptmess.fit(f"{BOTH} ~ .", data, method="cox").summary())
+
+
+@pytest.mark.parametrize("right", ["x + arm", "x + strata(arm)"])
+def test_a_level_without_complete_rows_has_no_prediction(illness, right):
+    models = ptmess.coxph(f"Surv(dtime, death) ~ {right}", illness.assign(x=illness["x"].mask(illness["arm"] == "b")))
+    assert models.predict(illness, type="incidence", times=8).iloc[:, 0].isna().equals(illness["arm"] == "b")
+
+
+def test_a_state_that_a_stratum_never_saw_takes_the_pooled_hazard(illness):
+    data = illness[(illness["arm"] != "a") | (illness["recur"] == 0)]
+    fit, new = ptmess.fit(f"{BOTH} ~ x + strata(arm)", data, method="cox"), pd.DataFrame({"x": 0, "arm": list("abc")})
+    risk = fit.predict(new, type="incidence", times=5, landmark=1, history={"recur": 1})["death"]
+    assert_allclose(risk, 1 - np.exp(-4 / 3), atol=0.08)
+
+
+@pytest.mark.parametrize("method", ["cox", "hybrid"])
+def test_tied_rivals_compete_as_equals(method):
+    rng, n = np.random.default_rng(0), 20_000
+    x = rng.integers(2, size=n)
+    a, b = rng.exponential(10 / np.exp(x), (2, n))
+    data = pd.DataFrame({"x": x, "t": np.ceil(np.minimum(a, b)), "a": a < b, "b": b < a})
+    first, second = (
+        ptmess.fit(f"{left} ~ x", data, method=method, n_trees=10).predict(data[x == 1][:1], type="incidence", times=2)
+        for left in ("Surv(t, a) + Surv(t, b)", "Surv(t, b) + Surv(t, a)")
+    )
+    assert_allclose(first, second[first.columns], atol=0.003)
+    assert_allclose(first, (1 - np.exp(-0.4 * np.e)) / 2, atol=0.015)
+
+
+def test_coxph_predicts_from_the_coefficients_that_it_shows(illness):
+    models = ptmess.coxph(f"{BOTH} ~ x", illness, terminal=["recur", "death"])
+    assert_allclose(models.predict(pd.DataFrame({"x": [0, 1]})).diff().iloc[1], models.tidy()["estimate"])
+    spared = illness.assign(death=illness["death"] * (illness["arm"] != "c"))
+    risk = ptmess.coxph("Surv(dtime, death) ~ arm", spared).predict(spared, type="incidence", times=8)
+    assert risk[spared["arm"] == "c"].max().item() < 1e-6

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._hazards.history_effects import HistoryEffects
-from ptmess._inference.estimate import normal_quantile
+from ptmess._inference.estimate import estimate_columns, normal_quantile
 from ptmess._plots.history import diagram, forest
 from ptmess._process.process import Process
 from ptmess._process.stays import Stays
@@ -59,19 +59,10 @@ def effects_frame(process: Process, findings: HistoryFindings) -> pd.DataFrame:
     cannot_follow = process.rules_out | process.implies
     can_follow = [[j != k and (j, k) not in cannot_follow for j in process.events] for k in process.events]
     event, after = np.nonzero(np.array(can_follow))
-    log_ratio, std_error = findings.log_ratio[event, after], findings.std_error[event, after]
-    reach = normal_quantile(0.95) * std_error
-    return pd.DataFrame(
-        {
-            "event": np.array(process.events)[event],
-            "after": np.array(process.events)[after],
-            "estimate": np.exp(log_ratio),
-            "conf_low": np.exp(log_ratio - reach),
-            "conf_high": np.exp(log_ratio + reach),
-            "std_error": std_error,
-            "n_event": findings.n_after[event, after],
-        }
-    )
+    logs = estimate_columns(findings.log_ratio[event, after], findings.std_error[event, after], normal_quantile(0.95))
+    names = {"event": np.array(process.events)[event], "after": np.array(process.events)[after]}
+    ratios = {column: np.exp(logs[column]) for column in ("estimate", "conf_low", "conf_high")}
+    return pd.DataFrame(names | ratios | {"std_error": logs["std_error"], "n_event": findings.n_after[event, after]})
 
 
 def effects_table(process: Process, findings: HistoryFindings) -> Table:

@@ -67,12 +67,6 @@ class EventModel:
         by_stratum = enumerate(exits[rows] for rows in rows_by_code(problem.stratum_at[exits], len(centre)))
         return {code: Baseline(times[at], np.cumsum(steps[at]), centre[code]) for code, at in by_stratum if len(at)}
 
-    @property
-    def mean_predictor(self) -> float:
-        problem = self.regression.problem
-        centre = self.linear_predictor(problem.centres.T) + problem.centres[:, -1]
-        return float(centre[problem.stratum_at[problem.data.sets.exit]].mean())
-
     def terms_and_all(self) -> list[tuple[str, Array]]:
         return [*self.terms.items(), ("GLOBAL", np.arange(len(self.names)))]
 
@@ -135,8 +129,8 @@ class CoxModels(Result):
         Probabilities are R's ``survfit(fit, newdata)``; where one event can follow another, they come from a Cox model
         per transition, as mstate's do. Fine and Gray's model gives the incidence only.
 
-        As in R, a row with a missing covariate gets missing values, covariates are taken to stay as they are, and
-        without `new` the model's own rows are predicted, in sample.
+        As in R, a row with a missing covariate gets missing values, as does a level that no complete row had.
+        Covariates are taken to stay as they are, and without `new` the model's own rows are predicted, in sample.
 
         Examples
         --------

@@ -2,10 +2,10 @@
 
 import math
 
-from ptmess._storage.container import Section
+from ptmess._stored import Stored
 
 
-def migrate_hazards(model: Section) -> Section:
+def migrate_hazards(model: Stored) -> Stored:
     old, scaling, drift = model["hazards"], model["scaling"], model["drift"]
     return old | {
         "kind": "competing_processes",

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ptmess._learners.trees.nodes import Trees, join
-from ptmess._storage.container import Section
+from ptmess._stored import Stored
 
 # The columns of its shares, where it has any.
 _MEMBERS = ("joint_forest", "event_forest", "additive", "boosting", "other_events")
 
 
-def migrate_learner(old: Section) -> Section:
+def migrate_learner(old: Stored) -> Stored:
     members = {}
     if old["joint"] is not None:
         members["joint_forest"] = {"forest": old["joint"]}
@@ -31,7 +31,7 @@ def migrate_learner(old: Section) -> Section:
     }
 
 
-def _one_sum(forest: Section, folds: list[Section]) -> Section:
+def _one_sum(forest: Stored, folds: list[Stored]) -> Stored:
     """An event's own forest and the mean of its boosted folds are both sums of trees, so they become one."""
     parts = [(forest["trees"], len(forest["trees"]["seeds"])), *((fold, len(folds)) for fold in folds)]
     return join([Trees(**trees | {"values": trees["values"] / np.float32(count)}) for trees, count in parts]).store()

@@ -19,8 +19,7 @@ from ptmess._learners.binning import Binning
 from ptmess._learners.members.additive import Additive
 from ptmess._process.origins import Origin
 from ptmess._process.process import Process
-from ptmess._storage.container import Section
-from ptmess._stored import require
+from ptmess._stored import Stored, require
 from ptmess._workers import ONE_THREAD, Workers, blocks
 
 _CELLS_PER_TASK = 100_000
@@ -31,7 +30,7 @@ class CompetingProcesses:
 
     KIND = "competing_processes"
 
-    def __init__(self, section: Section, n_levels: Array) -> None:
+    def __init__(self, section: Stored, n_levels: Array) -> None:
         self.section, self._processes = section, section["processes"]
         self._models, self._late = list(map(_as_model, self._processes)), None
         if late := section["drift"]:
@@ -106,7 +105,7 @@ class CompetingProcesses:
         return np.transpose([curve(k) for k in range(len(owner))], (2, 0, 1))
 
 
-def _as_model(process: Section) -> HazardModel:
+def _as_model(process: Stored) -> HazardModel:
     """Its causes compete on a scale of time on which each interval is one unit long."""
     n_causes, n_periods, n_features = process["coefficients"].shape
     n_intervals, nothing = process["hazard"].shape[1], np.zeros(n_causes)
@@ -135,7 +134,7 @@ def _interval_probabilities(model: HazardModel, features: Array) -> Array:
     )
 
 
-def _incidences(process: Section, per_interval: Array, times: Array) -> Array:
+def _incidences(process: Stored, per_interval: Array, times: Array) -> Array:
     """Shape (causes, times, rows). The curves stay level after the last time."""
     at = np.searchsorted(process["times"], times, side="right") - 1
     interval = process["interval"][at]

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from ptmess._storage.container import Section
 from ptmess._storage.format_1.hazards import migrate_hazards
 from ptmess._storage.format_1.learner import migrate_learner
 from ptmess._storage.format_1.summary import migrate_settings, migrate_summary
+from ptmess._stored import Stored
 
 # Format 1 kept nothing about the training columns.
-_UNKNOWN_COLUMNS: Section = {"empty_levels": [], "kinds": [], "ranges": None, "orders": [], "labels": []}
+_UNKNOWN_COLUMNS: Stored = {"empty_levels": [], "kinds": [], "ranges": None, "orders": [], "labels": []}
 
 
-def migrate(tagged: Section) -> Section:
+def migrate(tagged: Stored) -> Stored:
     old = _without_tags(tagged)
     return {
         "formula": old["formula"],

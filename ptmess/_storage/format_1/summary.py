@@ -2,7 +2,7 @@
 
 import re
 
-from ptmess._storage.container import Section
+from ptmess._stored import Stored
 
 _METHOD = r"PT-MESS fit: (?P<method>\w+), (?P<n_trees>\d+) trees, (?P<encoding>\w+) encoding"
 _DATA = (
@@ -19,12 +19,12 @@ _NOTES = {
 }
 
 
-def migrate_settings(old: Section) -> Section:
+def migrate_settings(old: Stored) -> Stored:
     line = _read(_METHOD, old["_heading"][0])
     return {"method": line["method"], "encoding": line["encoding"], "n_trees": int(line["n_trees"]), "seed": None}
 
 
-def migrate_summary(old: Section) -> Section:
+def migrate_summary(old: Stored) -> Stored:
     line = _read(_DATA, old["_heading"][2])
     return {
         "n_rows": _count(line["n_rows"]),
@@ -40,7 +40,7 @@ def migrate_summary(old: Section) -> Section:
     }
 
 
-def _note(sentence: str) -> Section:
+def _note(sentence: str) -> Stored:
     subject, _, count = sentence.removesuffix(".").rpartition(": ")
     for kind, pattern in _NOTES.items():
         if match := re.fullmatch(pattern, subject, re.DOTALL):
