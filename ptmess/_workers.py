@@ -20,6 +20,8 @@ Answer = TypeVar("Answer")
 _QUIET_SECONDS = 2.0
 # A task that copies this many rows several times takes hundreds of megabytes.
 _MOST_ROWS_SIDE_BY_SIDE = 600_000
+# NumPy's calls on fewer rows are so short that threads only queue for the interpreter.
+_FEWEST_ROWS_SIDE_BY_SIDE = 5000
 
 
 @cache
@@ -72,9 +74,9 @@ class Workers:
         """range(total) in equal blocks, `per_thread` for each thread, unless they would be smaller than `fewest`."""
         return blocks(total, max(-(-total // (per_thread * self.n_threads)), fewest))
 
-    def within_memory(self, n_rows: int) -> "Workers":
-        """For tasks that each copy `n_rows` rows: if those are very many, one task runs at a time."""
-        return replace(self, pool=None) if n_rows > _MOST_ROWS_SIDE_BY_SIDE else self
+    def for_rows(self, n_rows: int) -> "Workers":
+        """For NumPy tasks that each copy `n_rows` rows: if those are few, or very many, one task runs at a time."""
+        return self if _FEWEST_ROWS_SIDE_BY_SIDE <= n_rows <= _MOST_ROWS_SIDE_BY_SIDE else replace(self, pool=None)
 
     def shown(self, steps: Iterator[Item], total: int, stage: str) -> Iterator[Item]:
         """Pass the steps on, and count them on the bar."""

@@ -55,7 +55,7 @@ def fit_corrections(training: Training, exposures: list[Exposure], log_risk: Arr
         k = exposure.stays.process.events.index(event)
         return {Target(event, part): _counts(exposure, x, k, log_risk, own) for part, x in _parts(exposure, k)}
 
-    per_event = workers.within_memory(log_risk.shape[1]).map(counts_of, events)
+    per_event = workers.for_rows(log_risk.shape[1]).map(counts_of, events)
     parts = {target: x for each in per_event for target, x in each.items()}
     nothing = None, log_risk[:0]
     if not parts:

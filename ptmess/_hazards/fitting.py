@@ -59,7 +59,7 @@ class Fitter:
             maker = TermMaker(stays.process, self.parents[k], len(self.features))
             return self._fit_event(k, maker, specify(k, maker))
 
-        model = self._assembled(*zip(*workers.within_memory(len(stays)).map(fit_event, events, "Hazards"), strict=True))
+        model = self._assembled(*zip(*workers.for_rows(len(stays)).map(fit_event, events, "Hazards"), strict=True))
         for k in (k for k in events if needs_anchor(stays, k, self.parents[k])):
             at_risk = self.exposure.at_risk_of(k)
             model = anchored(model, k, at_risk, self._overall_hazard(k, at_risk), self.features, workers)

@@ -70,7 +70,9 @@ def find_parents(
 ) -> tuple[list[int], list[HistoryEffects]]:
     """Per event, the set of the events that bear on it, and their effects given its `scores`."""
     events = range(len(exposure.stays.process.events))
-    effects = workers.map(lambda k: _fit_history_effects(exposure, k, scores(k)), events, "History")
+    effects = workers.for_rows(len(exposure.stays)).map(
+        lambda k: _fit_history_effects(exposure, k, scores(k)), events, "History"
+    )
     stays = exposure.as_modelled().stays
     return [_choose_parents(stays, k, effects[k]) for k in events], effects
 

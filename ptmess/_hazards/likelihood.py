@@ -54,8 +54,8 @@ class Layout:
     stratum: Array
     efron: bool = True
 
-    def segments(self, stays: Stays, cuts: Array) -> Iterator[Segments]:
-        """For each period, the stays in it, cut at these durations."""
+    def segments(self, stays: Stays, cuts: Array) -> Segments:
+        """The stays, cut at these durations."""
         later = np.flatnonzero(stays.state) if len(cuts) else np.empty(0, np.intp)
         start, stop = stays.start[later], stays.stop[later]
         bounds = np.clip([start, *(self.grid.tick(stays.arrival[later] + cut) for cut in cuts), stop], start, stop)
@@ -67,11 +67,14 @@ class Layout:
         instant_of = np.append(stays.process.instant_of, NO_EVENT)
         status = 2 * (instant_of[stays.event] == instant_of[self.event]) - (stays.event == self.event)
         sets = self.grid.risk_sets(enter, leave, status[stay] * (leave == stays.stop[stay]), stays.weight[stay])
-        row, state = stays.row[stay], stays.process.index(stays.state)[stay]
+        return Segments(sets, stays.row[stay], stays.process.index(stays.state)[stay], phase_of)
+
+    def by_period(self, segments: Segments) -> Iterator[tuple[Segments, Array]]:
+        """For each period, the segments' parts in it, and which segments those are."""
         for period in range(self.period.max(initial=0) + 1):
             first, last = np.searchsorted(self.period, [period, period + 1]) * self.grid.ticks_per_interval
-            own, rows = sets.between(first + 1, last + 1)
-            yield Segments(own, row[rows], state[rows], phase_of[rows])
+            sets, rows = segments.sets.between(first + 1, last + 1)
+            yield Segments(sets, segments.row[rows], segments.state[rows], segments.phase[rows]), rows
 
 
 class SumOverPeriods:
@@ -106,13 +109,12 @@ class SumOverPeriods:
 
 def _prior_basis(terms: list[Term], n_periods: int) -> tuple[Array, Array]:
     """Formula 4: the prior means (terms), and the basis (periods, terms, free values). Each term has its own values."""
-    blocks = []
-    for j, (_, prior) in enumerate(terms):
-        block = np.zeros((n_periods, len(terms), n_periods + 1))
-        block[:, j] = np.column_stack([np.full(n_periods, prior.sd), np.eye(n_periods) * prior.between_periods])
-        blocks.append(block[:, :, : 1 if n_periods == 1 else None])
-    basis = np.concatenate(blocks, axis=2)
-    return np.array([term.prior.mean for term in terms], float), basis[:, :, basis.any(axis=(0, 1))]
+    mean, sd, between_periods = np.array([term.prior for term in terms], float).T
+    basis, each = np.zeros((n_periods, len(terms), len(terms), n_periods + 1)), np.arange(len(terms))
+    basis[:, each, each, 0] = sd
+    basis[:, each, each, 1:] = np.eye(n_periods)[:, None] * between_periods[:, None] * (n_periods > 1)
+    basis = basis.reshape(n_periods, len(terms), -1)
+    return mean, basis[:, :, basis.any(axis=(0, 1))]
 
 
 def fit_effect(
@@ -134,7 +136,7 @@ def fit_effect(
         for shift in (term.effect.shift for term in chosen if term.effect.shift.shape[2] > 1):
             changes |= np.diff(shift).any(axis=(0, 1))
         segments = layout.segments(stays, layout.cuts[: np.flatnonzero(changes).max(initial=-1) + 1])
-        data = [_cox_data(x, period, chosen, features, layout, group) for period, x in enumerate(segments)]
+        data = list(_cox_data(segments, chosen, features, layout, group))
         return SumOverPeriods(data, *_prior_basis(chosen, n_periods), beta)
 
     n_free, n_all = (_prior_basis(x, n_periods)[1].shape[2] for x in (terms, terms + optional))
@@ -154,17 +156,19 @@ def _log_bayes_factor(step: Maximum[SumOverPeriods], n_kept: int) -> float:
 
 
 def _cox_data(
-    segments: Segments, period: int, terms: list[Term], features: Array, layout: Layout, group: Array | None
-) -> CoxData:
-    """One period's part of formula 3: a column z for each term."""
-    x = np.empty((len(segments.row), len(terms)), order="F")
-    for column, term in enumerate(terms):
-        x[:, column] = segments.log_ratio(term.effect, features, period)
-    stratum = layout.stratum[segments.state, segments.phase]
-    if group is not None:
-        stratum = stratum + group[segments.row] * (layout.stratum.max() + 1)
-    sets, _ = segments.sets.by_stratum(stratum if stratum.any() else None)
-    return CoxData(sets, sets.status == 1, x, efron=layout.efron)
+    whole: Segments, terms: list[Term], features: Array, layout: Layout, group: Array | None
+) -> Iterator[CoxData]:
+    """Each period's part of formula 3: a column z for each term."""
+    columns = np.column_stack([whole.log_ratio(term.effect, features, 0) for term in terms])
+    for period, (segments, rows) in enumerate(layout.by_period(whole)):
+        x = columns.take(rows, axis=0)
+        for j in (j for j, term in enumerate(terms) if len(term.effect.slopes) > 1):
+            x[:, j] = segments.log_ratio(terms[j].effect, features, period)
+        stratum = layout.stratum[segments.state, segments.phase]
+        if group is not None:
+            stratum = stratum + group[segments.row] * (layout.stratum.max() + 1)
+        sets, _ = segments.sets.by_stratum(stratum if stratum.any() else None)
+        yield CoxData(sets, sets.status == 1, x, efron=layout.efron)
 
 
 def _thinned(stays: Stays, event: int) -> Stays:
@@ -186,7 +190,8 @@ def fit_baseline(stays: Stays, features: Array, layout: Layout, effect: Effect, 
     """Formula 5: each interval's cumulative hazard at features of 0, of shape (intervals, states, phases)."""
     is_timed = effect.shift.shape[2] > 1 or np.diff(layout.stratum).any()
     baseline = np.zeros((len(layout.grid), layout.stratum.max() + 1))
-    for period, segments in enumerate(layout.segments(stays, layout.cuts if is_timed else layout.cuts[:0])):
+    whole = layout.segments(stays, layout.cuts if is_timed else layout.cuts[:0])
+    for period, (segments, _) in enumerate(layout.by_period(whole)):
         log_ratio, stratum = (
             segments.log_ratio(effect, features, period),
             layout.stratum[segments.state, segments.phase],

@@ -125,7 +125,7 @@ def _blend_events(
         weights, scores = blend(variants.T, prior, risk_sets[event], training.sampling.fold)
         return weights, -float(weights @ means), scores
 
-    per_event = training.workers.map(for_event, range(len(risk_sets)), "Blending")
+    per_event = training.workers.for_rows(len(training.cohort)).map(for_event, range(len(risk_sets)), "Blending")
     weights, offset, scores = map(np.array, zip(*per_event, strict=True))
     return {name: weights[:, member_of == name] for name in priors}, offset, scores
 
@@ -143,7 +143,9 @@ def _borrow(training: Training, scores: Array) -> tuple[Array, Array]:
         )
         return blend(scores.T, prior, risk_sets[event], training.sampling.fold)
 
-    weights, borrowed = zip(*training.workers.map(for_event, range(n_events), "Blending"), strict=True)
+    weights, borrowed = zip(
+        *training.workers.for_rows(len(training.cohort)).map(for_event, range(n_events), "Blending"), strict=True
+    )
     return np.array(weights), np.array(borrowed)
 
 

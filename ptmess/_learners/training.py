@@ -88,7 +88,7 @@ class Training:
             log_risk = np.clip(log_risk, -_PILOT_LIMIT, _PILOT_LIMIT)
             return make_counts(*observed_and_expected(own, self.encoding, log_risk))
 
-        return np.stack(self.workers.map(under_pilot, range(len(outcomes))))
+        return np.stack(self.workers.for_rows(len(self.cohort)).map(under_pilot, range(len(outcomes))))
 
     @cached_property
     def additive(self) -> list[Additive]:
