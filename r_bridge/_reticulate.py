@@ -35,17 +35,21 @@ def answer(job: str, *arguments: Any) -> _Value:
 
 
 def _call(owner: Any, name: str, positional: _Value, named: _Value) -> _Value:
+    value = _checked_call(owner, name, _from_r(positional), _from_r(named))
+    if name == "pseudo_values":
+        value["row"] += 1  # R counts positions from 1
+    return _for_r(value)
+
+
+def _checked_call(owner: Any, name: str, arguments: list[Any], options: dict[str, Any]) -> Any:
     function = attrgetter(name)(ptmess if owner is None else owner)
-    arguments, options, signature = _from_r(positional), _from_r(named), inspect.signature(function)
+    signature = inspect.signature(function)
     try:
         signature.bind(*arguments, **options)
     except TypeError as error:
         known = ", ".join(signature.parameters) or "none"
         raise ptmess.PtmessError(f"{name}(): {error}. Its arguments are: {known}. Give options by name.") from None
-    value = function(*arguments, **options)
-    if name == "pseudo_values":
-        value["row"] += 1  # R counts positions from 1
-    return _for_r(value)
+    return function(*arguments, **options)
 
 
 def _members(owner: Any) -> list[str]:
@@ -64,7 +68,7 @@ def _draw(result: Any, options: _Value, file: str | None) -> _Value | None:
     import matplotlib.pyplot as plt
 
     plt.switch_backend("agg")
-    figure = np.ravel(result.plot(**_from_r(options)))[0].figure
+    figure = np.ravel(_checked_call(result, "plot", [], _from_r(options)))[0].figure
     try:
         figure.set_dpi(_DOTS_PER_INCH)
         if file is not None:

@@ -67,6 +67,40 @@ crossed <- Score(list(single), Surv(dtime, death) ~ 1, train, times = 1826, spli
                  progress.bar = NULL)
 stopifnot(crossed$Brier$score$Brier < 0.3, nrow(predict(update(single, data = test))) == nrow(test))
 
+# Score's cause 1 is progression, whichever event the fit has first.
+reversed <- ptmess(Surv(futime, death) + Surv(ptime, pstat) ~ age + sex, mgus, method = "cox")
+brier <- function(...) {
+  Score(list(reversed), Hist(time, cause) ~ 1, mgus, times = 120, cause = 1, null.model = FALSE, ...)$Brier$score$Brier
+}
+refused(brier(), "no event named '1'")
+stopifnot(brier(predictRisk.args = list(ptmess = list(event = "pstat"))) < 0.07)
+
+# Every argument is honoured or refused.
+km <- ptmess_survfit(Surv(time, status) ~ sex, lung)
+theirs <- summary(survfit(Surv(time, status) ~ sex, lung), times = c(100, 365), rmean = 365)
+same(tidy(summary(km, times = c(100, 365)))$estimate, theirs$surv)
+same(tidy(summary(km, rmean = 365))$estimate, unname(theirs$table[, "rmean"]))
+same(setdiff(names(tidy(km)), names(tidy(km, conf.int = FALSE))), c("conf_low", "conf_high"))
+same(data.frame(km), tidy(km))
+same(row.names(as.data.frame(km$median(), row.names = c("m", "f"))), c("m", "f"))
+refused(summary(km, times = 100, extend = TRUE), "extend")
+refused(summary(scores, times = 100), "Only the curves")
+refused(summary(fit, times = 100), "times")
+refused(print(km, digits = 2), "digits")
+refused(plot(km, col = "red"), "col")
+refused(as.data.frame(km, times = 100), "times")
+refused(predictRisk(fit, test, 365, cause = "death", product.limit = FALSE), "product.limit")
+coded <- train
+formula <- Surv(dtime, death) ~ rx * age
+for (coding in list(contr.treatment(levels(coded$rx), base = 2), "contr.SAS")) {
+  contrasts(coded$rx) <- coding
+  same(tidy(ptmess_coxph(formula, coded))$estimate, unname(coef(coxph(formula, coded))), tolerance = 1e-6)
+}
+same(tidy(ptmess_call("coxph", "Surv(dtime, death) ~ .", coded[c("dtime", "death", "rx")]))$reference[1], "Lev+5FU")
+contrasts(coded$rx) <- contr.sum(3)
+refused(ptmess_coxph(formula, coded), "contrasts of 'rx'")
+same(tidy(ptmess_coxph(Surv(dtime, death) ~ age, coded))$term, "age")
+
 # Results outlive Python's objects.
 paper <- ptmess(Surv(dtime, death) ~ age, train, method = "paper", n_trees = 3)
 for (result in list(fit, paper, scores, curves, curves$gray(), summary(fit), fit$journal(), fit$transitions())) {

@@ -10,17 +10,37 @@
 
 .DollarNames.ptmess_result <- function(x, pattern = "") grep(pattern, ask("members", object_of(x)), value = TRUE)
 
+refuse_others <- function(generic, advice, ...) {
+  given <- names_of(list(...))
+  given[!nzchar(given)] <- "an unnamed argument"
+  if (length(given)) refuse(generic, "() of this result does not take ", toString(given), ". ", advice)
+}
+
 print.ptmess_result <- function(x, ...) {
+  refuse_others("print", "Use x$journal(digits = ), or print tidy(x).", ...)
   writeLines(invoke(x, "__repr__"))
   invisible(x)
 }
 
-summary.ptmess_result <- function(object, ...) object
+# Curves take times and rmean, as in survival.
+summary.ptmess_result <- function(object, times = NULL, rmean = NULL, ...) {
+  refuse_others("summary", "Its methods are reached with $.", ...)
+  if (is.null(times) && is.null(rmean)) return(object)
+  if (is.null(object$at)) refuse("Only the curves of ptmess_survfit() have a summary at times = or up to rmean =.")
+  if (!is.null(times) && !is.null(rmean)) refuse("Give times = or rmean =: each has a table of its own.")
+  if (is.null(rmean)) object$at(times) else object$rmst(rmean)
+}
 
-# Callers of broom's generic ask for limits, which our tables always have.
-tidy.ptmess_result <- function(x, ..., conf.int = TRUE) invoke(x, "tidy", list(...))
+tidy.ptmess_result <- function(x, ..., conf.int = TRUE) {
+  table <- invoke(x, "tidy", list(...))
+  if (conf.int) table else table[!names(table) %in% c("conf_low", "conf_high")]
+}
 
-as.data.frame.ptmess_result <- function(x, row.names = NULL, optional = FALSE, ...) tidy(x)
+# data.frame() passes stringsAsFactors.
+as.data.frame.ptmess_result <- function(x, row.names = NULL, optional = FALSE, ..., stringsAsFactors = FALSE) {
+  table <- as.list(tidy(x, ...))
+  as.data.frame(table, row.names = row.names, optional = TRUE, stringsAsFactors = stringsAsFactors)
+}
 
 plot.ptmess_result <- function(x, ..., file = NULL) {
   drawn <- ask("draw", object_of(x), pack_named(list(...)), if (!is.null(file)) path.expand(file))
@@ -43,18 +63,22 @@ predict.ptmess <- function(object, newdata = NULL, type = "risk", times = NULL, 
 }
 
 predictRisk.ptmess <- function(object, newdata, times, cause = NULL, event = cause, landmark = NULL, history = NULL, ...) {
+  refuse_others("predictRisk", "Use predict().", ...)
+  # From Score or another package, a cause is a code of its own status column, which says nothing of the fit's order.
+  is_code <- missing(event) && isNamespace(topenv(parent.frame()))
   predicted <- predict(object, newdata, "incidence", times, landmark, history)
   events <- attr(predicted, "ptmess_outputs")$names
-  unname(as.matrix(predicted[events == choose_event(event, unique(events))]))
+  unname(as.matrix(predicted[events == choose_event(event, unique(events), is_code)]))
 }
 
-# Score passes its cause as the status codes it: by name, or by a number that is taken as a position.
-choose_event <- function(event, events) {
+choose_event <- function(event, events, is_code) {
   if (is.null(event) && length(events) == 1) return(events)
-  positions <- if (!any(grepl("^[0-9]+$", events))) seq_along(events)
+  is_ambiguous <- any(grepl("^[0-9]+$", events)) || (is_code && length(events) > 1)
+  positions <- if (!is_ambiguous) seq_along(events)
   found <- c(events, events)[match(as.character(event), c(events, positions))]
   if (length(found) != 1 || is.na(found)) {
     refuse(
+      if (length(event) == 1) paste0("The fit has no event named ", shQuote(event), ". "),
       "Say which event to predict: one of ", toString(shQuote(events)), ". Give cause =, or in Score, ",
       "predictRisk.args = list(ptmess = list(event = ", shQuote(events[1]), "))."
     )

@@ -47,3 +47,38 @@ require_days <- function(formula, data) {
     }
   }
 }
+
+# The arguments of coxph, with the reference that contrasts() gave a factor as its first level.
+with_contrasts <- function(arguments) {
+  at <- Position(is.data.frame, arguments)
+  formula <- Find(function(x) inherits(x, "formula") || is.character(x) && any(grepl("~", x)), arguments)
+  if (is.na(at) || is.null(formula)) return(arguments)
+  data <- arguments[[at]]
+  coded <- names(Filter(function(x) !is.null(attr(x, "contrasts")), data))
+  if (!length(coded)) return(arguments)
+  terms <- stats::terms(stats::as.formula(formula), data = data)
+  variables <- as.list(attr(terms, "variables"))[-1][rowSums(as.matrix(attr(terms, "factors"))) > 0]
+  # As in R, only a factor that stands by itself keeps its contrasts.
+  for (name in intersect(coded, as.character(Filter(is.name, variables)))) {
+    x <- data[[name]]
+    first <- reference_of(x, name)
+    if (first > 1 && name %in% unlist(lapply(Filter(is.call, variables), all.vars))) {
+      refuse("'", name, "' has contrasts and is also part of an expression. Give the expression a column of its own.")
+    }
+    arguments[[at]][[name]] <- factor(x, levels(x)[union(first, seq_len(nlevels(x)))], exclude = if (!anyNA(levels(x))) NA)
+  }
+  arguments
+}
+
+reference_of <- function(x, name) {
+  coding <- as.matrix(stats::contrasts(x))
+  first <- which(rowSums(coding != 0) == 0)
+  is_square <- length(first) == 1 && ncol(coding) == nlevels(x) - 1
+  if (!is_square || any(coding[-first, ] != diag(ncol(coding)))) {
+    refuse(
+      "The contrasts of '", name, "' do not compare each level with one reference, as contr.treatment and contr.SAS ",
+      "do. Set them to NULL, or put the columns of model.matrix(~ ", name, ") in the data and the formula."
+    )
+  }
+  first
+}

@@ -25,6 +25,7 @@ ask <- function(job, ...) {
 
 # Calls a method of the result `owner`, or with NULL a function of the Python package.
 invoke <- function(owner, name, arguments = list()) {
+  if (is.null(owner) && name == "coxph") arguments <- with_contrasts(arguments)
   is_named <- nzchar(names_of(arguments))
   target <- if (!is.null(owner)) object_of(owner)
   positional <- pack(unname(arguments[!is_named]))

@@ -4,6 +4,7 @@
 \alias{tidy.ptmess_result}
 \alias{plot.ptmess_result}
 \alias{summary.ptmess}
+\alias{summary.ptmess_result}
 \alias{predict.ptmess}
 \alias{predictRisk.ptmess}
 \title{Use a fit or another result}
@@ -14,6 +15,7 @@ Every result prints and plots, and \code{tidy} gives its numbers. \code{$} reach
 \usage{
 \method{tidy}{ptmess_result}(x, ..., conf.int = TRUE)
 \method{plot}{ptmess_result}(x, ..., file = NULL)
+\method{summary}{ptmess_result}(object, times = NULL, rmean = NULL, ...)
 \method{summary}{ptmess}(object, ...)
 \method{predict}{ptmess}(object, newdata = NULL, type = "risk", times = NULL,
         landmark = NULL, history = NULL, ...)
@@ -22,18 +24,20 @@ Every result prints and plots, and \code{tidy} gives its numbers. \code{$} reach
 }
 \arguments{
 \item{x, object}{A result; a fit.}
-\item{...}{Passed to the Python method. \code{predictRisk} ignores them.}
-\item{conf.int}{Has no effect: limits are always given.}
+\item{...}{Passed to the Python method. An argument that it does not take is an error.}
+\item{conf.int}{Whether to keep the limits.}
+\item{rmean}{For observed curves, the time up to which to give the restricted mean.}
 \item{file}{A PDF, SVG or PNG file to write, in place of drawing on the current device.}
 \item{newdata}{A data frame. The default is the training rows, each predicted as if the model had not seen it.}
 \item{type}{\code{"risk"}, \code{"incidence"}, \code{"survival"}, \code{"rmst"}, \code{"state"}, \code{"state-time"} or
   \code{"median"}.}
-\item{times}{Times from the origin, for all types but risk and the median.}
+\item{times}{Times from the origin, for all types but risk and the median. In \code{summary}, where to read observed
+  curves.}
 \item{landmark}{The time to predict from, or the name of a column of them.}
 \item{history}{The events so far, as in \code{list(recur = 500)}; \code{list()} is none. The default reads them from
   \code{newdata}.}
 \item{cause, event}{An event's name, or its position in the formula. \code{event} overrides the \code{cause} that
-  \code{riskRegression::Score} passes.}
+  \code{riskRegression::Score} passes, which is a status code and must be an event's name.}
 }
 \details{
 \code{saveRDS} keeps a hybrid, forest or Cox fit as its model file, which holds no subject's row. Other results are kept
