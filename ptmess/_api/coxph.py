@@ -118,9 +118,7 @@ def coxph(
         columns = matrix.design.combine(variables.values[:, chosen]).values
         stratum, offset = take(study.cohort.stratum, rows), take(study.cohort.offset, rows)
         problem = make_problem(outcomes, columns, stratum, offset, efron=ties == "efron", fine_gray=is_fine_gray)
-        return EventModel(
-            regress(problem), matrix.design, matrix.names, matrix.terms, matrix.lines, len(rows), n_missing
-        )
+        return EventModel(**vars(matrix), regression=regress(problem), n=len(rows), n_dropped=n_missing)
 
     models = {}
     for response in responses:

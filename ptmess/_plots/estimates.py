@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ptmess._errors import PtmessError
 from ptmess._plots.canvas import (
     GREY,
     METRIC_NAMES,
@@ -30,13 +31,15 @@ def dots(
     ax: Any = None,
 ) -> Any:
     """A row per event; or, if the table has terms or groups, a panel per event with a row for each of the first."""
+    if not {"event", x} <= set(table):
+        raise PtmessError(f"This table has no plot, which takes the columns event and {x}. tidy() has its numbers.")
     label = next((name for name in ("term", "value", "group") if name in table and table[name].nunique() > 1), "event")
     label = "term" if "term" in table and "value" not in table else label
     parts = {"": table} if label == "event" else split(table.groupby("event").head(most), "event")
     names = [[plain(name, 26, 2) for name in rows[label]] for rows in parts.values()]
     every_name = [name for own in names for name in own]
-    n_lines = 1 + max(name.count("\n") for name in every_name)
-    size = 3.1 + text_width(every_name), 1.2 + 0.15 * (1 + n_lines) * max(map(len, names))
+    n_lines = 1 + max(name.count("\n") for name in every_name or [""])
+    size = 3.1 + text_width(every_name), 1.2 + 0.15 * (1 + n_lines) * max(map(len, names), default=0)
     axes = panels(list(parts), ax, size, sharex=True)
     for each, rows, own in zip(axes, parts.values(), names, strict=True):
         if reference is not None:
@@ -45,6 +48,12 @@ def dots(
         name_rows(each, own)
         each.set_xlabel(plain(x_label, 40))
     return result(axes)
+
+
+def chi_squares(table: pd.DataFrame, *, ax: Any = None) -> Any:
+    """Each test's statistic less its mean under the null, as in the plot of rms's anova."""
+    excess = table.assign(estimate=table["statistic"] - table["df"])
+    return dots(excess, x_label="Chi-square less its degrees of freedom", reference=0, most=len(table), ax=ax)
 
 
 def _draw_dots(ax: Any, x: pd.Series, y: Any, rows: pd.DataFrame, series: int) -> None:

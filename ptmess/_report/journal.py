@@ -69,13 +69,22 @@ def estimate_text(estimate: float, limits: tuple[float, ...], digits: int | None
     """As "0.68 (0.55 to 0.84)". Without `digits`, there are enough decimals to tell the limits from the estimate."""
     decimals = digits
     if decimals is None:
-        sizes = [abs(x) for x in (estimate, *limits) if np.isfinite(x)]
-        decimals = 2 - sum(size >= bound for size in sizes[:1] for bound in (10, 100))
+        decimals = _usual_decimals(next((x for x in (estimate, *limits) if np.isfinite(x)), 0))
         distinct = {round(x, _MOST_DECIMALS) for x in (estimate, *limits) if np.isfinite(x)}
         while len({round(x, decimals) for x in distinct}) < len(distinct):
             decimals += 1
-    middle, *ends = (_number(x, decimals, missing) for x in (estimate, *limits))
+
+    def text(x: float) -> str:
+        # Beside an estimate of 12.3, a limit of 0.96 is not 1.0.
+        is_cut = digits is None and round(x, decimals) != round(x, _usual_decimals(x))
+        return _number(x, max(decimals, _usual_decimals(x)) if is_cut else decimals, missing)
+
+    middle, *ends = map(text, (estimate, *limits))
     return middle if np.isnan(limits).all() else f"{middle} ({' to '.join(ends)})"
+
+
+def _usual_decimals(x: float) -> int:
+    return 2 - sum(abs(x) >= bound for bound in (10, 100))
 
 
 def _number(x: float, decimals: int, missing: str) -> str:

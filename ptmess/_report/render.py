@@ -1,6 +1,7 @@
 """One renderer for every result: text, HTML, Markdown and LaTeX."""
 
 import html
+import math
 import re
 import textwrap
 from abc import ABC, abstractmethod
@@ -22,6 +23,8 @@ _Rows = list[list[str]]
 _ROWS_ON_SCREEN = 60
 # A number this small beside the largest of its column is rounding error.
 _NOISE = 1e-14
+# No count or time is this large. Such a number, as a limit can be, has an exponent and no say in its column's decimals.
+_HUGE = 1e10
 _LATEX = str.maketrans(
     {c: "\\" + c for c in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -169,18 +172,26 @@ def paragraph(lines: Sequence[str]) -> list[str]:
 def format_numbers(values: Sequence[float] | pd.Series) -> list[str]:
     """A column with shared decimals: four digits of its largest value, and none for whole numbers.
 
-    A value that those decimals would show as zero keeps two digits of its own.
+    A value of which those decimals would show under three digits keeps three of its own.
     """
     numbers = np.asarray(values, float)
-    finite = numbers[np.isfinite(numbers)]
+    finite = numbers[np.abs(numbers) < _HUGE]
     largest = np.abs(finite).max(initial=0)
     if 0 < largest < 1e-4:
-        return ["NA" if np.isnan(x) else f"{x:.2g}" for x in numbers]
+        return ["NA" if np.isnan(x) else f"{x:.3g}" for x in numbers]
     most = int(np.clip(3 - np.floor(np.log10(largest or 1)), 1, 4 if largest >= 0.002 else 6))
     decimals = next((d for d in range(most) if np.allclose(finite, finite.round(d), rtol=1e-12, atol=0)), most)
-    is_lost = (numbers.round(decimals) == 0) & (np.abs(numbers) > _NOISE * largest)
-    forms = np.where(is_lost, ".2g", f"z.{decimals}f")
-    return ["NA" if np.isnan(x) else format(x, form) for x, form in zip(numbers, forms, strict=True)]
+    return [_format_cell(x, decimals, _NOISE * largest) for x in numbers.tolist()]
+
+
+def _format_cell(x: float, decimals: int, noise: float) -> str:
+    if np.isnan(x):
+        return "NA"
+    is_short = noise < abs(x) < 10.0 ** (2 - decimals) and not math.isclose(x, round(x, decimals))
+    if is_short or abs(x) >= _HUGE:
+        # Trailing zeros stay unless the value is exact, so that 0.9998 does not pass for 1.
+        return f"{x:.3g}" if math.isclose(x, float(f"{x:.3g}")) else f"{x:#.3g}"
+    return f"{x:z.{decimals}f}"
 
 
 def _without_missing_columns(frame: pd.DataFrame) -> pd.DataFrame:

@@ -66,10 +66,11 @@ def _cox(table: pd.DataFrame) -> dict[str, Values]:
     models = ptmess.coxph(formula, table, weights=table.get("weight"))
     if models.tidy()["estimate"].isna().any():
         return {"Cox: a coefficient is infinite or aliased": np.ones(1)}
+    trends = models.zph().tidy()
     return {
         "Cox coefficients and errors": _estimates(models.tidy()),
         "Cox log-likelihood": models.glance().tidy()["log_likelihood"].to_numpy(),
-        "Cox proportional hazards": models.zph().tidy()["statistic"].to_numpy(),
+        "Cox proportional hazards": trends.get("naive_statistic", trends["statistic"]).to_numpy(),
     }
 
 

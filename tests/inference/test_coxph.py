@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import chi2
 
 import ptmess
 from ptmess import PtmessError
@@ -97,8 +98,9 @@ def test_the_robust_test_of_proportional_hazards_ignores_copies():
     data = simulate(2000).rename_axis("unit").reset_index()
     plain = ptmess.coxph("Surv(t, d) ~ x + z", data).zph().tidy()
     copies = ptmess.coxph("Surv(t, d) ~ x + z + cluster(unit)", pd.concat([data] * 4), ties="breslow").zph().tidy()
-    assert_allclose(copies["statistic"], 4 * plain["statistic"], rtol=1e-6)
-    assert_allclose(copies["robust_statistic"], plain["statistic"], rtol=0.15)
+    assert_allclose(copies["naive_statistic"], 4 * plain["statistic"], rtol=1e-6)
+    assert_allclose(copies["statistic"], plain["statistic"], rtol=0.15)
+    assert_allclose(copies["p_value"], chi2.sf(copies["statistic"], copies["df"]))
 
 
 def test_journal_and_plots(colon):
@@ -123,3 +125,53 @@ def test_refusals(colon):
             ptmess.coxph(formula, colon.assign(gappy=colon["age"].mask(colon["death"] == 1)), **options)
     with pytest.raises(PtmessError, match="no chi-square"):
         ptmess.coxph(BOTH + "rx", colon, weights="age").anova(test="lr")
+
+
+@pytest.mark.parametrize("test", ["wald", "lr"])
+@pytest.mark.parametrize(
+    ("right", "tested"),
+    [
+        ("rx * sex + age", ["age", "rx:sex"]),
+        ("rx * sex * age", ["rx:sex:age"]),
+        ("rx + rx:age", ["rx:age"]),
+        ("age * strata(sex)", ["age:strata(sex)"]),
+    ],
+)
+def test_no_term_within_an_interaction_is_tested(colon, right, tested, test):
+    table = ptmess.coxph(f"Surv(dtime, death) ~ {right}", colon).anova(test=test)
+    assert table.tidy()["term"].tolist() == [*tested, "GLOBAL"] and "Not tested" in str(table)
+
+
+@pytest.mark.parametrize("right", ["age + rx", "age + strata(sex)"])
+def test_fine_gray_has_one_convention_for_ties(colon, right):
+    time = np.ceil(colon["rtime"] / 365)
+    data = colon.assign(t=time, c=np.where(colon.index % 3, colon["recur"] + colon.index % 2 * colon["recur"], 0))
+    plain = numbers(f"Surv(t, factor(c)) ~ {right}", data, type="fine-gray")
+    for entry in ("0 * t", "age / 100"):
+        assert_allclose(numbers(f"Surv({entry}, t, factor(c)) ~ {right}", data, type="fine-gray"), plain)
+    # One late entrant of no weight to speak of changes nothing.
+    late = pd.concat([data.assign(entry=0, w=1.0), data[:1].assign(entry=1.5, t=3, w=1e-9)], ignore_index=True)
+    delayed = numbers(f"Surv(entry, t, factor(c)) ~ {right}", late, type="fine-gray", weights="w")
+    assert_allclose(delayed[:, 0], plain[:, 0], rtol=1e-6)
+
+
+@pytest.mark.parametrize("source", ["stata", "polars"])
+def test_every_table_names_the_reference_of_an_ordered_factor(colon, source, tmp_path):
+    arms = ["Obs", "Lev+5FU"]
+    data = colon.loc[colon["rx"].isin(arms), ["dtime", "death", "age", "rx"]]
+    if source == "stata":
+        data.assign(rx=data["rx"].cat.set_categories(arms)).to_stata(tmp_path / "trial.dta", write_index=False)
+        data = pd.read_stata(tmp_path / "trial.dta")
+    else:
+        polars = pytest.importorskip("polars")
+        data = polars.DataFrame(data.to_dict("list"), schema_overrides={"rx": polars.Enum(arms)})
+    models = ptmess.coxph("Surv(dtime, death) ~ rx", data)
+    assert models.tidy().round(2)[["term", "reference", "hazard_ratio"]].values.tolist() == [["rxLev+5FU", "Obs", 0.69]]
+    assert "rx: Obs" in [x.get_text() for x in models.plot().get_yticklabels()]
+    slopes, curves = (
+        ptmess.coxph("Surv(dtime, death) ~ age + age:rx", data),
+        ptmess.survfit("Surv(dtime, death) ~ rx", data),
+    )
+    assert slopes.tidy()["reference"].tolist() == ["", "Obs"]
+    for result in (models, slopes, curves.contrast(at=1826), curves.contrast(rmst=1826), curves.logrank(pairwise=True)):
+        assert "Obs" in str(result) and "Obs" in str(result.journal())

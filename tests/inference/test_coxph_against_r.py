@@ -42,8 +42,8 @@ def agree(r, formula, data, ties="efron", weighted=False, r_formula=None, **opti
     assert ours.tidy()["term"].tolist() == list(names)
     assert_allclose(ours.tidy()["estimate"], beta, **EXACT)
     assert_allclose(np.nan_to_num(ours.vcov()).ravel(), variance, **EXACT)
-    tests = [ours.zph(transform=g).tidy().query("df > 0")["statistic"] for g in ("km", "rank", "identity")]
-    assert_allclose(np.concatenate(tests), zph, **EXACT)
+    tests = [ours.zph(transform=g).tidy().query("df > 0") for g in ("km", "rank", "identity")]
+    assert_allclose(np.concatenate([x.get("naive_statistic", x["statistic"]) for x in tests]), zph, **EXACT)
     assert_allclose(ours.glance().tidy().loc[0, ["log_likelihood", "n"]].tolist(), [loglik[0], n[0]], **EXACT)
 
 

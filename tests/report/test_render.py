@@ -38,3 +38,11 @@ def test_numbers():
     assert format_numbers([1, 2000, float("nan")]) == ["1", "2000", "NA"]
     assert format_numbers([12.3456, -0.001]) == ["12.35", "-0.001"]
     assert format_numbers([2.5e-12, 0]) == ["2.5e-12", "0"]
+
+
+def test_a_large_value_takes_no_digits_from_the_others():
+    assert format_numbers([0.958, 0.9998, 1.04, 2.5, 1234.56]) == ["0.958", "1.00", "1.04", "2.5", "1234.6"]
+    assert format_numbers([0.958, 3.14159e40, float("inf")]) == ["0.958", "3.14e+40", "inf"]
+    limits = pd.DataFrame({"estimate": [12.34, 123.4], "conf_low": [0.958, 95], "conf_high": [158.9, 160.2]})
+    cells = ptmess.Table("Ratios", limits).journal().tidy().iloc[:, 0]
+    assert cells.tolist() == ["12.3 (0.96 to 158.9)", "123 (95 to 160)"]

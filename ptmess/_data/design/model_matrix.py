@@ -46,12 +46,17 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelMatrix:
-    """The `design` makes a covariate for each of the `names`, and `terms` has each term's positions among them."""
+    """The `design` makes a covariate for each of the `names`, and `terms` has each term's positions among them.
+
+    `references` has the levels that each term's factors are compared with, and `margins` the terms within another.
+    """
 
     design: Design
     names: list[str]
     terms: dict[str, Array]
     lines: list[Line]
+    references: dict[str, list[str]]
+    margins: list[str]
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,8 @@ class Variables:
         names: list[str] = []
         positions: dict[str, Array] = {}
         lines: list[Line] = []
+        against: dict[str, list[str]] = {}
+        margins: list[str] = []
         for place, term in enumerate(self.terms.terms):
             if self.terms.is_stratum(term):
                 continue
@@ -84,11 +91,15 @@ class Variables:
                 names.append(":".join(part.name + x.suffix for part, x in zip(parts, cell, strict=True)))
                 columns.append(cell)
             positions[label] = np.arange(first, len(names))
+            against[label] = [x.levels[k] for x, k in zip(parts, references, strict=True) if x.levels and k is not None]
+            if any(set(term) < set(other) for other in self.terms.terms):
+                margins.append(label)
             if len(term) == 1 and (levels := parts[0].levels) and (reference := references[0]) is not None:
                 lines.insert(len(lines) - len(positions[label]) + reference, Line(label, levels[reference], -1))
         terms = tuple(tuple(x.position for x in column) for column in columns)
         indicators = tuple(tuple(x.level for x in column) for column in columns)
-        return ModelMatrix(replace(self.design, terms=terms, indicators=indicators), names, positions, lines)
+        design = replace(self.design, terms=terms, indicators=indicators)
+        return ModelMatrix(design, names, positions, lines, against, margins)
 
     def _reference(self, variable: Variable, rows: Array | slice) -> int | None:
         """The first level with rows. Against an empty one, every ratio would silently be against the last level."""

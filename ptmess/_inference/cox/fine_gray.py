@@ -29,8 +29,10 @@ class Subdistribution:
 
     @cached_property
     def _has_delayed_entry(self) -> bool:
-        is_start = np.diff(self.stratum, append=-1) != 0
-        return not (is_start[self.sets.enter] | (self.sets.enter == 0)).all()
+        """Whether anyone enters once another of the stratum has left."""
+        sets = self.sets
+        n_left = self._running_sum(sets.at_exit(np.ones(len(sets.exit))), 1)[:, 0]
+        return bool(n_left[sets.enter][self.stratum[sets.enter] == self.stratum[sets.exit]].any())
 
     @cached_property
     def lingering(self) -> Lingering:
@@ -38,7 +40,11 @@ class Subdistribution:
         sets = self.sets
         if self._has_delayed_entry:
             # Geskus (2011): the chance of having entered and not being censored is the share at risk over survival.
-            observed = divide(sets.at_risk, product_before(1 - sets.hazard, self.stratum))
+            # As in crr, those with an event are at risk of a tied censoring, so here the censored leave first. Where
+            # nobody would remain, they stay: a survival of 0 would drop the rivals of all who enter later.
+            n_remaining = sets.n_risk - sets.at_exit(np.ones(len(sets.exit)))
+            hazard = divide(sets.hazard, 1 - self._censoring_hazard * (n_remaining > 0))
+            observed = divide(sets.at_risk, product_before(1 - hazard, self.stratum))
         else:
             observed = product_before(1 - self._censoring_hazard, self.stratum)
         rows = np.flatnonzero(sets.status > 1)

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._data.design.design import Design
+from ptmess._data.design.model_matrix import ModelMatrix
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._inference.cox import regression_tests as tests
 from ptmess._inference.cox.regression import ALIASED, INFINITE, UNSETTLED, Regression
 from ptmess._inference.estimate import normal_quantile
 from ptmess._inference.groups import rows_by_code
 from ptmess._plots import regression as plots
+from ptmess._plots.estimates import chi_squares
 from ptmess._plots.estimates import lines as draw_lines
 from ptmess._report.journal import estimate_text, p_text
 from ptmess._report.render import Block, Result, Table, paragraph
@@ -39,14 +40,10 @@ class Baseline(NamedTuple):
 
 
 @dataclass(frozen=True)
-class EventModel:
-    """The model of one event or transition. `lines` has a term, a level and a column (-1 for a reference level)."""
+class EventModel(ModelMatrix):
+    """The model of one event or transition: its columns, and their fit."""
 
     regression: Regression
-    design: Design
-    names: list[str]
-    terms: dict[str, Array]
-    lines: Sequence[tuple[str, str, int]]
     n: int
     n_dropped: int
 
@@ -70,11 +67,15 @@ class EventModel:
     def terms_and_all(self) -> list[tuple[str, Array]]:
         return [*self.terms.items(), ("GLOBAL", np.arange(len(self.names)))]
 
+    def reference(self, term: str, column: int) -> str:
+        """The level that a column is compared with, or the levels of an interaction; "" for a number."""
+        return self.other_reference(term, column) or ":".join(self.references[term])
+
     def other_reference(self, term: str, column: int) -> str | None:
         """The aliased level that this one is in fact compared with, where it cannot be with the factor's first."""
         fit, columns = self.regression, self.terms[term]
         levels = {place: level for name, level, place in self.lines if name == term}
-        if -1 not in levels:
+        if -1 not in levels or column not in fit.fitted:
             return None
         for aliased in columns[np.isclose(fit.aliases[fit.fitted == column][0, columns], -1)]:
             slopes = fit.aliases[np.isin(fit.fitted, columns), aliased]
@@ -103,7 +104,8 @@ class CoxModels(Result):
         """A row per event and coefficient, as ``broom::tidy``.
 
         The columns are event, term, estimate (the log hazard ratio), std_error, statistic (z), p_value, hazard_ratio,
-        and conf_low and conf_high of the ratio. An infinite or aliased coefficient has NaN in all numbers.
+        conf_low and conf_high of the ratio, and reference: the level that a factor's is compared with, or else "".
+        An infinite or aliased coefficient has NaN in all of these but event and term.
         """
         return pd.concat([self._coefficients(event) for event in self._models], ignore_index=True)
 
@@ -118,7 +120,9 @@ class CoxModels(Result):
             ratio, low, high = np.exp([estimate, estimate - reach, estimate + reach])
         logs = {"estimate": estimate, "std_error": std_error, "statistic": z, "p_value": 2 * ndtr(-np.abs(z))}
         ratios = {"hazard_ratio": ratio, "conf_low": low, "conf_high": high}
-        return pd.DataFrame({"event": event, "term": model.names} | logs | ratios)
+        references = [model.reference(term, column) for term, columns in model.terms.items() for column in columns]
+        table = pd.DataFrame({"event": event, "term": model.names} | logs | ratios)
+        return table.assign(reference=pd.Series(references).where(fit.flaws == ""))
 
     def predict(
         self, new: Any = None, *, type: str = "risk", times: Any = None, landmark: Any = None, history: Any = None
@@ -176,7 +180,7 @@ class CoxModels(Result):
             | _test_columns(tests.wald(x.regression, x.regression.fitted))
             for event, x in self._models.items()
         ]
-        return Table("Models, with Wald's test of all terms", pd.DataFrame(rows), self._flaw_notes())
+        return Table("Models, with Wald's test of all terms", pd.DataFrame(rows), self._flaw_notes(), chi_squares)
 
     def vcov(self, event: str | None = None) -> pd.DataFrame:
         """The variance matrix of one event's coefficients, as R's ``vcov``. With one event, it needs no name."""
@@ -200,8 +204,8 @@ class CoxModels(Result):
         Returns
         -------
         Table
-            ``tidy()`` has event, term, statistic, df and p_value. A term within an interaction is tested where the
-            other variable is 0 or at its reference level.
+            ``tidy()`` has event, term, statistic, df and p_value. As in ``drop1``, a term within an interaction has
+            no row: its test would hold only where the other variable is 0 or at its reference level.
         """
         require_choice("test", test, ("wald", "lr"))
         if test == "lr" and any(x.regression.problem.is_robust for x in self._models.values()):
@@ -219,9 +223,18 @@ class CoxModels(Result):
             {"event": event, "term": term} | _test_columns(tested(model.regression, columns))
             for event, model in self._models.items()
             for term, columns in model.terms_and_all()
+            if term not in model.margins
         ]
+        notes = [f"Not tested, being within an interaction: {listing(self._margins, 20)}."] if self._margins else []
         title = "Wald tests" if test == "wald" else "Likelihood-ratio tests"
-        return Table(f"{title} of each term, given the others", pd.DataFrame(rows), self._flaw_notes())
+        return Table(
+            f"{title} of each term, given the others", pd.DataFrame(rows), notes + self._flaw_notes(), chi_squares
+        )
+
+    @property
+    def _margins(self) -> list[str]:
+        """All events share the formula's terms."""
+        return next(iter(self._models.values())).margins
 
     def zph(self, *, transform: str = "km") -> Table:
         """The test of proportional hazards for each term and for all, as R's ``cox.zph``.
@@ -234,15 +247,15 @@ class CoxModels(Result):
         Returns
         -------
         Table
-            ``tidy()`` has event, term, statistic, df and p_value. R's test takes rows as independent and unweighted
-            evidence, so where errors are robust, robust_statistic and p_robust give the test that holds. Fine-Gray's
-            model has only the robust test. ``plot()`` shows each log hazard ratio over time.
+            ``tidy()`` has event, term, statistic, df and p_value. Where the standard errors are robust, so is the
+            test. Under weights, clusters or recurrent events, naive_statistic is that of ``cox.zph``, which takes the
+            rows as independent and is no chi-square there. ``plot()`` shows each log hazard ratio over time.
         """
         require_choice("transform", transform, tests.TRANSFORMS)
         frame = pd.DataFrame([row for event in self._models for row in self._trend_rows(event, transform)])
         notes = ["A small p-value says that the hazard ratio changes with time.", *self._flaw_notes()]
-        if "p_robust" in frame:
-            notes.insert(1, "Read p_robust: p_value is R's, for weights of mean 1, and takes the rows as independent.")
+        if "naive_statistic" in frame:
+            notes.insert(1, "The test is robust. naive_statistic is cox.zph's, which takes the rows as independent.")
 
         def plot(_: pd.DataFrame, ax: Any = None) -> Any:
             return plots.effects_over_time(pd.concat(map(self._scaled_residuals, self._models)), ax=ax)
@@ -256,10 +269,9 @@ class CoxModels(Result):
             raise PtmessError(f"{event!r} happens at time 0, which has no logarithm. Use transform='km'.")
         trend, is_fine_gray = tests.TimeTrend(model.regression, transform), problem.subdistribution is not None
         for term, columns in model.terms_and_all():
-            row = {"event": event, "term": term} | _test_columns(trend.test(columns, robust=is_fine_gray))
+            row = {"event": event, "term": term} | _test_columns(trend.test(columns, robust=problem.is_robust))
             if problem.is_robust and not is_fine_gray:
-                robust = _test_columns(trend.test(columns, robust=True))
-                row |= {"robust_statistic": robust["statistic"], "p_robust": robust["p_value"]}
+                row["naive_statistic"], _ = trend.test(columns)
             yield row
 
     def _scaled_residuals(self, event: str) -> pd.DataFrame:
@@ -288,6 +300,7 @@ class CoxModels(Result):
         rows = []
         for event, model in self._models.items():
             coefficients = self._coefficients(event).to_dict("records")
+            with_own_line = {x.level for x in model.lines if x.column < 0}
             for term, level, column in model.lines:
                 row = dict.fromkeys(["hazard_ratio", "conf_low", "conf_high"], np.nan) | {"text": "Reference", "p": ""}
                 if column >= 0 and model.regression.flaws[column]:
@@ -295,8 +308,8 @@ class CoxModels(Result):
                 elif column >= 0:
                     x = coefficients[column]
                     text = _ratio_text(x["hazard_ratio"], x["conf_low"], x["conf_high"], digits)
-                    if (reference := model.other_reference(term, column)) is not None:
-                        text += f" against {reference}"
+                    if model.other_reference(term, column) or not with_own_line.issuperset(model.references[term]):
+                        text += f" against {x['reference']}"
                     row = x | {"text": text, "p": p_text(x["p_value"])}
                 rows.append(row | {"event": event, "term": term, "level": level, "is_reference": column < 0})
         return pd.DataFrame(rows)
@@ -321,8 +334,10 @@ class CoxModels(Result):
         return table.reset_index()
 
     def _blocks(self) -> Sequence[Block]:
-        shown = ["event", "term", "estimate", "std_error", "hazard_ratio", "conf_low", "conf_high", "p_value"]
-        return [self._title, self.tidy()[shown], *paragraph(self._all_notes())]
+        table = self.tidy().fillna({"reference": ""})
+        names = ["event", "term", "reference"] if table["reference"].any() else ["event", "term"]
+        numbers = ["estimate", "std_error", "hazard_ratio", "conf_low", "conf_high", "p_value"]
+        return [self._title, table[names + numbers], *paragraph(self._all_notes())]
 
     def _all_notes(self) -> list[str]:
         counts = [
@@ -330,7 +345,11 @@ class CoxModels(Result):
             + (f"; rows left out for a missing value: {x.n_dropped:,}." if x.n_dropped else ".")
             for event, x in self._models.items()
         ]
-        return [*counts, *self._flaw_notes(), *self._notes]
+        within = (
+            f"The ratios of {listing(self._margins, 20)} hold where the rest of their interaction is 0 or at its "
+            "reference level."
+        )
+        return [*counts, *[within] * bool(self._margins), *self._flaw_notes(), *self._notes]
 
     def _flaw_notes(self) -> list[str]:
         flaws = [
