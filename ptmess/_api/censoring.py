@@ -18,6 +18,7 @@ from ptmess._formula.syntax import Node
 from ptmess._formula.terms import expand
 from ptmess._validation.censoring_terms import Term, model_censoring
 from ptmess._validation.scored import ScoredEvent, without_rounding
+from ptmess._validation.states import make_paths, telling_events, with_censoring, without_stand_ins
 
 # Predictions of exactly 0 or 1 need a finite log hazard.
 _SMALLEST_RISK = 1e-6
@@ -50,13 +51,32 @@ class Censoring:
             own = [*(term if x.rows.all() else term.take(x.rows) for term in self.terms), *predicted]
             if self.is_auto and x.is_staggered and x.outcomes.entry is not None:
                 own.append(Term("the landmark", x.outcomes.entry))
-            model, names = model_censoring(x.outcomes, x.times[-1], own, keep_all=not self.is_auto)
-            modelled[event] = replace(x, censoring=model)
-            described.setdefault(self._describe(names), []).append(event)
+            modelled[event], text = self._weighted(x, own)
+            described.setdefault(text, []).append(event)
         if len(described) == 1:
             return modelled, [*notes, *(f"Censoring weights: {text}." for text in described)]
         notes += [f"Censoring weights for {', '.join(events)}: {text}." for text, events in described.items()]
         return modelled, notes
+
+    def _weighted(self, scored: ScoredEvent, terms: list[Term]) -> tuple[ScoredEvent, str]:
+        """With its weights, and their description."""
+        outcomes, until = scored.outcomes, scored.times[-1]
+        earlier = {name: times[scored.rows] for name, times in scored.earlier.items()}
+        is_marginal = not (self.is_auto or self.terms)
+        states = [] if is_marginal or scored.is_staggered else telling_events(outcomes, earlier, until)
+        if not states:
+            model, names = model_censoring(outcomes, until, terms, keep_all=not self.is_auto)
+            return replace(scored, censoring=model), self._describe(names)
+        times, is_from_landmark = [earlier[x] for x in states], scored.from_start is not None
+        if is_from_landmark and (lost := without_stand_ins(outcomes, times, until)).any():
+            kept = scored.rows.copy()
+            kept[scored.rows] = ~lost
+            scored, text = self._weighted(scored.among(kept), [term.take(~lost) for term in terms])
+            return scored, f"{text}. Rows left out, as nobody in their state is followed to {until:g}: {lost.sum():,}"
+        paths = make_paths(outcomes, times, is_from_landmark=is_from_landmark)
+        paths, names = with_censoring(paths, until, terms, keep_all=not self.is_auto)
+        text = f"by state, as entry or censoring depends on {' and '.join(states)}"
+        return replace(scored, paths=paths), text + f", with {self._describe(names)}" * bool(names)
 
     def _from_start(self, scored: ScoredEvent) -> tuple[ScoredEvent, list[str]]:
         """Those who reach a landmark also stand for the like of them who were censored before it."""

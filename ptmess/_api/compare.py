@@ -236,8 +236,12 @@ def _with_shared_censoring(
     if not predictions:
         return pooled, []
     shared, notes = weighting.apply(next(iter(predictions.values())), predictions)
+
+    def weighted(event: str, scored: ScoredEvent) -> ScoredEvent:
+        return replace(shared[event], incidence=scored.among(shared[event].rows).incidence)
+
     return {
-        name: [{event: replace(shared[event], incidence=x.incidence) for event, x in each.items()} for each in repeats]
+        name: [{event: weighted(event, x) for event, x in each.items()} for each in repeats]
         for name, repeats in pooled.items()
     }, notes
 

@@ -1,5 +1,7 @@
 """The steps that score(), evaluate() and compare() share: which rows count for each event, and at which times."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ptmess._arrays import Array
@@ -9,30 +11,48 @@ from ptmess._process.competing import with_rivals
 from ptmess._process.outcomes import Events
 from ptmess._process.process import Process
 from ptmess._process.time_scales import is_later
-from ptmess._validation.scored import ScoredEvent, from_landmark, from_origin
+from ptmess._validation.scored import ScoredEvent, event_free_at, from_landmark, from_origin, observed_from
+from ptmess._validation.states import earlier_events
 
 # How far in share of the events a default time may stray from its quartile, for the sake of a round number.
 _LEEWAY = 0.08
 
 
 def scored_events(
-    events: Events, process: Process, incidence: dict[str, tuple[Array, Array]], landmark: LandmarkCohort | None
+    events: Events,
+    process: Process,
+    incidence: dict[str, tuple[Array, Array]],
+    landmark: LandmarkCohort | None,
+    start: float | None = None,
 ) -> tuple[dict[str, ScoredEvent], list[str]]:
-    """Each event's times and incidences (rows, times) joined to its outcomes, with notes on the rows used."""
+    """Each event's times and incidences (rows, times) joined to its outcomes, with notes on the rows used.
+
+    Under delayed entry, `start` is where the predictions start, if that is known.
+    """
     scored, notes = {}, []
     for event, (times, values) in incidence.items():
         recorded = with_rivals(event, events, process)
+        earlier = earlier_events(recorded, events)
         if landmark is not None:
-            scored[event] = from_landmark(recorded, times, values, landmark.start.time, landmark.is_open(event))
+            at_risk = from_landmark(recorded, times, values, landmark.start.time, landmark.is_open(event))
+            scored[event] = replace(at_risk, earlier=earlier)
             continue
-        outcomes = recorded.without_lone_events()
-        if n_lone := np.count_nonzero(outcomes.status != recorded.status):
+        started = event_free_at(start, recorded, events)
+        if recorded.known.any() and not started.known.any():
+            raise PtmessError(f"The model starts at {start:g}, and no row is followed event-free beyond that.")
+        if n_early := np.count_nonzero(recorded.known & ~started.known):
+            notes.append(f"Rows left out of {event}, for an event or exit before the model starts: {n_early:,}.")
+        outcomes = started.without_lone_events()
+        if outcomes.entry is not None and outcomes.known.any() and (first := observed_from(outcomes)) > 0:
+            risks = "Risks are" if start is not None else "The predictions must be"
+            notes.append(f"{risks} for someone event-free at {start or first:.4g}, where the observed curves start.")
+        if n_lone := np.count_nonzero(outcomes.status != started.status):
             notes.append(f"Events set aside for {event}, from before enough had entered: {n_lone:,}.")
         if not recorded.known.all():
             notes.append(f"Rows left out of {event} for a missing outcome: {np.sum(~recorded.known):,}.")
-        scored[event] = from_origin(outcomes, times, values)
+        scored[event] = replace(from_origin(outcomes, times, values), earlier=earlier)
     if landmark is None:
-        return scored, notes
+        return scored, list(dict.fromkeys(notes))
     counts = ", ".join(f"{x.rows.sum():,} for {event}" for event, x in scored.items())
     notes = [f"Landmark: {landmark.name}. Times count from the origin.", f"Rows scored, as at risk then: {counts}."]
     if any(x.is_staggered for x in scored.values()):

@@ -26,6 +26,7 @@ from ptmess._process.terminal import find_process
 from ptmess._process.time_scales import require_one_unit
 from ptmess._report.observed.curves import Curves
 from ptmess._report.observed.state_curves import StateCurves
+from ptmess._validation.states import state_notes
 
 
 @overload
@@ -146,6 +147,8 @@ def survfit(
     stratum, doses = _test_strata(study), _doses(study, group)
     if stratum is not None:
         notes.append("The curves pool the strata, and the tests compare within them.")
+    if not is_split:
+        notes += [note for name, x in events.items() for note in state_notes(name, x, study.events, group)]
     if (missing := group < 0).any():
         notes.append(f"Rows left out for a missing group{' or stratum' * (stratum is not None)}: {missing.sum():,}.")
         stratum = take(stratum, ~missing)

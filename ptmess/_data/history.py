@@ -17,6 +17,20 @@ from ptmess._process.cohort import Cohort, FollowUp
 from ptmess._process.process import Process
 from ptmess._process.time_scales import is_later, rounding_margin, with_rounding
 
+# Days are 30 times months. No cohort is mostly followed this many times as long as the one that a model learned from.
+_OUT_OF_SCALE = 20
+
+
+def require_history_unit(follow_up: Mapping[str, FollowUp], landmark: Array, trained: float) -> None:
+    """In a smaller unit than the model's, events that have happened would seem to lie after the landmark."""
+    later = np.concatenate([x.time[is_later(x.time, landmark)] for x in follow_up.values()])
+    if len(later) and np.median(later) > _OUT_OF_SCALE * trained > 0:
+        raise PtmessError(
+            f"The times of these data seem to be in another unit than the model's. Half of those after the landmark "
+            f"reach {np.median(later):.5g}, and follow-up in training {trained:.5g}. Convert the times to the unit of "
+            "the training data."
+        )
+
 
 def read_landmark(landmark: Any, frame: Frame, times: Array) -> Array:
     """A time per row, from a number or a column's name. It is NaN where that column is blank."""

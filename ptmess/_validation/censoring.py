@@ -10,6 +10,7 @@ from ptmess._arrays import Array, divide, dot
 from ptmess._inference.cox.likelihood import CoxData, PartialLikelihood, fit_cox, relative_risk
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.risk_sets import RiskSets
+from ptmess._process.time_scales import is_later
 
 # Early drop-out and the close of a study have different causes, so each stage of follow-up has its own coefficients.
 _MOST_STAGES, _CENSORED_PER_STAGE = 4, 200
@@ -39,11 +40,25 @@ class Stage:
         return PartialLikelihood(CoxData(self.sets, self.sets.status, self.log_risk[self.rows, None]), np.ones(1))
 
 
+def last_censoring(sets: RiskSets, horizon: float) -> int:
+    """The last position at which a censoring hides the outcome at the horizon.
+
+    Those censored at the horizon itself are event-free then. As in riskRegression, those followed further stand for
+    them, but not if they are the fewer, as where the study closes.
+    """
+    at = int(sets.position(horizon))
+    n_censored = np.sum((sets.exit == at) & (sets.status == 0))
+    closes = n_censored > np.sum((sets.enter < at) & (sets.exit > at)) and not is_later(
+        np.array(horizon), sets.times[at]
+    )
+    return at - int(closes)
+
+
 def censoring_stages(outcomes: Outcomes, until: float) -> list[Stage]:
     """Stretches with equal numbers censored, up to a time. Where an event and a censoring tie, the event is first."""
     sets = outcomes.risk_sets
     # Those censored at the very end have nobody to stand for them.
-    last = min(int(sets.position(until)), int(sets.exit.max()) - 1)
+    last = min(last_censoring(sets, until), int(sets.exit.max()) - 1)
     is_censored = (sets.status == 0) & (sets.exit <= last) & (sets.exit > sets.enter)
     if not is_censored.any():
         return []

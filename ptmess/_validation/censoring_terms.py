@@ -12,9 +12,9 @@ from ptmess._process.outcomes import Outcomes
 from ptmess._validation.censoring import CensoringModel, Residuals, censoring_model, censoring_stages
 
 # The chance of modelling censoring that depends on nothing is at most this, by Bonferroni's bound.
-_LEVEL = 0.01
+LEVEL = 0.01
 # With fewer censored, the tests' normal approximation fails, and weights can move little.
-_FEWEST_CENSORED = 20
+FEWEST_CENSORED = 20
 # The second round finds what the strongest terms hid. These limits bound the time, and keep ten censored per term.
 _N_ROUNDS, _MOST_TERMS_PER_ROUND, _CENSORED_PER_TERM = 2, 6, 10
 _MOST_IN_PRODUCTS, _MOST_LEVELS = 8, 30
@@ -59,7 +59,7 @@ def model_censoring(
     """The model of censoring up to a time and the names of its terms; None if it depends on none of them."""
     stages = censoring_stages(outcomes, until)
     n_censored = sum(int(stage.sets.status.sum()) for stage in stages)
-    if n_censored < (1 if keep_all else _FEWEST_CENSORED):
+    if n_censored < (1 if keep_all else FEWEST_CENSORED):
         return None, []
     knots = [0.5] if n_censored < _CENSORED_FOR_KNOTS else [0.1, 0.3, 0.5, 0.7, 0.9]
     chosen: dict[str, list[Array]] = {}
@@ -93,6 +93,6 @@ def _significant(terms: Sequence[Term], chosen: list[str], tests: list[Residuals
         product = (lines[a] - lines[a].mean()) * (lines[b] - lines[b].mean())
         tested.append((Term(f"{a}:{b}", product), statistics([product])))
     n_tests = sum(len(values) for _, values in tested)
-    critical = normal_quantile(1 - _LEVEL / max(n_tests, 1)) ** 2
+    critical = normal_quantile(1 - LEVEL / max(n_tests, 1)) ** 2
     ranked = sorted(tested, key=lambda pair: -max(pair[1]))
     return [term for term, values in ranked if max(values) > critical and term.name not in chosen]

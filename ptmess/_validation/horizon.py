@@ -10,7 +10,7 @@ from ptmess._inference.curves.influence import through_risk_sets
 from ptmess._inference.estimate import Estimate, n_units
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.time_scales import is_later
-from ptmess._validation.censoring import Periods
+from ptmess._validation.censoring import Periods, last_censoring
 
 # Probabilities that are equal in theory differ by about 1e-15 of their size, once summed over different paths.
 ROUNDING = 1e-13
@@ -35,16 +35,18 @@ class Horizon:
         self.at = int(own.position(time))
         self.ended = (own.exit <= self.at) & (own.status > 0)
         self.happened = self.ended & (own.status == 1)
+        self.last_censoring = last_censoring(own, time)
+        is_unsettled = (own.exit > self.last_censoring) & ~self.ended
         self.sets = periods.sets if periods else own
-        self.weight = periods.weight_when_settled(self.ended, self.at) if periods else own.weight
+        self.weight = periods.weight_when_settled(self.ended, self.last_censoring) if periods else own.weight
         if is_staggered:
             assert outcomes.entry is not None
-            self.free = is_later(np.array(time), outcomes.entry) & (own.exit > self.at)
+            self.free = is_later(np.array(time), outcomes.entry) & is_unsettled
             has_run_out = self.ended.any() and own.hazard[own.exit[own.exit <= self.at].max()] == 1
             self.is_followed = bool(self.free.any() or has_run_out)
             self.mass = self._mass_from_landmarks()
         else:
-            self.free = (own.enter <= self.at) & (own.exit > self.at)
+            self.free = (own.enter <= self.last_censoring) & is_unsettled
             self.free_weight = dot(self.weight, self.free)
             self.is_followed = bool(self.free_weight > 0 or own.survival[self.at] == 0)
             self.mass = self._mass_from_start()
@@ -79,7 +81,7 @@ class Horizon:
         own = self.outcomes.risk_sets
         staying = self.periods.staying * (own.staying > 0) if self.periods else own.staying
         minus_log_g = np.cumsum(np.log(divide(self.sets.event_free, staying, otherwise=1)))
-        last = np.where(self.ended, own.exit - 1, self.at)
+        last = np.where(self.ended, own.exit - 1, self.last_censoring)
         log_inverse = np.where(self.ended | self.free, minus_log_g[last] - minus_log_g[own.enter], -np.inf)
         mass = self.weight * np.exp(log_inverse)
         return divide(mass, mass.sum())
@@ -89,7 +91,8 @@ class Horizon:
         own = self.outcomes.risk_sets
         through_total = -self.mass * direct.sum()
         terms = direct + through_total
-        settled_later = (own.over_risk_set(terms) - own.at_exit(terms)) * (np.arange(len(own.times)) <= self.at)
+        is_past = np.arange(len(own.times)) <= self.last_censoring
+        settled_later = (own.over_risk_set(terms) - own.at_exit(terms)) * is_past
         if_censored = divide(settled_later, own.event_free) * (own.staying > 0)
         if_staying = if_censored - divide(settled_later, own.staying)
         through_g = own.over_follow_up(if_staying) - if_staying[own.exit] + (own.status == 0) * if_censored[own.exit]

@@ -1,15 +1,16 @@
 """One event's outcomes beside the predictions for them: what every measure of accuracy starts from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._process.outcomes import Outcomes
+from ptmess._process.outcomes import Events, Outcomes
 from ptmess._process.time_scales import is_later
 from ptmess._validation.censoring import CensoringModel, Periods
 from ptmess._validation.horizon import ROUNDING, Horizon
+from ptmess._validation.states import Paths, StateHorizon
 
 
 def without_rounding(predicted: Array) -> Array:
@@ -26,7 +27,8 @@ class ScoredEvent:
     The `times` ascend. From a landmark, `outcomes.entry` is that landmark; `is_staggered` if it differs between rows.
     Without a model in `censoring`, the weights are those of Kaplan-Meier. From a landmark, `from_start` has the
     outcomes of all the study's subjects from their own entry; with `is_weighted_from_start`, the weights in `outcomes`
-    allow for censoring before the landmark.
+    allow for censoring before the landmark. `earlier` has the times of the events that can come first, for all the
+    study's subjects; with `paths`, the weights allow for them.
     """
 
     rows: Array
@@ -37,12 +39,16 @@ class ScoredEvent:
     censoring: CensoringModel | None = None
     from_start: Outcomes | None = None
     is_weighted_from_start: bool = False
+    earlier: dict[str, Array] = field(default_factory=dict)
+    paths: Paths | None = None
 
     @property
     def is_censoring_modelled(self) -> bool:
-        return self.censoring is not None or self.is_weighted_from_start
+        return self.censoring is not None or self.paths is not None or self.is_weighted_from_start
 
     def horizon(self, time: float) -> Horizon:
+        if self.paths is not None:
+            return StateHorizon(self.outcomes, time, self.paths)
         return Horizon(self.outcomes, time, self._periods, is_staggered=self.is_staggered)
 
     @cached_property
@@ -66,7 +72,8 @@ class ScoredEvent:
         kept = subjects[self.rows]
         outcomes, incidence = self.outcomes.take(kept), self.incidence[kept]
         censoring = self.censoring and self.censoring.take(kept)
-        return replace(self, rows=self.rows & subjects, outcomes=outcomes, incidence=incidence, censoring=censoring)
+        rows, paths = self.rows & subjects, self.paths and self.paths.among(kept)
+        return replace(self, rows=rows, outcomes=outcomes, incidence=incidence, censoring=censoring, paths=paths)
 
     def ranking(self) -> tuple[float, Outcomes, Array]:
         """For C from a landmark: the last time with predictions, the outcomes up to it, and a risk score.
@@ -83,6 +90,24 @@ class ScoredEvent:
             hazard = -np.log1p(-self.predicted(column).clip(0, 1)) / np.where(counts, time - outcomes.entry, 1)
         status = counts & (outcomes.status == 1) & ~is_later(outcomes.time, time)
         return float(time), replace(outcomes, status=status.astype(np.int8)), np.where(counts, hazard, 0.0)
+
+
+def observed_from(outcomes: Outcomes) -> float:
+    """Where the observed curves start: once enough have entered for an event to count."""
+    sets = outcomes.risk_sets
+    return float(sets.times[np.argmax((sets.n_risk > 0) & ~sets.is_thin) - 1])
+
+
+def event_free_at(start: float | None, outcomes: Outcomes, events: Events) -> Outcomes:
+    """If events would count before the start: the follow-up after it, of those who have had none by then."""
+    if start is None or outcomes.entry is None or start <= observed_from(outcomes):
+        return outcomes
+    has_had = np.any([(x.status == 1) & (x.time <= start) for x in events.values()], axis=0)
+    if not has_had.any():
+        return outcomes
+    kept = ~has_had & is_later(outcomes.time, np.array(start))
+    time, entry = (np.where(kept, x, np.nan) for x in (outcomes.time, np.maximum(outcomes.entry, start)))
+    return replace(outcomes, time=time, status=outcomes.status * kept, entry=entry)
 
 
 def from_origin(outcomes: Outcomes, times: Array, incidence: Array) -> ScoredEvent:

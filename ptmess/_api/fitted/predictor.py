@@ -1,16 +1,18 @@
 """What the methods of a fit share: reading a request or a cohort, and predicting on arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ptmess._api.fitted.units import require_recorded_unit
 from ptmess._arrays import Array
 from ptmess._data.arguments import read_times
 from ptmess._data.design.covariates import Covariates
-from ptmess._data.history import read_history, read_landmark
+from ptmess._data.history import read_history, read_landmark, require_history_unit
 from ptmess._data.outcomes.recorded import recorded_part
 from ptmess._data.outcomes.response import Coding, require_events
 from ptmess._data.study import Study, read_study
@@ -90,8 +92,9 @@ class Predictor:
             recorded = self.needs_training("predict(new)").study.cohort.follow_up
         elif landmark is not None and history is None and len(frame) < len(Frame(new)):
             recorded = self.cohort(new, None, None, "predict(new)")[0].cohort.follow_up
-        hazards = record.model.hazards
-        return read_origin(hazards, record.formula, record.codings, frame, landmark, history, kind, times, recorded)
+        model = record.model.hazards, record.formula, record.codings
+        check = partial(require_recorded_unit, record, frame, self.n_jobs) if history is None else None
+        return read_origin(*model, frame, landmark, history, kind, times, recorded, check)
 
     def outputs(
         self, source: Covariates | HeldOut, kind: str, times: Array | None, origin: Origin | None = None
@@ -130,8 +133,12 @@ def read_origin(
     kind: str,
     times: Array | None,
     recorded: Mapping[str, FollowUp] | None = None,
+    check: Callable[[Mapping[str, FollowUp]], None] | None = None,
 ) -> Origin | None:
-    """Where each row's prediction starts; None for time 0. `recorded` takes the place of the outcome columns."""
+    """Where each row's prediction starts; None for time 0. `recorded` takes the place of the outcome columns.
+
+    `check` may refuse the follow-up before states are read from it.
+    """
     if landmark is None:
         if history is not None:
             raise PtmessError("A history needs the time up to which it is known. Add landmark=.")
@@ -141,4 +148,7 @@ def read_origin(
     model = hazards.whole("A landmark")
     at = read_landmark(landmark, frame, np.array([np.inf]) if times is None else times)
     follow_up = recorded or read_history(history, at, frame, formula, codings, model.process)
+    require_history_unit(follow_up, at, hazards.knots.max(initial=0))
+    if check is not None:
+        check(follow_up)
     return state_at(at, follow_up, model.process, model.windows)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ptmess._api.fitted.evaluation import require_model_unit
+from ptmess._api.fitted.units import require_model_unit
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.outcomes.response import require_events
 from ptmess._data.study import Study
@@ -30,7 +30,7 @@ def recalibrate_record(
             "together. Add these outcomes, or fit a model of the events that this cohort records."
         )
     require_events(study.formula.survs, study.codings, study.events, study.frame)
-    require_model_unit(record, study, covariates, workers)
+    require_model_unit(record, study.events, covariates, workers)
     model = _recalibrate_model(record.model, study.cohort, covariates, workers, slopes)
     notes = [note for note in record.findings.notes if note.kind not in RECALIBRATED.values()]
     notes.append(RowCount(RECALIBRATED[slopes], len(study.cohort)))

@@ -3,8 +3,11 @@
 from typing import Any
 
 from ptmess._api.fitted.predictor import Predictor
+from ptmess._api.fitted.start import common_start, incidence_from
+from ptmess._api.fitted.units import require_model_unit
 from ptmess._data.arguments import read_times
 from ptmess._errors import PtmessError, require_count
+from ptmess._model import HeldOut
 from ptmess._report.fitted.risk_groups import (
     development_risk_groups,
     probability_risk_groups,
@@ -12,6 +15,7 @@ from ptmess._report.fitted.risk_groups import (
     read_cuts,
 )
 from ptmess._report.observed.curves import Curves
+from ptmess._workers import start_workers
 
 
 def risk_group_curves(
@@ -27,8 +31,14 @@ def risk_group_curves(
         at = read_times(times)
         if len(at) > 1:
             raise PtmessError(f"cuts= are probabilities at one time, but times= has {len(at)}. Choose one.")
-        incidence = predictor.outputs(source, "incidence", at).T[positions]
-        return probability_risk_groups(study, process, incidence, read_cuts(cuts), at[0])
+        model = predictor.record.model
+        start = common_start(model.hazards, study.events)
+        with start_workers(predictor.n_jobs) as workers:
+            if not isinstance(source, HeldOut):
+                require_model_unit(predictor.record, study.events, source, workers)
+            features = source.features if isinstance(source, HeldOut) else model.features(source, workers)
+            incidence = incidence_from(model.hazards, features, start, at, workers)[:, positions, 0].T
+        return probability_risk_groups(study, process, incidence, read_cuts(cuts), at[0], start)
     risk, stored = predictor.outputs(source, "risk", None).T[positions], predictor.record.findings.risk_cuts
     if new is None:
         return quantile_risk_groups(study, process, risk, groups, [])

@@ -17,11 +17,18 @@ from ptmess._process.process import Process
 from ptmess._report.journal import Layout, journal_table
 from ptmess._report.observed.curves import Curves
 from ptmess._report.render import Block, paragraph
+from ptmess._validation.scored import event_free_at
+from ptmess._validation.states import state_notes
 
 
 class _RiskGroups(Curves):
-    def __init__(self, grouped: dict[str, Grouped], notes: Sequence[str], time: float | None = None) -> None:
-        super().__init__(grouped, True, notes)
+    def __init__(
+        self, study: Study, grouped: dict[str, Grouped], notes: Sequence[str], time: float | None = None
+    ) -> None:
+        by_state = [
+            note for event, x in grouped.items() for note in state_notes(event, x.outcomes, study.events, x.group)
+        ]
+        super().__init__(grouped, True, [*study.notes(), *notes, *by_state])
         self._time = time
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
@@ -56,7 +63,7 @@ def quantile_risk_groups(study: Study, process: Process, risks: Array, n_groups:
         outcomes = _outcomes(event, study, process)
         group = quantile_groups(risk, outcomes.mass, n_groups)
         grouped[event] = Grouped(outcomes, group, _ranks(int(group.max()) + 1), doses=np.unique(group) + 1.0)
-    return _RiskGroups(grouped, [*study.notes(), *notes])
+    return _RiskGroups(study, grouped, notes)
 
 
 def development_risk_groups(study: Study, process: Process, risks: Array, n_groups: int, stored: Array) -> Curves:
@@ -65,20 +72,23 @@ def development_risk_groups(study: Study, process: Process, risks: Array, n_grou
     for event, risk, quantiles in zip(study.events, risks, stored, strict=True):
         cuts = cuts_for(quantiles, n_groups)
         grouped[event] = _cut(_outcomes(event, study, process), risk, cuts, _ranks(len(cuts) + 1))
-    return _RiskGroups(grouped, [*study.notes(), "The cuts are those of the development data."])
+    return _RiskGroups(study, grouped, ["The cuts are those of the development data."])
 
 
-def probability_risk_groups(study: Study, process: Process, incidence: Array, cuts: Array, time: float) -> Curves:
-    """Cut the incidence (events, rows) predicted by a time."""
+def probability_risk_groups(
+    study: Study, process: Process, incidence: Array, cuts: Array, time: float, start: float | None
+) -> Curves:
+    """Cut the incidence (events, rows) predicted by a time, from the `start` of delayed entry."""
     if np.isnan(incidence).any():
-        raise PtmessError(f"The model predicts nothing at {time:g}, past its follow-up. Give an earlier time.")
+        raise PtmessError(f"The model predicts nothing at {time:g}, outside the follow-up. Give another time.")
     shown = [f"{100 * cut:g}%" for cut in cuts]
     labels = [f"under {shown[0]}", *(f"{low} to {high}" for low, high in pairwise(shown)), f"{shown[-1]} or more"]
     grouped = {
-        event: _cut(_outcomes(event, study, process), predicted, cuts, labels)
+        event: _cut(_outcomes(event, study, process, start), predicted, cuts, labels)
         for event, predicted in zip(study.events, incidence, strict=True)
     }
-    return _RiskGroups(grouped, [*study.notes(), f"The groups are by the incidence predicted at {time:g}."], time)
+    whose = f", for someone event-free at {start:.4g}" if start else ""
+    return _RiskGroups(study, grouped, [f"The groups are by the incidence predicted at {time:g}{whose}."], time)
 
 
 def read_cuts(cuts: Any) -> Array:
@@ -89,8 +99,8 @@ def read_cuts(cuts: Any) -> Array:
     return np.unique(values)
 
 
-def _outcomes(event: str, study: Study, process: Process) -> Outcomes:
-    return with_rivals(event, study.events, process).without_lone_events()
+def _outcomes(event: str, study: Study, process: Process, start: float | None = None) -> Outcomes:
+    return event_free_at(start, with_rivals(event, study.events, process), study.events).without_lone_events()
 
 
 def _cut(outcomes: Outcomes, values: Array, cuts: Array, labels: list[str]) -> Grouped:
