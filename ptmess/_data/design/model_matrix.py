@@ -48,14 +48,14 @@ class Line(NamedTuple):
 class ModelMatrix:
     """The `design` makes a covariate for each of the `names`, and `terms` has each term's positions among them.
 
-    `references` has the levels that each term's factors are compared with, and `margins` the terms within another.
+    `references` has, by term, each factor's reference level, and `margins` the terms within another.
     """
 
     design: Design
     names: list[str]
     terms: dict[str, Array]
     lines: list[Line]
-    references: dict[str, list[str]]
+    references: dict[str, dict[str, str]]
     margins: list[str]
 
 
@@ -74,7 +74,7 @@ class Variables:
         names: list[str] = []
         positions: dict[str, Array] = {}
         lines: list[Line] = []
-        against: dict[str, list[str]] = {}
+        against: dict[str, dict[str, str]] = {}
         margins: list[str] = []
         for place, term in enumerate(self.terms.terms):
             if self.terms.is_stratum(term):
@@ -91,7 +91,8 @@ class Variables:
                 names.append(":".join(part.name + x.suffix for part, x in zip(parts, cell, strict=True)))
                 columns.append(cell)
             positions[label] = np.arange(first, len(names))
-            against[label] = [x.levels[k] for x, k in zip(parts, references, strict=True) if x.levels and k is not None]
+            pairs = zip(parts, references, strict=True)
+            against[label] = {x.name: x.levels[k] for x, k in pairs if x.levels and k is not None}
             if any(set(term) < set(other) for other in self.terms.terms):
                 margins.append(label)
             if len(term) == 1 and (levels := parts[0].levels) and (reference := references[0]) is not None:

@@ -69,7 +69,7 @@ class EventModel(ModelMatrix):
 
     def reference(self, term: str, column: int) -> str:
         """The level that a column is compared with, or the levels of an interaction; "" for a number."""
-        return self.other_reference(term, column) or ":".join(self.references[term])
+        return self.other_reference(term, column) or ":".join(self.references[term].values())
 
     def other_reference(self, term: str, column: int) -> str | None:
         """The aliased level that this one is in fact compared with, where it cannot be with the factor's first."""
@@ -300,7 +300,7 @@ class CoxModels(Result):
         rows = []
         for event, model in self._models.items():
             coefficients = self._coefficients(event).to_dict("records")
-            with_own_line = {x.level for x in model.lines if x.column < 0}
+            with_own_line = {x.term for x in model.lines if x.column < 0}
             for term, level, column in model.lines:
                 row = dict.fromkeys(["hazard_ratio", "conf_low", "conf_high"], np.nan) | {"text": "Reference", "p": ""}
                 if column >= 0 and model.regression.flaws[column]:

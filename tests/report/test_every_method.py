@@ -1,0 +1,125 @@
+"""Each public method of each result, and of each result that it returns, gives a result or a PtmessError."""
+
+import inspect
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+import ptmess
+from ptmess import PtmessError
+from ptmess._report.render import Result
+
+BOTH = "Surv(t1, d1) + Surv(t2, d2) ~ "
+# Each has a formula and a change to the cohort.
+CASES = {
+    "plain": (BOTH + "arm + age", lambda x: x),
+    "no covariates": (BOTH + "1", lambda x: x),
+    "a single outcome": ("Surv(t2, d2) ~ arm", lambda x: x),
+    "one event": (BOTH + "arm + age", lambda x: x.assign(d1=1 * (x["t1"] == x["t1"].min()))),
+    "a group without events": (BOTH + "arm", lambda x: x.assign(**x[["d1", "d2"]].mul(x["arm"] != "a", axis=0))),
+    "a group of one": (BOTH + "arm", lambda x: x.assign(arm=np.where(x.index == 0, "z", x["arm"]))),
+    "no estimate": (BOTH + "arm", lambda x: x.assign(arm=1.0)),
+    "all times tied": ("Surv(t2, d2) ~ arm + age", lambda x: x.assign(t2=2.0)),
+    "a few clusters": (BOTH + "arm + cluster(site)", lambda x: x.assign(site=x.index % 5)),
+    "recurrent": (
+        "Surv(start, t2, d2) ~ arm + cluster(id)",
+        lambda x: pd.concat([x.assign(id=x.index, start=k * x["t2"], t2=(k + 1) * x["t2"]) for k in (0, 1)]),
+    ),
+    "delayed entry": ("Surv(entry, t2, d2) ~ arm + strata(smoker)", lambda x: x.assign(entry=x["t2"] * x.index / 200)),
+}
+
+
+def small_fit(formula, data):
+    return ptmess.fit(formula, data, n_trees=3, n_jobs=1)
+
+
+MAKERS = {
+    "survival": lambda formula, data: ptmess.survfit(formula.replace(" + age", ""), data),
+    "incidence": lambda formula, data: ptmess.survfit(formula.replace(" + age", ""), data, type="incidence"),
+    "states": lambda formula, data: ptmess.survfit(formula.replace(" + age", ""), data, type="state"),
+    "cox": ptmess.coxph,
+    "fine-gray": lambda formula, data: ptmess.coxph(formula, data, type="fine-gray"),
+    "transitions": lambda formula, data: ptmess.coxph(formula, data, type="transition"),
+    "fit": small_fit,
+    "score": lambda formula, data: ptmess.score(
+        formula, data, ptmess.coxph(formula, data).predict(type="incidence", times=[0, 3]).fillna(0)
+    ),
+    "model frame": ptmess.model_frame,
+    "concordance": lambda formula, data: ptmess.concordance(formula, data, small_fit(formula, data).predict()),
+    "compare": lambda formula, data: ptmess.compare(formula, data, folds=2, n_trees=3, n_jobs=1),
+}
+
+
+def calls(result, data, folder):
+    """The arguments to try, by method. The time 99 lies past all follow-up, where estimates are NaN."""
+    at = [{"times": [1, 3]}, {"times": 99}]
+    incidence = [{"type": "incidence"} | x for x in at]
+    return {
+        "at": at,
+        "mean_count": at,
+        "rmst": [{}, {"time": 99}],
+        "contrast": [{"at": [0, 3]}, {"rmst": 99}],
+        "logrank": [{}, {"pairwise": True}],
+        "anova": [{}, {"test": "lr"}],
+        "predict": [{}, *incidence],
+        "curves": [{"new": data[:2]}, {"new": data[:1], "type": "state", "times": 99}],
+        "evaluate": [{}, *at, {"new": data[:3], "times": 3, "landmark": 0.5}],
+        "explain": [{"new": data[:1]}, {"new": data[:3]} | incidence[1]],
+        "partial_dependence": [{"name": "arm"} | x for x in ({"type": "median"}, *incidence)],
+        "recalibrate": [{"new": data}],
+        "versus": [{"other": result}],
+        "save": [{"path": folder / "model"}],
+    }
+
+
+def failures(result, path, data, folder):
+    """What raises anything else. A method with a required argument fails too, until `calls` knows it."""
+    for name in [x for x in dir(result) if not x.startswith("_") or x in ("__repr__", "_repr_html_")]:
+        # A journal's plot is that of its result.
+        if isinstance(result, ptmess.Journal) and name == "plot" and len(path) > 2:
+            continue
+        for i, arguments in enumerate(calls(result, data, folder).get(name, [{}])):
+            step = [*path, f"{name}#{i}"]
+            try:
+                member = getattr(result, name)
+                value = member(**arguments) if inspect.ismethod(member) else member
+            except PtmessError:
+                continue
+            except Exception as error:
+                yield f"{'.'.join(step)}: {error!r}"
+                continue
+            finally:
+                plt.close("all")
+            if isinstance(value, ptmess.Fit):
+                value = value.curves(data[:1]) if value is not result else None
+            if isinstance(value, Result) and not isinstance(result, ptmess.Journal):
+                yield from failures(value, step, data, folder)
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("maker", MAKERS)
+def test_every_method_gives_a_result_or_a_clear_error(cohort, tmp_path, maker, case):
+    formula, change = CASES[case]
+    data = change(cohort[:80])
+    try:
+        result = MAKERS[maker](formula, data)
+    except PtmessError:
+        assert case != "plain"
+        return
+    found = list(failures(result, [maker], data, tmp_path))
+    assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize("method", ["anova", "glance"])
+def test_tests_of_terms_have_a_plot(colon, method):
+    table = getattr(ptmess.coxph("Surv(dtime, death) ~ rx + age", colon), method)()
+    assert table.plot().lines[-1].get_xdata().tolist() == table.tidy().eval("statistic - df").tolist()
+
+
+def test_no_result_class_is_left_out(cohort):
+    made = {name: make(BOTH + "arm", cohort) for name, make in MAKERS.items()}
+    fit = made["fit"]
+    results = [*made.values(), fit.summary(), fit.journal(), fit.explain(cohort[:1])]
+    assert {x for x in Result.__subclasses__() if x.__module__.startswith("ptmess")} <= set(map(type, results))
