@@ -12,6 +12,7 @@ import numpy as np
 
 from ptmess._arrays import Array, divide
 from ptmess._process.cohort import Cohort
+from ptmess._process.risk_sets import RiskSets
 
 # Two standard errors, where there are many clusters.
 _REACH = 2.0
@@ -20,7 +21,9 @@ _REACH = 2.0
 _FARTHEST = 2.0
 # Each half is cross-fitted, which takes two units.
 _FEWEST_UNITS = 2
-_MOST_DRAWS = 1000
+_N_DRAWS = 2000
+# More units go to the halves in this many blocks, which still gives a standard error to within about 2%.
+_MOST_BLOCKS = 1000
 # Set by simulation, so that limits cover an interaction that 300 rows barely show: see `patient_intervals`.
 _UNLEARNED = 25.0
 
@@ -44,23 +47,44 @@ class Range(NamedTuple):
         return self.start - (self.end - self.start) * np.expm1(-np.exp(log_hazard))
 
 
-def draw_halves(cohort: Cohort, n_pairs: int, rng: np.random.Generator) -> list[Array]:
+def draw_halves(cohort: Cohort, groups: Iterable[Array], n_pairs: int, rng: np.random.Generator) -> list[Array]:
     """Row masks, in complementary pairs of whole units; none if the cohort cannot be halved.
 
     They are not stratified, as the number of events is part of what varies. A half may lack an event, but it must
-    have some follow-up for it.
+    have some follow-up for it. A few random pairs can by chance differ far less or more than is usual. So of many,
+    those are kept that together differ as much as all do, in the excess events of each of the `groups` of rows.
     """
-    unit, halves = cohort.unit, list[Array]()
-    n_units = int(unit.max()) + 1
-    if n_units < 2 * _FEWEST_UNITS:
+    block = cohort.unit % _MOST_BLOCKS
+    n_blocks = int(block.max()) + 1
+    if n_blocks < 2 * _FEWEST_UNITS:
         return []
-    for _ in range(_MOST_DRAWS):
-        half = (rng.permutation(n_units) < n_units // 2)[unit]
-        if all(x.known[half].any() and x.known[~half].any() for x in cohort.events.values()):
-            halves += [half, ~half]
-        if len(halves) == 2 * n_pairs:
-            return halves
-    return []
+    splits = rng.permuted(np.tile(np.arange(n_blocks) < n_blocks // 2, (_N_DRAWS, 1)), axis=1)
+    for outcomes in cohort.events.values():
+        is_followed = np.bincount(block, outcomes.known) > 0
+        splits = splits[(splits & is_followed).any(axis=1) & (~splits & is_followed).any(axis=1)]
+    if len(splits) < n_pairs:
+        return []
+    residuals = [_excess_events(outcomes.risk_sets) for outcomes in cohort.events.values()]
+    totals = np.array([np.bincount(block, x * rows) for rows in groups for x in residuals])
+    gaps = splits @ (totals.T - totals.mean(axis=1))
+    return [half for split in splits[_typical(gaps, n_pairs)] for half in (split[block], ~split[block])]
+
+
+def _excess_events(sets: RiskSets) -> Array:
+    """Each row's weighted martingale residual, under the Nelson-Aalen hazard."""
+    return sets.weight * ((sets.status == 1) - sets.over_follow_up(sets.cause_hazard(1)))
+
+
+def _typical(gaps: Array, n_chosen: int) -> list[int]:
+    """Rows whose mean square is near that of all rows, in every column. Each best offsets those before it."""
+    surplus = divide(gaps**2, np.broadcast_to(np.mean(gaps**2, axis=0), gaps.shape)) - gaps.any(axis=0)
+    chosen: list[int] = []
+    for _ in range(n_chosen):
+        misfit = np.sum((surplus + surplus[chosen].sum(axis=0)) ** 2, axis=1)
+        misfit[chosen] = np.inf
+        # Rounded, so that the order of the columns cannot break a tie.
+        chosen.append(int(misfit.round(6).argmin()))
+    return chosen
 
 
 def unlearned_variance(log_risk: Array) -> Array:

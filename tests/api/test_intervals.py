@@ -58,7 +58,7 @@ def test_the_allowance_for_the_unlearned_by_hand():
 
 def test_halves_are_complementary_and_keep_clusters_whole(cohort):
     study = read_study("Surv(t1, d1) ~ cluster(site)", cohort.assign(site=cohort.index % 10))
-    halves = draw_halves(study.cohort, 10, np.random.default_rng(0))
+    halves = draw_halves(study.cohort, [np.ones(len(cohort), bool)], 10, np.random.default_rng(0))
     assert len(halves) == 20 and all((a != b).all() for a, b in zip(halves[::2], halves[1::2], strict=True))
     for half in halves:
         assert sorted(pd.Series(half).groupby(study.cohort.cluster).mean()) == [0] * 5 + [1] * 5
@@ -188,3 +188,23 @@ def test_a_cox_model_has_limits_near_those_of_r(r, colon):
       as.vector(curves$upper - curves$lower)
     }""")(r_bridge.to_r(colon))
     assert_allclose(np.diff(ours[LIMITS]).mean(), np.mean(widths), rtol=0.3)
+
+
+def test_the_chosen_halves_differ_as_much_as_all_do(colon):
+    cohort = read_study("Surv(dtime, death) ~ 1", colon).cohort
+    arms = [(colon["rx"] == arm).to_numpy() for arm in colon["rx"].unique()]
+    sets = cohort.events["death"].risk_sets
+    residuals = np.transpose(arms) * (sets.status - sets.over_follow_up(sets.hazard))[:, None]
+    for seed in range(5):
+        halves = np.array(draw_halves(cohort, arms, 10, np.random.default_rng(seed)), float)
+        gaps = (halves[::2] - halves[1::2]) @ residuals
+        assert_allclose(np.mean(gaps**2, axis=0), len(colon) * residuals.var(axis=0), rtol=0.1)
+
+
+def test_the_limits_of_partial_dependence_hardly_move_with_the_seed(colon):
+    formula = "Surv(rtime, recur) + Surv(dtime, death) ~ ."
+    fits = (ptmess.fit(formula, colon, random_state=seed).with_intervals() for seed in (0, 2))
+    one, other = (x.partial_dependence("rx", type="incidence", times=1826).tidy()[LIMITS] for x in fits)
+    assert_allclose(one, other, atol=0.015)
+    # An arm's own Aalen-Johansen limits are 0.11 apart.
+    assert_allclose(np.diff(one), 0.11, rtol=0.35)

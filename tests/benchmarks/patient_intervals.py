@@ -33,6 +33,18 @@ def coverage_and_width(truth, n, rng):
     return np.mean((low <= risk.ravel()) & (risk.ravel() <= high)), np.mean(high - low)
 
 
+def dependence_coverage(effect, n, rng):
+    """Per arm, whether the limits of partial dependence cover the mean risk at 5. The third arm has the effect."""
+    data, effects = pd.DataFrame(rng.normal(size=(n, 6))).add_prefix("x"), np.array([0, 0, effect])
+    arm, rate = rng.integers(3, size=n), 0.12 * np.exp(TRUTHS["linear"](data).to_numpy())
+    event, end = rng.exponential(1 / (rate * np.exp(effects[arm]))), rng.uniform(2, 10, n)
+    data = data.assign(arm=pd.Categorical(arm), t=np.minimum(event, end), d=event < end)
+    fit = ptmess.fit(FORMULA, data, n_jobs=1, progress=False).with_intervals(progress=False)
+    table = fit.partial_dependence("arm", type="incidence", times=5).tidy()
+    risk = -np.expm1(-5 * np.outer(np.exp(effects), rate)).mean(axis=1)
+    return (table["conf_low"] <= risk) & (risk <= table["conf_high"])
+
+
 def cost_in_fits(rng):
     data = simulate("linear", 10_000, rng)[0]
     start = time.process_time()
@@ -50,4 +62,7 @@ if __name__ == "__main__":
             error = covered.std(ddof=1) / np.sqrt(n_sets)
             rows.append({"truth": truth, "rows": n, "coverage": covered.mean(), "SE": error, "width": width.mean()})
     show(rows)
+    for effect in (-0.25, -0.5):
+        covered = np.mean([dependence_coverage(effect, 600, rng) for _ in range(n_sets)], axis=0)
+        print(f"Partial dependence, with a log hazard ratio of {effect}: the arms are covered in {covered.round(2)}.")
     print(f"At 10,000 rows the refits take the CPU time of {cost_in_fits(rng):.1f} fits.")

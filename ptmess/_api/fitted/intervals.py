@@ -1,6 +1,6 @@
 """Refitting a model on halves of its training rows, and the limits that those refits give its predictions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import joblib
@@ -8,7 +8,7 @@ import numpy as np
 
 from ptmess._api.fitted.predictor import Predictor
 from ptmess._arrays import Array
-from ptmess._data.design.covariates import Covariates
+from ptmess._data.design.covariates import Covariates, content_order
 from ptmess._errors import PtmessError
 from ptmess._hazards.hazards import STATE_TYPES, Hazards
 from ptmess._inference.half_samples import Limits, Range, draw_halves, half_sample_limits, unlearned_variance
@@ -20,11 +20,16 @@ from ptmess._process.process import EVENT_FREE, Process
 from ptmess._storage.record import Record
 from ptmess._workers import Workers, one_blas_thread, progress_bar, run_jobs, start_workers
 
-_N_PAIRS = 10
+# A small cohort has wide limits, so their own noise shows; and its refits are quick.
+_N_PAIRS, _N_PAIRS_IF_SMALL, _SMALL = 10, 20, 2000
 # The forest is one member of a blend, so this few add little noise; and noise only widens the limits.
 _MOST_TREES = 50
 # Enough to measure how far the halves agree. The canonical order is shuffled, so the first rows are a random sample.
 _MOST_ROWS = 2000
+# A factor with more levels would crowd out the other covariates in the choice of halves.
+_MOST_LEVELS = 20
+# So few pairs cannot be typical in more respects than this.
+_MOST_COVARIATES = 100
 
 
 def with_refits(predictor: Predictor, *, progress: bool) -> Record:
@@ -39,7 +44,8 @@ def with_refits(predictor: Predictor, *, progress: bool) -> Record:
     study = predictor.training.study
     _, covariates, cohort = in_canonical_order(record.design.apply(study.frame), study.cohort)
     rng = np.random.default_rng(record.settings.seed)
-    halves = draw_halves(cohort, _N_PAIRS, rng)
+    n_pairs = _N_PAIRS_IF_SMALL if len(cohort) <= _SMALL else _N_PAIRS
+    halves = draw_halves(cohort, _groups(covariates), n_pairs, rng)
     if not halves:
         raise PtmessError(
             "Intervals come from halves of the data. They need at least four rows or clusters, "
@@ -59,6 +65,18 @@ def with_refits(predictor: Predictor, *, progress: bool) -> Record:
         with one_blas_thread(), start_workers(predictor.n_jobs) as workers:
             unlearned = _unlearned(models, halves, covariates.take(slice(_MOST_ROWS)), len(record.events), workers)
     return replace(record, model=replace(record.model, refits=Refits(models, int(cohort.unit.max()) + 1, unlearned)))
+
+
+def _groups(covariates: Covariates) -> Iterator[Array]:
+    """Row masks: everyone, each level of a factor, and each side of a number's mean."""
+    yield np.ones(covariates.n_rows, bool)
+    for j in content_order(covariates.values)[:_MOST_COVARIATES]:
+        values, n_levels = covariates.values[j], covariates.n_levels[j]
+        if n_levels:
+            yield from (values == level for level in range(n_levels) if n_levels <= _MOST_LEVELS)
+        elif np.isfinite(values).any():
+            mean = np.nanmean(values)
+            yield from (values <= mean, values > mean)
 
 
 def _unlearned(
@@ -97,19 +115,34 @@ def subject_limits(
     """`estimate` and each of `halves` are laid out as by `Predictor.outputs`."""
     refits = record.model.refits
     assert refits is not None
-    drivers = _driving_events(record.process, kind)
-    unlearned = np.repeat(drivers @ refits.unlearned / drivers.sum(axis=1), len(times))
+    unlearned = _per_output(refits.unlearned, record.process, kind, times)
     return half_sample_limits(estimate, halves, refits.n_units, _range(record, kind, times, landmark), unlearned)
 
 
 def mean_limits(
     record: Record, kind: str, times: Array | None, estimate: Array, halves: Iterable[Array]
 ) -> Limits | None:
-    """For a mean over subjects, in which what is unlearned of each averages out. None for a fit without intervals."""
-    if record.model.refits is None:
+    """For a mean over subjects who share the value of one column. None for a fit without intervals.
+
+    What is unlearned of the other columns averages out, but that column's share of it does not.
+    """
+    refits = record.model.refits
+    if refits is None:
         return None
+    unlearned = _per_output(refits.unlearned, record.process, kind, times) / len(record.design.columns)
+    if kind == "risk" and not record.settings.entry.gives_log_ratios:
+        # The allowance is on the scale of log hazard ratios.
+        unlearned = np.zeros_like(unlearned)
     within = None if times is None else _range(record, kind, times, None)
-    return half_sample_limits(estimate, halves, record.model.refits.n_units, within)
+    return half_sample_limits(estimate, halves, refits.n_units, within, unlearned)
+
+
+def _per_output(per_event: Array, process: Process, kind: str, times: Array | None) -> Array:
+    """The mean over the events that drive each output."""
+    if times is None:
+        return per_event
+    drivers = _driving_events(process, kind)
+    return np.repeat(drivers @ per_event / drivers.sum(axis=1), len(times))
 
 
 def _driving_events(process: Process, kind: str) -> Array:

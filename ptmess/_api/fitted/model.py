@@ -166,12 +166,12 @@ class Fit(Result):
     def with_intervals(self, *, progress: bool = True) -> "Fit":
         """A copy whose :meth:`curves` and :meth:`partial_dependence` have pointwise 95% confidence limits.
 
-        The model is refitted on ten pairs of complementary halves of the rows or clusters, which takes about as long
-        as ten fits. The limits allow for the halves' spread and for shrinkage, and a patient's are wider while the
-        halves disagree on who is at risk. They cover the true risk on average over patients, not for each one. The
-        estimates do not change. :meth:`save` keeps the refits, and :meth:`recalibrate` drops them. They run through
-        joblib, so ``joblib.parallel_config(backend="dask")`` sends them to a cluster, with the same result. R's
-        nearest equivalent is the limits of ``survfit(coxph(...), newdata)``.
+        The model is refitted on pairs of complementary halves of the rows or clusters: 20 up to 2,000 rows, and else
+        ten. A pair takes about as long as a fit. The limits allow for the halves' spread and for shrinkage, and a
+        patient's are wider while the halves disagree on who is at risk. They cover the true risk on average over
+        patients, not for each one. The estimates do not change. :meth:`save` keeps the refits, and :meth:`recalibrate`
+        drops them. They run through joblib, so ``joblib.parallel_config(backend="dask")`` sends them to a cluster,
+        with the same result. R's nearest equivalent is the limits of ``survfit(coxph(...), newdata)``.
 
         Parameters
         ----------
