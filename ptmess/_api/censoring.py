@@ -62,12 +62,13 @@ class Censoring:
         """With its weights, and their description."""
         outcomes, until = scored.outcomes, scored.times[-1]
         earlier = {name: times[scored.rows] for name, times in scored.earlier.items()}
-        is_marginal = not (self.is_auto or self.terms)
-        states = [] if is_marginal or scored.is_staggered else telling_events(outcomes, earlier, until)
-        if not states:
+        is_marginal, is_from_landmark = not (self.is_auto or self.terms), scored.from_start is not None
+        states = [] if is_marginal else telling_events(outcomes, earlier, until, is_from_landmark=is_from_landmark)
+        if not states or scored.is_staggered:
             model, names = model_censoring(outcomes, until, terms, keep_all=not self.is_auto)
-            return replace(scored, censoring=model), self._describe(names)
-        times, is_from_landmark = [earlier[x] for x in states], scored.from_start is not None
+            caveat = f". Censoring depends on {' and '.join(states)}, so these scores are biased: use one landmark"
+            return replace(scored, censoring=model), self._describe(names) + caveat * bool(states)
+        times = [earlier[x] for x in states]
         if is_from_landmark and (lost := without_stand_ins(outcomes, times, until)).any():
             kept = scored.rows.copy()
             kept[scored.rows] = ~lost

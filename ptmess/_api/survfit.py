@@ -147,8 +147,7 @@ def survfit(
     stratum, doses = _test_strata(study), _doses(study, group)
     if stratum is not None:
         notes.append("The curves pool the strata, and the tests compare within them.")
-    if not is_split:
-        notes += [note for name, x in events.items() for note in state_notes(name, x, study.events, group)]
+    by_state = partial(state_notes, {} if is_split else events, study.events, dict.fromkeys(events, group))
     if (missing := group < 0).any():
         notes.append(f"Rows left out for a missing group{' or stratum' * (stratum is not None)}: {missing.sum():,}.")
         stratum = take(stratum, ~missing)
@@ -175,6 +174,7 @@ def survfit(
         title=title,
         axis_labels=axis_labels,
         censored_rivals=censored_rivals,
+        late_notes=by_state,
     )
 
 

@@ -129,7 +129,9 @@ def make_paths(outcomes: Outcomes, earlier: Sequence[Array], *, is_from_landmark
     return Paths(subject, start, stop, state, target, outcomes.mass[subject], is_from_landmark)
 
 
-def telling_events(outcomes: Outcomes, earlier: dict[str, Array], until: float) -> list[str]:
+def telling_events(
+    outcomes: Outcomes, earlier: dict[str, Array], until: float, *, is_from_landmark: bool = False
+) -> list[str]:
     """The earlier events on which entry or censoring depends, up to a time.
 
     Late entry does by design, as all enter event-free. For censoring there is a log-rank test, with robust variance.
@@ -149,7 +151,8 @@ def telling_events(outcomes: Outcomes, earlier: dict[str, Array], until: float) 
         scores = outcomes.per_unit(np.bincount(paths.subject, residual, len(times)))
         variance = max(dot(scores, scores), dot(sets.weight**2 * is_censored, (share * (1 - share))[sets.exit]))
         enters_late = outcomes.entry is not None and (outcomes.entry > max(times.min(), outcomes.entry.min())).any()
-        if enters_late or (is_censored.sum() >= FEWEST_CENSORED and scores.sum() ** 2 > critical * variance):
+        leaves_unevenly = is_censored.sum() >= FEWEST_CENSORED and scores.sum() ** 2 > critical * variance
+        if leaves_unevenly or (enters_late and not is_from_landmark):
             found.append(name)
     return found
 
@@ -202,6 +205,12 @@ class StateHorizon(Horizon):
         free *= divide(max(1 - dot(carried, self.is_ended), 0), free.sum())
         self.mass = self._per_subject(carried * self.is_ended + free)
 
+    @cached_property
+    def n_informative(self) -> int:
+        """Where few are followed in a state, a handful of cases carry the estimate: count Kish's effective number."""
+        cases = self.outcomes.per_unit(self.mass * self.happened)
+        return min(super().n_informative, round(float(divide(cases.sum() ** 2, dot(cases, cases)))))
+
     def _per_subject(self, values: Array) -> Array:
         return np.bincount(self.paths.subject, values, len(self.free))
 
@@ -231,7 +240,12 @@ class StateHorizon(Horizon):
         return self._per_subject(influence) - direct
 
 
-def state_notes(event: str, outcomes: Outcomes, events: Events, group: Array) -> list[str]:
+def state_notes(shown: Events, recorded: Events, groups: dict[str, Array]) -> list[str]:
+    """On the curves of the events `shown`. A group of -1 is left out."""
+    return [note for event, x in shown.items() for note in _disagreement(event, x, recorded, groups[event])]
+
+
+def _disagreement(event: str, outcomes: Outcomes, events: Events, group: Array) -> list[str]:
     """Say so if, in some group, an event's own curve lies over a standard error from the sum over states."""
     known = outcomes.known & (group >= 0)
     earlier = {name: times[known] for name, times in earlier_events(outcomes, events).items()}

@@ -88,6 +88,13 @@ def test_so_they_do_from_a_landmark_and_in_compare(is_all):
     )
 
 
+def test_own_landmarks_say_when_censoring_depends_on_the_state():
+    for off_study in (0.5, np.inf):
+        data = illness_death(2000, off_study=off_study).assign(visit=np.linspace(0, 2, 2000))
+        scores = ptmess.score(FROM_0 + " ~ 1", data, np.full(2000, 0.3), times=[4], cause="death", landmark="visit")
+        assert ("scores are biased" in text(scores)) == (off_study < 1)
+
+
 def test_censoring_that_ignores_the_state_changes_nothing():
     data = illness_death(3000)
     arguments = (FROM_0 + " ~ 1", data, true_death(data["x"], 8))

@@ -44,7 +44,7 @@ class Scores(Result):
         ]
         self._table, self._concordance = pd.DataFrame(rows), concordance
         if self._table["estimate"].isna().any():
-            self._notes.append("NA marks a time with no events before it, or past the last follow-up.")
+            self._notes.append("NA marks a time with no events before it, or outside the follow-up.")
         self._notes += missing_limits(self.tidy())
 
     def tidy(self) -> pd.DataFrame:

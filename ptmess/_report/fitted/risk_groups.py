@@ -1,6 +1,7 @@
 """Risk groups: scores cut at quantiles, or probabilities at given values, with what happened in each group."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -25,10 +26,9 @@ class _RiskGroups(Curves):
     def __init__(
         self, study: Study, grouped: dict[str, Grouped], notes: Sequence[str], time: float | None = None
     ) -> None:
-        by_state = [
-            note for event, x in grouped.items() for note in state_notes(event, x.outcomes, study.events, x.group)
-        ]
-        super().__init__(grouped, True, [*study.notes(), *notes, *by_state])
+        outcomes, groups = {k: x.outcomes for k, x in grouped.items()}, {k: x.group for k, x in grouped.items()}
+        by_state = partial(state_notes, outcomes, study.events, groups)
+        super().__init__(grouped, True, [*study.notes(), *notes], late_notes=by_state)
         self._time = time
 
     def _journal(self, digits: int | None) -> Sequence[Block]:

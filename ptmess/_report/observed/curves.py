@@ -40,27 +40,28 @@ class Curves(Result):
         title: str | None = None,
         axis_labels: dict[str, str] | None = None,
         censored_rivals: Callable[[], dict[str, str]] | None = None,
+        late_notes: Callable[[], list[str]] = list,
     ) -> None:
         self._title = title or ("Aalen-Johansen incidence" if is_incidence else "Kaplan-Meier survival")
         usual = "Cumulative incidence" if is_incidence else "Survival"
         self._given_labels = dict.fromkeys(events, usual) | (axis_labels or {})
         self._events, self._is_incidence, self._given_notes = events, is_incidence, notes
         self._conf_type, self._conf_level = conf_type, conf_level
-        self._find_rivals = censored_rivals
+        self._find_rivals, self._find_notes = censored_rivals, late_notes
 
     @cached_property
     def _censored_rivals(self) -> dict[str, str]:
         """Found late, since that takes longer than the curves, and only notes and axes need it."""
         return self._find_rivals() if self._find_rivals else {}
 
-    @property
+    @cached_property
     def _notes(self) -> list[str]:
         overstated = [
             f"The curve of {event} censors {names}, so 1 minus it overstates the risk. "
             "See type='incidence' or 'event-free'."
             for event, names in self._censored_rivals.items()
         ]
-        return [*self._given_notes, *overstated]
+        return [*self._given_notes, *overstated, *self._find_notes()]
 
     @property
     def _axis_labels(self) -> dict[str, str]:
