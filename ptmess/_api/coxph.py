@@ -96,7 +96,7 @@ def coxph(
     ties = ("breslow" if is_fine_gray else "efron") if ties is None else ties
     require_choice("ties", ties, ("efron", "breslow"))
     require_level(conf_level)
-    study = read_study(formula, data, weights, id=id, cluster_may_be_id=True)
+    study = read_study(formula, data, weights, id=id, cluster_may_be_id=True, is_stratified=type == "cause-specific")
     if is_fine_gray or (type == "cause-specific" and terminal is not None):
         study = study.per_subject()
     terms = study.terms(allow_offset=True)

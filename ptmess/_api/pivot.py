@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
+from ptmess._data.checks.independence import refuse_mixed_units
 from ptmess._data.subjects import read_keys, unpadded, varies_within
 from ptmess._data.table import columns
 from ptmess._data.table.frame import Frame
@@ -59,6 +60,8 @@ def pivot_events(data: Any, *, id: str, event: str, time: str, status: str) -> p
     wide = {name: frame.series(name).iloc[first_rows].reset_index(drop=True) for name in kept}
     for code, level in enumerate(kind.levels):
         rows = kind.values == code
+        for unit in (name for name in others if name.upper() == "AVALU" and time.upper() == "AVAL"):
+            refuse_mixed_units(frame.take(rows), unit)
         for name in (time, status):
             if (spread := f"{name}_{level}") in wide:
                 raise PtmessError(f"The data already have a column {spread!r}. Rename or drop it.")

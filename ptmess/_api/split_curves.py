@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ptmess._arrays import Array, dense_rank
 from ptmess._data.study import Study
 from ptmess._data.subjects import varies_within
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError
+from ptmess._process.outcomes import Outcomes
 from ptmess._process.split import Pieces, join
 
 
@@ -40,6 +42,15 @@ def joined(study: Study, group: Array, type: str) -> Study:
     if cohort.subject is not None and len(follow_up) > 1:
         notes.append("Kaplan-Meier censors any other event that ends follow-up, so 1 minus it overstates the risk.")
     return replace(study, frame=Frame(study.frame.data.iloc[rows]), cohort=cohort, subject_notes=tuple(notes))
+
+
+def ends_before_an_entry(outcomes: Outcomes) -> bool:
+    """Whether the curve falls to 0 while a subject is still to enter. A subject's later rows are no entries."""
+    sets, ends = outcomes.risk_sets, np.flatnonzero(outcomes.risk_sets.ends_early)
+    if outcomes.subject is None or not len(ends):
+        return bool(len(ends))
+    entries = pd.Series(sets.enter[outcomes.known]).groupby(outcomes.subject[outcomes.known]).min()
+    return bool(entries.max() >= ends[0])
 
 
 def _why_in_pieces(study: Study, kind: Array) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Literal, overload
 import numpy as np
 import pandas as pd
 
-from ptmess._api.split_curves import joined
+from ptmess._api.split_curves import ends_before_an_entry, joined
 from ptmess._arrays import Array, take
 from ptmess._data.arguments import read_time, require_level
 from ptmess._data.design.expressions import evaluate
@@ -163,7 +163,7 @@ def survfit(
     notes += [
         f"A curve of {name} ends before everyone has entered, because few were at risk at first. Start follow-up later."
         for name, x in grouped.items()
-        if x.outcomes.entry is not None and any(part.risk_sets.ends_early.any() for part in x.split().values())
+        if x.outcomes.entry is not None and any(map(ends_before_an_entry, x.split().values()))
     ]
     return Curves(
         grouped,

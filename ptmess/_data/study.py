@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
+from ptmess._data.checks.independence import has_transition_rows, refuse_pooled_endpoints, require_independent_rows
 from ptmess._data.checks.refusal import refuse_leaks
 from ptmess._data.checks.repeats import repeated_rows
 from ptmess._data.checks.scan import scan_columns
@@ -18,7 +19,14 @@ from ptmess._data.design.expressions import evaluate
 from ptmess._data.design.model_matrix import read_variables
 from ptmess._data.design.specials import read_offset, read_strata
 from ptmess._data.outcomes.response import Coding, read_outcomes, require_events
-from ptmess._data.subjects import clusters_are_subjects, first_of_each, read_keys, require_one_course, with_subjects
+from ptmess._data.subjects import (
+    clusters_are_subjects,
+    first_of_each,
+    read_keys,
+    require_one_course,
+    strata_part_rows,
+    with_subjects,
+)
 from ptmess._data.table import columns
 from ptmess._data.table.frame import Frame
 from ptmess._data.table.polars_tables import to_pandas
@@ -158,10 +166,12 @@ def read_study(
     *,
     id: Any = None,
     cluster_may_be_id: bool = False,
+    is_stratified: bool = False,
 ) -> Study:
     """With `id`, the name of a column, a subject may have several (entry, time] rows: see `Cohort.subject`.
 
-    With `cluster_may_be_id`, the column in cluster() serves for that too, as it does in R.
+    With `cluster_may_be_id`, the column in cluster() serves for that too, as it does in R. If the model
+    `is_stratified`, a subject may be at risk in several strata at once, as in a row per transition.
     """
     whole = Frame(data)
     parsed = parse(with_truths_spelled_out(formula, whole.position))
@@ -178,11 +188,10 @@ def read_study(
     frame = whole.take(kept)
     # Sorted, the weights sum to the same last digit in any order of the rows.
     weight = None if weight is None else weight / np.sort(weight).mean()
+    refuse_pooled_endpoints(parsed, frame)
     cluster = _clusters(parsed, frame)
-    is_column = parsed.cluster is not None and parsed.cluster.kind == "name"
-    stand_in = parsed.cluster if cluster_may_be_id and id is None and is_column else None
-    may_be_split = id is not None or stand_in is not None
-    follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings, is_split=may_be_split)
+    subject = cluster if id is None else read_keys(frame, id, "id")[0]
+    follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings, subject=subject)
     reserved = tuple(name for name in (weights, id) if isinstance(name, str))
     stratum, labels = read_strata(parsed, frame)
     cohort = Cohort(follow_up, weight, cluster, stratum, stratum_labels=labels, offset=read_offset(parsed, frame))
@@ -190,8 +199,22 @@ def read_study(
     study = Study(
         parsed, frame, whole.data.index, kept, n_empty, n_weightless, with_rounding(cohort), codings, reserved
     )
-    if stand_in is not None and clusters_are_subjects(cohort, frame):
-        id = stand_in.text
+    has_transitions = has_transition_rows(parsed, frame)
+    are_apart = is_stratified and parsed.strata and (has_transitions or strata_part_rows(cohort, subject))
+    if are_apart or (has_transitions and cluster is not None and id is None):
+        # As in R, id= makes the errors robust where a subject has several events.
+        return replace(study, cohort=replace(study.cohort, cluster=subject if cluster is None else cluster))
+    return _with_subjects(study, id, cluster_may_be_id)
+
+
+def _with_subjects(study: Study, id: Any, cluster_may_be_id: bool) -> Study:
+    """Ask who is a subject: whom id= or cluster() names, or else each row."""
+    frame, cluster = study.frame, study.formula.cluster
+    if id is None and cluster is None:
+        require_independent_rows(study.formula, frame, study.cohort)
+    elif id is None and cluster is not None:
+        may_be_id = cluster_may_be_id and cluster.kind == "name"
+        id = cluster.text if clusters_are_subjects(study.cohort, frame, may_be_id=may_be_id) else None
     if id is None:
         return study
     subject, names = read_keys(frame, id, "id")

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._data.outcomes.intervals import continuing_rows, refuse_continuing
+from ptmess._data.checks.independence import subject_advice
+from ptmess._data.outcomes.intervals import continuing_rows, refuse_continuing, rows_in_turn
 from ptmess._data.table.columns import label
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, listing
@@ -106,15 +107,28 @@ def first_of_each(frame: Frame, subject: Array, names: pd.Index, constant: Itera
     return Frame(frame.data.iloc[np.unique(subject, return_index=True)[1]].set_axis(names.rename(None)))
 
 
-def clusters_are_subjects(cohort: Cohort, frame: Frame) -> bool:
-    """Whether follow-up is split and cluster() names the subject. Split rows in wider clusters are refused."""
+def clusters_are_subjects(cohort: Cohort, frame: Frame, *, may_be_id: bool) -> bool:
+    """Whether follow-up is split and cluster() names the subject. Unless it `may_be_id`, that is an error."""
     assert cohort.cluster is not None
-    continuing = [continuing_rows(x) for x in cohort.events.values() if x.entry is not None]
+    split = [x for x in cohort.events.values() if x.entry is not None]
+    continuing = [rows for x in split for rows in (continuing_rows(x), rows_in_turn(x))]
     if not any(map(len, continuing)):
         return False
-    if any(Pieces.of(x, cohort.cluster).overlaps.any() for x in cohort.follow_up.values()):
+    if not may_be_id or _overlap(cohort, cohort.cluster):
         refuse_continuing(np.concatenate(continuing), frame)
     return True
+
+
+def strata_part_rows(cohort: Cohort, subject: Array | None) -> bool:
+    """Whether a subject's (start, stop] rows are at risk side by side, but never two in one stratum."""
+    if subject is None or cohort.stratum is None or not cohort.has_delayed_entry:
+        return False
+    within_strata = subject * (len(cohort.stratum_labels) + 1) + cohort.stratum + 1
+    return _overlap(cohort, subject) and not _overlap(cohort, within_strata)
+
+
+def _overlap(cohort: Cohort, subject: Array) -> bool:
+    return any(Pieces.of(x, subject).overlaps.any() for x in cohort.follow_up.values())
 
 
 def varies_within(values: Array, subject: Array) -> Array:
@@ -137,11 +151,10 @@ def _refuse_overlaps(order: Pieces, follow_up: FollowUp, frame: Frame, id: str, 
     offending = np.isin(np.arange(len(frame)), order.rows[overlaps | np.roll(overlaps, -1)])
     fix = "Each must start no earlier than the one before it stops."
     if follow_up.entry is None:
-        fix = "Without a start, each runs from time 0: write Surv(start, stop, status)."
+        fix = "Without a start, each runs from time 0."
     raise PtmessError(
         f"The rows of one subject overlap in time: {frame.where(offending)}, of {id} "
-        f"{listing(names[offending].unique())}. {fix} If the rows are at risk side by side, as two eyes are, "
-        "use cluster() in place of id=. If each is another kind of event, see pivot_events()."
+        f"{listing(names[offending].unique())}. {fix} {subject_advice(id)}"
     )
 
 

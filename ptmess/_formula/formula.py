@@ -13,13 +13,17 @@ from ptmess._formula.terms import expand
 
 @dataclass(frozen=True)
 class Surv:
-    """One Surv() call. `name` is the status as typed, unless it `is_named`. Without a status, every row is an event."""
+    """One Surv() call. `name` is the status as typed, unless it `is_named`. Without a status, every row is an event.
+
+    Surv_CNSR() has a `censoring_flag`, and its status is that the flag is 0.
+    """
 
     name: str
     entry: Node | None
     time: Node
     status: Node | None
     is_named: bool = False
+    censoring_flag: Node | None = None
 
     def columns(self) -> list[str]:
         return [name for part in (self.entry, self.time, self.status) if part for name in part.columns()]
@@ -163,7 +167,8 @@ def _cdisc_surv(given: dict[str, Node], source: str) -> Surv:
     time, flag = (column_expression(given.get(name, Node("name", name)), source) for name in ("AVAL", "CNSR"))
     name = re.sub(r"^cnsr[_.]?|[_.]?cnsr$", "", flag.columns()[0], flags=re.IGNORECASE) or "event"
     operand = Node("group", "", (flag,)) if flag.kind in ("chain", "prefix") else flag
-    return Surv(name, None, time, Node("chain", "", (operand, Node("number", "0")), ("==",), flag.start, flag.end))
+    status = Node("chain", "", (operand, Node("number", "0")), ("==",), flag.start, flag.end)
+    return Surv(name, None, time, status, censoring_flag=flag)
 
 
 def _plain_surv(given: dict[str, Node], source: str) -> Surv:

@@ -49,7 +49,8 @@ def curve_functions(fit: Fit, covariates: pd.DataFrame, event: str, observed: Ar
     """A function for each row. `observed` has the training times."""
     hazards = fit._record.model.hazards
     # An event's curve ends with its own follow-up, or with that of an event that rules it out.
-    ends = [outcomes.time.max() for outcomes in fit._predictor.needs_training("predict(new)").study.events.values()]
+    events = fit._predictor.needs_training("predict(new)").study.events
+    ends = [np.nanmax(outcomes.time) for outcomes in events.values()]
     knots = np.unique(np.concatenate([[0], hazards.knots, ends]))
     half_widths = np.diff(knots) / 2
     at_knots, midway = (

@@ -106,7 +106,7 @@ class PTMESS(BaseEstimator):
             raise
         self._pairs, self._names = pairs, covariates.columns.tolist()
         events = self.fit_._predictor.needs_training("predict(new)").study.events
-        self.unique_times_ = np.unique(np.concatenate([event.time for event in events.values()]))
+        self.unique_times_ = np.unique(np.concatenate([event.time[event.known] for event in events.values()]))
         self.n_features_in_ = len(self._names)
         if hasattr(X, "columns"):
             self.feature_names_in_ = np.array(self._names, object)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ptmess._data.checks.identifiers import repeated_subject, saved_indexes
+from ptmess._data.checks.identifiers import saved_indexes
 from ptmess._data.checks.matches import match_leaks
 from ptmess._data.checks.scan import Leak, Scan
 from ptmess._data.checks.status import status_leaks
@@ -16,15 +16,6 @@ from ptmess._process.outcomes import Events
 def refuse_leaks(formula: Formula, events: Events, scan: Scan) -> None:
     leaks = list(_leaks(formula, events, scan))
     columns = list(dict.fromkeys(name for leak in leaks for name in leak.columns))
-    subject = None if formula.cluster else repeated_subject(events, scan)
-    if subject is not None:
-        name = scan.names[subject]
-        mended = _without(formula, [x for x in columns if x != name], scan)
-        raise PtmessError(
-            f"The data have {len(scan.frame):,} rows for {scan.n_values[subject]:,} values of {name!r}, so a "
-            "subject's rows would predict each other. If each row is a kind of event, reshape to one row per subject, "
-            f"with a Surv() for each kind. Otherwise keep them together:\n  {mended} + cluster({quote_name(name)})"
-        )
     if leaks:
         raise _error(formula, leaks[0], columns, scan)
 

@@ -10,7 +10,17 @@ from ptmess._data.design import comparisons
 from ptmess._data.design.comparisons import Side
 from ptmess._data.design.functions import Functions
 from ptmess._data.design.learned import Constants
-from ptmess._data.table.columns import Column, as_factor, as_numbers, from_labels, match_levels, parse_number
+from ptmess._data.table.columns import (
+    Column,
+    as_factor,
+    as_numbers,
+    from_labels,
+    interpret,
+    is_zero_padded,
+    match_levels,
+    parse_number,
+    refuse_gap_marks,
+)
 from ptmess._data.table.frame import Frame
 from ptmess._data.table.zones import in_zone_of_columns
 from ptmess._errors import PtmessError, listing
@@ -33,13 +43,16 @@ def evaluate(
     `learned`, or taken from it if it has them.
     """
     if node.kind == "name":
-        return frame.column(node.text, keep_text=keep_text)
+        column = frame.column(node.text, keep_text=True)
+        stays = keep_text or column.kind != "text" or is_zero_padded(column)
+        return column if stays else interpret(column, node.text)
     if is_learning:
         _refuse_random_slope(node, frame)
     column = _evaluate(node, frame, learned, is_learning=is_learning)
     if is_learning and len(column.seen()) == 1:
         _refuse_foregone_tests(node, frame)
-    return column
+    # Asking for text declares that its numbers are labels.
+    return replace(column, kind="factor") if node.is_call("as.character") else column
 
 
 def evaluate_status(node: Node, frame: Frame, *, may_match_nothing: bool) -> Column:
@@ -230,6 +243,8 @@ class _Evaluator:
         # A spelling that the expression names elsewhere has not been overlooked.
         others = [value for value in others if value not in self.named]
         comparisons.check_labels(side, wanted, others, is_learning=self.is_learning, is_found=bool(found.any()))
+        if self.is_learning and column.kind == "text":
+            refuse_gap_marks(others, side.name, side.name)
         return found
 
     def among_numbers(self, side: Side, items: list[Side]) -> Array:

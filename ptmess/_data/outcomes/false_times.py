@@ -1,15 +1,21 @@
 """Numbers in a time that are no lengths of time: codes for a gap, and dates written as 20201231."""
 
+import re
+
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._data.table.columns import label
 from ptmess._data.table.dates import digits_as_years
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError
 from ptmess._formula.formula import Surv
 from ptmess._formula.syntax import Node
 
-_NINES = (999, 9_999, 99_999, 999_999)
+# Customary codes for a gap: 999, 8888, 9998, 9999.9, 100000.
+_CODE = re.compile(r"([789])\1{2,}(\.\1+)?|9{2,}[78]|10{4,}")
+# How many times every other time a code must be, and any other number.
+_BEYOND_IF_CODE, _BEYOND = 2, 100
 # Fewer rows may share a value, or all look like dates, by chance.
 _FEWEST_ROWS = 3
 # Some subjects are never seen again after entry, but fewer than this number and this share.
@@ -17,12 +23,14 @@ _FEWEST_ZEROS, _SHARE_OF_ZEROS = 10, 0.2
 
 
 def refuse_time_codes(surv: Surv, time: Array, cause: Array, frame: Frame) -> None:
-    """Refuse a run of nines far beyond every other time, and 0 as the time of all who had no event."""
+    """Refuse a code such as 9999 far beyond every other time, and 0 as the time of all who had no event."""
     longest = np.fmax.reduce(time)
     is_code = time == longest
-    if longest in _NINES and is_code.sum() >= _FEWEST_ROWS:
-        others = time[time < longest]
-        if len(others) >= _FEWEST_ROWS and longest > 2 * others.max():
+    others = time[time < longest]
+    if min(is_code.sum(), len(others)) >= _FEWEST_ROWS and longest > _BEYOND_IF_CODE * others.max():
+        # A code keeps its digits in the column, where the formula changes its unit.
+        written = [label(frame.column(name).values[is_code][0]) for name in surv.time.columns()]
+        if any(map(_CODE.fullmatch, written)) or longest > _BEYOND * others.max() > 0:
             raise PtmessError(
                 f"The time {surv.time} is {longest:.0f} in {frame.where(is_code)}, and otherwise at most "
                 f"{others.max():g}, so that reads like a code for a gap. Fill in the time at which follow-up ended, "

@@ -14,7 +14,7 @@ _GAPS = (0, 1, 1 / 7, 12 / 365.25, 1 / 365.25)
 _RARE = 1e-5
 
 
-def check_intervals(surv: Surv, outcomes: Outcomes, frame: Frame, *, is_split: bool = False) -> None:
+def check_intervals(surv: Surv, outcomes: Outcomes, frame: Frame) -> None:
     sets = outcomes.risk_sets
     empty = outcomes.known & (sets.exit <= sets.enter)
     if empty.any():
@@ -22,8 +22,6 @@ def check_intervals(surv: Surv, outcomes: Outcomes, frame: Frame, *, is_split: b
             f"The time {surv.time} is not after the entry {surv.entry} in {frame.where(empty, outcomes.time)}. "
             "The order is Surv(entry, time, status). Mend these rows, or leave them out."
         )
-    if not is_split:
-        refuse_continuing(continuing_rows(outcomes), frame)
 
 
 def continuing_rows(outcomes: Outcomes) -> Array:
@@ -37,11 +35,26 @@ def continuing_rows(outcomes: Outcomes) -> Array:
     return rows
 
 
+def rows_in_turn(outcomes: Outcomes) -> Array:
+    """The later rows of each cluster, if none starts before the last has stopped, and chance does not explain it."""
+    assert outcomes.cluster is not None
+    sets, order = outcomes.risk_sets, np.flatnonzero(outcomes.known)
+    order = order[np.lexsort((sets.enter[order], outcomes.cluster[order]))]
+    neighbours = np.diff(outcomes.cluster[order]) == 0
+    earlier, later = order[:-1][neighbours], order[1:][neighbours]
+    if not len(later) or (sets.enter[later] < sets.exit[earlier]).any():
+        return later[:0]
+    # Two rows drawn at random are apart if either stops before the other starts.
+    chance = 2 * np.searchsorted(np.sort(sets.exit[order]), sets.enter[order], side="right").mean() / len(order)
+    n_late = np.count_nonzero(sets.enter[order] > sets.enter[order].min())
+    return later if len(later) == n_late or chance ** len(later) < _RARE else later[:0]
+
+
 def refuse_continuing(rows: Array, frame: Frame) -> None:
     if len(rows):
         where = frame.where(np.isin(np.arange(len(frame)), rows))
         raise PtmessError(
-            f"Several intervals per subject are not supported without id=: {where} start where another row ends. "
+            f"Several intervals per subject are not supported without id=: {where} carry on from another row. "
             "If they are one subject's, name the subject's column in id=. To predict from what happens later, make it "
             "an event, and use landmark=."
         )

@@ -31,8 +31,14 @@ def recorded_part(
     has_clusters = cluster and all(name in frame.position for name in cluster.columns())
     if cluster and has_clusters:
         has_clusters = len(evaluate(cluster, frame, keep_text=True, is_learning=False).seen()) > 1
-    left = " + ".join(f"Surv({', '.join(str(x) for x in (s.entry, s.time, s.status) if x)})" for s, _ in kept)
+    left = " + ".join(_call(surv) for surv, _ in kept)
     return f"{left} ~ {f'cluster({cluster})' if has_clusters else 1}", tuple(coding for _, coding in kept)
+
+
+def _call(surv: Surv) -> str:
+    if surv.censoring_flag:
+        return f"Surv_CNSR({surv.time}, {surv.censoring_flag})"
+    return f"Surv({', '.join(str(x) for x in (surv.entry, surv.time, surv.status) if x)})"
 
 
 def _is_recorded(surv: Surv, frame: Frame) -> bool:

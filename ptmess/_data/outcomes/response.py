@@ -16,6 +16,7 @@ from ptmess._formula.formula import Surv
 from ptmess._formula.syntax import Node, quote_name
 from ptmess._process.cohort import FollowUp
 from ptmess._process.outcomes import Events, Outcomes
+from ptmess._process.time_scales import is_later
 
 __all__ = ["Coding", "read_outcomes", "require_events"]
 
@@ -30,11 +31,12 @@ def read_outcomes(
     codings: tuple[Coding, ...] | None,
     *,
     for_estimates: bool = True,
-    is_split: bool = False,
+    subject: Array | None = None,
 ) -> tuple[dict[str, FollowUp], tuple[Coding, ...]]:
     """The follow-up per event, under the given codings or under those that the data show.
 
     Patterns that would bias an estimate do no harm where each row is read for itself, without `for_estimates`.
+    `subject` numbers the subjects, if each may have several rows.
     """
     fitted = codings or [None] * len(survs)
     statuses = [read_status(surv, frame, coding) for surv, coding in zip(survs, fitted, strict=True)]
@@ -47,6 +49,8 @@ def read_outcomes(
         cause = causes[surv]
         time = _times(surv.time, surv, frame)
         entry = _times(surv.entry, surv, frame) if surv.entry else None
+        if subject is not None and entry is not None:
+            cause = causes[surv] = _event_free_if_seen_later(cause, entry, time, subject)
         has_time = ~(np.isnan(time) | (entry is not None and np.isnan(entry)))
         missing = ~has_time | np.isnan(cause)
         if for_estimates:
@@ -63,8 +67,19 @@ def read_outcomes(
             events[name] = FollowUp(time, ((cause == code) & ~missing).astype(np.int8), entry)
         if entry is not None and for_estimates:
             outcomes = Outcomes(time, events[coding.events[0]].status, entry, cluster=cluster)
-            check_intervals(surv, outcomes, frame, is_split=is_split)
+            check_intervals(surv, outcomes, frame)
     return events, codings
+
+
+def _event_free_if_seen_later(cause: Array, entry: Array, time: Array, subject: Array) -> Array:
+    """If no row follows the event, as none follows death, then a later row shows that a blank status is no event."""
+    blank = np.isnan(cause)
+    if not blank.any():
+        return cause
+    last_entry = np.full(subject.max() + 1, np.nan)
+    np.fmax.at(last_entry, subject[~blank], entry[~blank])
+    is_seen_later = (entry < last_entry[subject]) & ~is_later(time, last_entry[subject])
+    return cause if (cause[is_seen_later] > 0).any() else np.where(blank & is_seen_later, 0, cause)
 
 
 def _status_columns(surv: Surv) -> list[str]:

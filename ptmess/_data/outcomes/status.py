@@ -8,10 +8,11 @@ from ptmess._arrays import Array
 from ptmess._data.design.expressions import evaluate, evaluate_status
 from ptmess._data.outcomes.advice import MAX_CAUSES, one_surv_per_cause, operand, plain, surv_call
 from ptmess._data.outcomes.labels import meaning, read_labels
-from ptmess._data.table.columns import Column, as_factor, fold, match_levels, parse_number
+from ptmess._data.table.columns import Column, as_factor, as_numbers, fold, match_levels, parse_number
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.formula import Surv
+from ptmess._formula.syntax import Node
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ def read_status(surv: Surv, frame: Frame, coding: Coding | None) -> Column:
     """The status's values. `coding` is the training data's, if these are new data."""
     if surv.status is None:
         return Column(np.ones(len(frame)), "logical")
+    if surv.censoring_flag:
+        _check_flag(surv.censoring_flag, surv.time, frame)
     source = _compared_column(surv, frame)
     is_known = False
     if source and coding and coding.compared:
@@ -40,6 +43,23 @@ def read_status(surv: Surv, frame: Frame, coding: Coding | None) -> Column:
         _refuse_constant(surv, status, source)
         _refuse_unnamed_labels(surv, status, source)
     return status
+
+
+def _check_flag(flag: Node, time: Node, frame: Frame) -> None:
+    """CDISC's CNSR is 0 for an event, and a positive whole number for each reason for censoring."""
+    flags, times = (as_numbers(evaluate(x, frame, is_learning=False), str(x)) for x in (flag, time))
+    flags_seen, times_seen = (np.array(x.seen(), float) for x in (flags, times))
+    time_is_flag = len(times_seen) > 0 and np.isin(times_seen, np.arange(MAX_CAUSES)).all()
+    if time_is_flag and len(flags_seen) > len(times_seen) and flags_seen.max() > 2 * times_seen.max():
+        raise PtmessError(
+            f"The censoring flag {flag} holds {listing(flags_seen)}. The arguments look the wrong way round: "
+            f"write Surv_CNSR({flag}, {time})."
+        )
+    if (odd := (flags.values < 0) | (flags.values > np.floor(flags.values)) | np.isinf(flags.values)).any():
+        raise PtmessError(
+            f"The censoring flag {flag} is no whole number from 0 in {frame.where(odd, flags.values)}. "
+            "Give 0 for an event, and 1 or more for censoring, or make it missing."
+        )
 
 
 def _compared_column(surv: Surv, frame: Frame) -> Column | None:
@@ -138,7 +158,11 @@ def _factor_coding(surv: Surv, status: Column) -> Coding | None:
     # Among several causes, "unknown" and 9 are causes too.
     gaps = [x for x in reading.gaps if len(reading.causes) < 2 or fold(x) not in ("unknown", "9")]
     is_repeated = len({meaning(level) for level in levels}) < len(levels)
-    if reading.censoring != [levels[0]] or gaps or is_repeated:
+    censoring = reading.censoring
+    # Beside a level that is named as the censoring, withdrawal is an outcome, as it is from a waiting list.
+    if fold(levels[0]).startswith("cens"):
+        censoring = [x for x in censoring if not fold(x).startswith("withdr")]
+    if censoring != [levels[0]] or gaps or is_repeated:
         return None
     if surv.is_named and len(levels) > 2:
         raise PtmessError(

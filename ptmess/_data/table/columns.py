@@ -19,6 +19,9 @@ MAX_LEVELS = 10_000
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[Ii]nf)")
 _SPELLED_VALUES = {"true": 1.0, "false": 0.0}
 _SPELLED_MISSING = {"NA", "NaN", "nan", "<NA>", "NaT"}
+# What other programs write for a gap. "None" is not among them, as it is a common level.
+_GAP_MARKS = {*_SPELLED_MISSING, "N/A", "n/a", "#N/A", "NULL", "null", "."}
+_ZERO_PADDED = re.compile(r"0[0-9]+")
 _BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|- ?\d+|to \d+|or more)")
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.]*\d,[\d.,]*\d")
 _DRESSED_NUMBER = re.compile(r"[^\w]{0,3}\d[\d.,'\s]*\)?\s*(?:[%$€£]|[^\W\d][\w/]{0,7})?")
@@ -164,6 +167,21 @@ def _not_numbers(column: Column, name: str, otherwise: str = "") -> PtmessError:
     return PtmessError(f"{name!r} holds text that is not a number: {listing(odd)}. {fix}{otherwise}")
 
 
+def is_zero_padded(column: Column) -> bool:
+    """Whether text holds codes such as "001", which are labels though they spell numbers."""
+    codes = [level.strip() for level in column.levels if level.strip() not in _GAP_MARKS]
+    return any(map(_ZERO_PADDED.fullmatch, codes)) and all(map(str.isdecimal, codes))
+
+
+def refuse_gap_marks(levels: Sequence[str], name: str, spelled: str) -> None:
+    """The text "NA" may be a gap, or North America."""
+    if marks := [level for level in levels if level.strip() in _GAP_MARKS]:
+        raise PtmessError(
+            f"{name!r} holds the text {listing(marks)} among its levels. If that marks a gap, make it missing, as "
+            f"na_values= does in pandas.read_csv. If it is a level, write factor({spelled})."
+        )
+
+
 def check_text(column: Column, name: str, spelled: str) -> None:
     """Refuse text that is more likely broken numbers, or one level spelled in two ways, than a factor."""
     levels = [level.strip() for level in column.levels]
@@ -177,8 +195,9 @@ def check_text(column: Column, name: str, spelled: str) -> None:
         len(levels) > 4
         and all(OTHER_DATE.fullmatch(x) or (x[-1] == "%" and _NUMBER.fullmatch(x[:-1].strip())) for x in levels)
     )
-    if mostly_numbers or commas + numeric.sum() == len(levels) or measurements:
+    if (mostly_numbers or commas + numeric.sum() == len(levels) or measurements) and not is_zero_padded(column):
         raise _not_numbers(column, name, f" If they are levels, write factor({spelled}).")
+    refuse_gap_marks(column.levels, name, spelled)
     spellings = defaultdict(list)
     for level in column.levels:
         spellings[fold(level).rstrip(".,;")].append(level)

@@ -1,0 +1,142 @@
+"""Find the column that names subjects with several rows: by its name, or by what holds still within its values."""
+
+import math
+import re
+
+import numpy as np
+import pandas as pd
+
+from ptmess._arrays import Array
+from ptmess._data.checks.measures import ENOUGH_ROWS, FEWEST, is_whole
+from ptmess._data.checks.repeats import SMALLEST_SHARE
+from ptmess._data.table.frame import Frame
+from ptmess._process.cohort import FollowUp
+
+_SUBJECT_NAME = re.compile(
+    r"(u?subj(ect)?|pat(ient)?|pt|person|participant|case|record)[ ._]?(id|no|nr|num|number)"
+    r"|[p.]?id|mrn|patient|subject|participant",
+    re.IGNORECASE,
+)
+_CENTRE_NAME = re.compile(r"(site|cent(er|re)|hospital|clinic|inst|study|trial|cohort)[ ._]?(id|no)?", re.IGNORECASE)
+_GROUP_NAME = re.compile(r"set|pair|match|strat|subclass|fam|house|couple|twin|litter|site|cent(er|re)", re.IGNORECASE)
+# With more rows for each value, a column is a centre or a measurement.
+_MOST_ROWS_EACH = 20
+# A sample of this many times sqrt(n) rows holds about 32 pairs if each subject has two rows, whatever n is.
+_SAMPLE_FACTOR = 8
+# An identifier and the baseline values stand near one end of a wide table.
+_COLUMNS_AT_EACH_END = 15
+# Shares of pairs of rows that agree: in a column that holds still, and at most in one that tells subjects apart.
+_STILL, _VARYING = 0.98, 0.9
+
+
+def subject_column(frame: Frame, follow_up: FollowUp) -> str | None:
+    """None if each row is a subject of its own, or an exact copy of one."""
+    named = [name for name in frame.names if _SUBJECT_NAME.fullmatch(name)]
+    repeating = [name for name in named if not _is_unique(frame.series(name))]
+    # Beside a number without repeats, one that repeats may be a matched set's, so its name is no proof.
+    has_own_number = len(repeating) < len(named)
+    for name in [] if has_own_number else repeating:
+        if _repeats_within_centres(frame, name):
+            return name
+    found = _column_by_evidence(frame, follow_up, has_own_number)
+    return found if found is not None and _rows_differ(frame, [found]) else None
+
+
+def _is_unique(cells: pd.Series) -> bool:
+    values = np.asarray(cells.array)
+    is_rising = values.dtype.kind in "iuf" and (values[1:] > values[:-1]).all()
+    return bool(is_rising) or cells.dropna().is_unique
+
+
+def _repeats_within_centres(frame: Frame, name: str) -> bool:
+    """Each centre may number its subjects from 1."""
+    key = [name, *(x for x in frame.names if _CENTRE_NAME.fullmatch(x))]
+    rows = frame.only(key).data.dropna(subset=name)
+    return rows.duplicated().sum() >= max(FEWEST, SMALLEST_SHARE * len(frame)) and _rows_differ(frame, key)
+
+
+def _rows_differ(frame: Frame, key: list[str]) -> bool:
+    """Whether rows with one key are more than exact copies, which stand for frequencies or a bootstrap sample."""
+    return n_distinct_rows(frame, frame.names) > n_distinct_rows(frame, key)
+
+
+def n_distinct_rows(frame: Frame, names: list[str]) -> int:
+    """A record number differs even between copies, so a column without repeats does not count."""
+    pattern = np.zeros(len(frame), np.intp)
+    for name in names:
+        codes = _codes(frame.series(name))
+        if codes.max() < len(frame) - 1:
+            pattern = pd.factorize(pattern * (len(frame) + 1) + codes)[0]
+    return int(pattern.max()) + 1
+
+
+def _codes(cells: pd.Series) -> Array:
+    try:
+        return pd.factorize(cells)[0]
+    except (TypeError, NotImplementedError):  # cells such as lists, in a column that no formula uses
+        return np.zeros(len(cells), np.intp)
+
+
+def _column_by_evidence(frame: Frame, follow_up: FollowUp, has_own_number: bool) -> str | None:
+    n, names = len(frame), frame.names
+    if len(names) > 2 * _COLUMNS_AT_EACH_END:
+        names = names[:_COLUMNS_AT_EACH_END] + names[-_COLUMNS_AT_EACH_END:]
+    rows = np.sort(np.random.default_rng(0).choice(n, min(n, _SAMPLE_FACTOR * math.isqrt(n)), replace=False))
+    values = np.array([_sampled(frame, name, rows) for name in names])
+    ordered = np.sort(values, axis=1)
+    n_pairs = (ordered[:, 1:] == ordered[:, :-1]).sum(axis=1)
+    n_values = (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) + 1
+    has_enough_pairs = n_pairs >= max(FEWEST, SMALLEST_SHARE * len(rows) ** 2 / n)
+    has_many_values = n_values >= max(2 * FEWEST, len(rows) / _MOST_ROWS_EACH, n_pairs.max() / math.sqrt(n))
+    suspects = np.flatnonzero(has_enough_pairs & has_many_values)
+    sample, filled = follow_up.take(rows), np.where(np.isnan(values), np.inf, values)
+    # Whole numbers and labels come before measurements, and then the column with most values.
+    for i in sorted(suspects, key=lambda i: (not is_whole(values[i]), -n_values[i])):
+        order = np.lexsort([sample.time, values[i]])[: n_pairs[i] + n_values[i]]
+        same = values[i, order[1:]] == values[i, order[:-1]]
+        if _shares_outcome(sample.take(order), same):
+            return names[i]
+        may_be_group = has_own_number and not _SUBJECT_NAME.fullmatch(names[i])
+        if may_be_group or _GROUP_NAME.search(names[i]) or not is_whole(values[i]):
+            continue
+        if _follow_in_turn(sample.take(order), same) or _fixes_covariates(np.delete(filled, i, 0)[:, order], same):
+            return names[i]
+    return None
+
+
+def _sampled(frame: Frame, name: str, rows: Array) -> Array:
+    """Some of a column's cells, as floats that are equal where the cells are."""
+    cells = frame.data[frame.data.columns[frame.position[name]]]
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiub":
+        return cells.to_numpy()[rows].astype(float)
+    codes = _codes(cells.array[rows])
+    return np.where(codes < 0, np.nan, codes)
+
+
+def _shares_outcome(follow_up: FollowUp, same: Array) -> bool:
+    """Whether rows with one value have the same event at the same time, though the value is no measure of the time."""
+    step, is_event = np.diff(follow_up.time), follow_up.status > 0
+    pairs = same & (is_event[1:] | is_event[:-1])
+    is_copied = (step == 0) & is_event[1:] & is_event[:-1]
+    if pairs.sum() < 2 * FEWEST or is_copied[pairs].mean() < _STILL:
+        return False
+    # From one subject to the next, the time rises about half of the time, and falls in the rest.
+    return bool(min((step[~same] > 0).mean(), (step[~same] < 0).mean()) > 0.25)
+
+
+def _follow_in_turn(follow_up: FollowUp, same: Array) -> bool:
+    """Whether the intervals of one value never overlap, though most of those of neighbouring values do."""
+    if follow_up.entry is None or same.sum() < ENOUGH_ROWS:
+        return False
+    overlaps = (follow_up.entry[1:] < follow_up.time[:-1]) & (follow_up.entry[:-1] < follow_up.time[1:])
+    return bool(not overlaps[same].any() and overlaps[~same].mean() > 0.25)
+
+
+def _fixes_covariates(values: Array, same: Array) -> bool:
+    """Whether most columns hold still within a value, yet jump between neighbouring values, unlike bands of it."""
+    agree = values[:, 1:] == values[:, :-1]
+    within, between = agree[:, same].mean(axis=1), agree[:, ~same].mean(axis=1)
+    varying = between < _VARYING
+    fixed = varying & (within >= _STILL)
+    # Together they must all but identify a subject.
+    return bool(fixed.sum() >= max(3, 0.6 * varying.sum()) and np.prod(between[fixed]) < 0.05)
