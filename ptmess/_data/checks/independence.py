@@ -40,7 +40,9 @@ def require_independent_rows(formula: Formula, frame: Frame, cohort: Cohort) -> 
         if outcomes.entry is not None:
             refuse_continuing(continuing_rows(outcomes), frame)
     event = max(cohort.follow_up, key=lambda name: np.count_nonzero(cohort.follow_up[name].status))
-    if (name := subject_column(frame, cohort.follow_up[event])) is not None:
+    # With `.`, an identifier could itself become a covariate, and give away its other rows.
+    has_dot = any(node.kind == "dot" for node in formula.right.walk())
+    if (name := subject_column(frame, cohort.follow_up[event], name_suffices=has_dot)) is not None:
         raise _repeats_error(formula, frame, name, cohort.events[event])
     _refuse_stacked_copies(frame, cohort.events[event])
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -27,16 +28,22 @@ _SAMPLE_FACTOR = 8
 _COLUMNS_AT_EACH_END = 15
 # Shares of pairs of rows that agree: in a column that holds still, and at most in one that tells subjects apart.
 _STILL, _VARYING = 0.98, 0.9
+# Beside a telling name, a coincidence this rare is evidence enough.
+_RARE = 0.01
 
 
-def subject_column(frame: Frame, follow_up: FollowUp) -> str | None:
-    """None if each row is a subject of its own, or an exact copy of one."""
+def subject_column(frame: Frame, follow_up: FollowUp, *, name_suffices: bool) -> str | None:
+    """None if each row is a subject of its own, or an exact copy of one.
+
+    Unless its `name_suffices`, a column named like an identifier needs some sign that its rows belong together.
+    """
     named = [name for name in frame.names if _SUBJECT_NAME.fullmatch(name)]
     repeating = [name for name in named if not _is_unique(frame.series(name))]
     # Beside a number without repeats, one that repeats may be a matched set's, so its name is no proof.
     has_own_number = len(repeating) < len(named)
-    for name in [] if has_own_number else repeating:
-        if _repeats_within_centres(frame, name):
+    likely = [] if has_own_number else [name for name in repeating if _repeats_within_centres(frame, name)]
+    for name in likely:
+        if name_suffices or _belong_together(frame, name, follow_up):
             return name
     found = _column_by_evidence(frame, follow_up, has_own_number)
     return found if found is not None and _rows_differ(frame, [found]) else None
@@ -53,6 +60,25 @@ def _repeats_within_centres(frame: Frame, name: str) -> bool:
     key = [name, *(x for x in frame.names if _CENTRE_NAME.fullmatch(x))]
     rows = frame.only(key).data.dropna(subset=name)
     return rows.duplicated().sum() >= max(FEWEST, SMALLEST_SHARE * len(frame)) and _rows_differ(frame, key)
+
+
+def _belong_together(frame: Frame, name: str, follow_up: FollowUp) -> bool:
+    """Whether the rows of one value follow each other in time, or some column holds still in them beyond chance."""
+    subject = _codes(frame.series(name))
+    order = np.lexsort([follow_up.time, subject])[np.count_nonzero(subject < 0) :]
+    same = np.diff(subject[order]) == 0
+    # A family lies within one centre just as a subject does.
+    for other in filterfalse(_GROUP_NAME.search, _outer_columns(frame)):
+        codes = _codes(frame.series(other))[order]
+        chance = np.sum((np.bincount(codes + 1) / len(codes)) ** 2)
+        is_still = (np.diff(codes)[same] == 0).mean() >= _STILL
+        if other != name and is_still and chance < _VARYING and chance ** same.sum() < _RARE:
+            return True
+    return _follow_in_turn(follow_up.take(order), same)
+
+
+def _outer_columns(frame: Frame) -> list[str]:
+    return list(dict.fromkeys(frame.names[:_COLUMNS_AT_EACH_END] + frame.names[-_COLUMNS_AT_EACH_END:]))
 
 
 def _rows_differ(frame: Frame, key: list[str]) -> bool:
@@ -78,9 +104,7 @@ def _codes(cells: pd.Series) -> Array:
 
 
 def _column_by_evidence(frame: Frame, follow_up: FollowUp, has_own_number: bool) -> str | None:
-    n, names = len(frame), frame.names
-    if len(names) > 2 * _COLUMNS_AT_EACH_END:
-        names = names[:_COLUMNS_AT_EACH_END] + names[-_COLUMNS_AT_EACH_END:]
+    n, names = len(frame), _outer_columns(frame)
     rows = np.sort(np.random.default_rng(0).choice(n, min(n, _SAMPLE_FACTOR * math.isqrt(n)), replace=False))
     values = np.array([_sampled(frame, name, rows) for name in names])
     ordered = np.sort(values, axis=1)
@@ -106,7 +130,7 @@ def _column_by_evidence(frame: Frame, follow_up: FollowUp, has_own_number: bool)
 
 def _sampled(frame: Frame, name: str, rows: Array) -> Array:
     """Some of a column's cells, as floats that are equal where the cells are."""
-    cells = frame.data[frame.data.columns[frame.position[name]]]
+    cells = frame.data[name] if name in frame.data else frame.series(name)
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiub":
         return cells.to_numpy()[rows].astype(float)
     codes = _codes(cells.array[rows])
