@@ -111,7 +111,8 @@ def _column_by_evidence(frame: Frame, follow_up: FollowUp, has_own_number: bool)
     n_pairs = (ordered[:, 1:] == ordered[:, :-1]).sum(axis=1)
     n_values = (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) + 1
     has_enough_pairs = n_pairs >= max(FEWEST, SMALLEST_SHARE * len(rows) ** 2 / n)
-    has_many_values = n_values >= max(2 * FEWEST, len(rows) / _MOST_ROWS_EACH, n_pairs.max() / math.sqrt(n))
+    most_sampled_each = 1 + (_MOST_ROWS_EACH - 1) * len(rows) / n
+    has_many_values = n_values >= np.maximum(2 * FEWEST, (n_values + n_pairs) / most_sampled_each)
     suspects = np.flatnonzero(has_enough_pairs & has_many_values)
     sample, filled = follow_up.take(rows), np.where(np.isnan(values), np.inf, values)
     # Whole numbers and labels come before measurements, and then the column with most values.
