@@ -21,11 +21,17 @@ CASES = {
     "a group without events": (BOTH + "arm", lambda x: x.assign(**x[["d1", "d2"]].mul(x["arm"] != "a", axis=0))),
     "a group of one": (BOTH + "arm", lambda x: x.assign(arm=np.where(x.index == 0, "z", x["arm"]))),
     "no estimate": (BOTH + "arm", lambda x: x.assign(arm=1.0)),
+    "two rows": ("Surv(t2, d2) ~ age", lambda x: x.query("d2 == 1")[:2]),
     "all times tied": ("Surv(t2, d2) ~ arm + age", lambda x: x.assign(t2=2.0)),
     "a few clusters": (BOTH + "arm + cluster(site)", lambda x: x.assign(site=x.index % 5)),
     "recurrent": (
         "Surv(start, t2, d2) ~ arm + cluster(id)",
-        lambda x: pd.concat([x.assign(id=x.index, start=k * x["t2"], t2=(k + 1) * x["t2"]) for k in (0, 1)]),
+        lambda x: pd.concat(
+            [
+                x.assign(id=x.index, start=k * x["t2"], t2=(k + 1) * x["t2"], d2=x[d])
+                for k, d in enumerate(["d2", "smoker"])
+            ]
+        ),
     ),
     "delayed entry": ("Surv(entry, t2, d2) ~ arm + strata(smoker)", lambda x: x.assign(entry=x["t2"] * x.index / 200)),
 }

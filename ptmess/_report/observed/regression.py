@@ -38,6 +38,11 @@ class Baseline(NamedTuple):
     cumulative: Array
     centre: float
 
+    def at_zero(self) -> Array:
+        """For a linear predictor of 0, which can lie so far from the data that the hazard is infinite."""
+        with np.errstate(divide="ignore", over="ignore"):
+            return np.exp(np.log(self.cumulative) - self.centre)
+
 
 @dataclass(frozen=True)
 class EventModel(ModelMatrix):
@@ -156,7 +161,7 @@ class CoxModels(Result):
         """
         parts = [
             {"event": event, "stratum": self._strata[code] if self._strata else "all", "time": x.times}
-            | {"cumulative_hazard": x.cumulative * np.exp(-x.centre)}
+            | {"cumulative_hazard": x.at_zero()}
             for event, model in self._models.items()
             for code, x in model.baselines().items()
         ]
