@@ -57,7 +57,7 @@ def test_the_interval_is_the_corrected_resampled_t(cohort):
 
 def test_folds_are_stratified_and_keep_clusters_whole():
     data = tied_data(0, 200).assign(d2=np.arange(200) < 10)
-    fold = draw_folds(read_study(ALL, data).cohort, 5, np.random.default_rng(0)).fold
+    fold = draw_folds(read_study(ALL, data.drop(columns="id")).cohort, 5, np.random.default_rng(0)).fold
     assert np.bincount(fold[:10]).tolist() == [2] * 5 and np.bincount(fold).tolist() == [40] * 5
     fold = draw_folds(read_study(f"{ALL} + cluster(id)", data).cohort, 5, np.random.default_rng(0)).fold
     assert pd.Series(fold).groupby(data["id"]).nunique().max() == 1
