@@ -16,6 +16,7 @@ from ptmess._hazards.history_effects import HistoryEffects
 from ptmess._hazards.median import median_times
 from ptmess._learners.cox import Cox, CoxRows
 from ptmess._learners.encoding import ENCODINGS
+from ptmess._learners.known_rows import NEW
 from ptmess._learners.methods import Method, find_method, require_method
 from ptmess._learners.protocol import Learned, Learner
 from ptmess._learners.row_order import in_canonical_order, restored
@@ -106,15 +107,24 @@ class Refits:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """How the training rows were held out, and their out-of-sample risk scores and features.
+    """Risk scores and features that are out of sample, for rows of which some or all were learned from.
 
-    The learner saw the rows in `order`, which `sampling` follows. `risk` and `features` follow the table.
+    `position` is each row's place among the training rows as `sampling` has them, or NEW.
     """
 
-    order: Array
+    position: Array
     sampling: Sampling
     risk: Array
     features: Array
+
+    def take(self, rows: Array) -> "HeldOut":
+        return HeldOut(self.position[rows], self.sampling, self.risk[:, rows], self.features[:, rows])
+
+    def scores(self, learner: Learner, inputs: Array, workers: Workers) -> Array:
+        """The risk scores that the rows would have with other `inputs`."""
+        is_new = self.position == NEW
+        held_out = learner.predict(inputs, workers, self.sampling.take(self.position))
+        return np.where(is_new, learner.predict(inputs, workers), held_out) if is_new.any() else held_out
 
 
 class Trained(NamedTuple):
@@ -169,7 +179,9 @@ def train(
         with one_blas_thread():
             fits = [fit_on_scores(x, made_from, features, workers) for x in exposures]
         hazards, effects = Hazards(process, tuple(x[0] for x in fits), made_from), fits[0][1]
-    held_out = HeldOut(order, sampling, restored(risk, order), restored(features, order))
+    held_out = HeldOut(
+        restored(np.arange(len(order)), order), sampling, restored(risk, order), restored(features, order)
+    )
     return Trained(Model(learner, hazards), held_out, stays[0], effects, pooled)
 
 

@@ -64,7 +64,7 @@ class CoxPredictor:
 
     def __call__(self, new: Any, kind: str, times: Any, landmark: Any, history: Any) -> pd.DataFrame:
         at, frame = read_request(kind, times), self.study.frame if new is None else Frame(new)
-        covariates, events = self._design.apply(frame), list(self.study.events)
+        covariates, events = self._design.apply_with_warning(frame), list(self.study.events)
         is_from_start = landmark is None and history is None
         if kind == "risk" and is_from_start and self.type != "transition":
             means = np.average(self._predictors(self.study.frame.take(self.is_complete)), 1, self._rows.cohort.weight)

@@ -7,6 +7,7 @@ from typing import Any
 from ptmess._api.fitted.model import Fit
 from ptmess._api.fitted.predictor import Development
 from ptmess._data.study import read_study
+from ptmess._learners.known_rows import Sketch, row_keys
 from ptmess._model import read_settings, train
 from ptmess._process.terminal import find_process
 from ptmess._report.fitted.summary import summarise
@@ -85,6 +86,7 @@ def fit(
     with start_workers(n_jobs, progress) as workers:
         trained = train(covariates, study.cohort, process, settings, workers)
         findings = summarise(study, design, covariates, process, trained, workers)
+    keys = row_keys(covariates, study.cohort)
     record = Record(
         formula=study.formula.source,
         weights_column=weights if isinstance(weights, str) else None,
@@ -95,8 +97,10 @@ def fit(
         terminal={event: tuple(others) for event, others in process.terminal.items()},
         model=trained.model,
         findings=findings,
+        sketches={"training": Sketch.of(keys)},
     )
-    return Fit(record, Development(replace(study, frame=study.frame.only(design.columns)), trained.held_out), n_jobs)
+    study = replace(study, frame=study.frame.only(design.columns))
+    return Fit(record, Development(study, trained.held_out, keys), n_jobs)
 
 
 def load(path: str | PathLike[str], *, n_jobs: int | None = -1) -> Fit:

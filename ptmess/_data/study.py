@@ -141,6 +141,9 @@ class Study:
         n_repeats = len(cluster) - int(cluster.max()) - 1
         return replace(self, cohort=replace(self.cohort, cluster=cluster), n_repeats=n_repeats)
 
+    def with_notes(self, *notes: str) -> "Study":
+        return replace(self, subject_notes=(*self.subject_notes, *notes))
+
     def in_order(self, order: Array) -> "Study":
         """With its frame and cohort in another order."""
         return replace(self, frame=Frame(self.frame.data.iloc[order]), cohort=self.cohort.take(order))

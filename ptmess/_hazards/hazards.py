@@ -22,6 +22,8 @@ from ptmess._workers import Workers
 EVENT_TYPES = ("incidence", "survival", "rmst")
 STATE_TYPES = ("state", "state-time")
 CURVE_TYPES = (*EVENT_TYPES, *STATE_TYPES)
+# Entry at ages of 50 and more starts a little after 50. So short a stretch of the follow-up holds next to no risk.
+_UNSEEN_SHARE = 0.01
 
 
 class Probabilities(Protocol):
@@ -30,6 +32,10 @@ class Probabilities(Protocol):
     @property
     def knots(self) -> Array:
         """The times between which all curves are linear. None moves after the last."""
+
+    @property
+    def known_from(self) -> float:
+        """Before this time too few had entered for anything to be known."""
 
     @property
     def jumps(self) -> Array:
@@ -63,6 +69,10 @@ class Hazards:
     @property
     def knots(self) -> Array:
         return np.unique(np.concatenate([x.grid.edges for models in (self.models, *self.strata) for x in models]))
+
+    @property
+    def known_from(self) -> float:
+        return _known_from(self.knots)
 
     @property
     def jumps(self) -> Array:
@@ -129,7 +139,7 @@ def _predict(
         own = np.array([process.events.index(event) for event in events])[:, None]
         counted = process.holds(states, own) if kind == "incidence" else process.is_open(states, own)
         needs = process.holds(np.array(process.closed_by)[own], everything)
-    is_unknown = origin.state == UNKNOWN
+    is_unknown = (origin.state == UNKNOWN) | (np.isfinite(origin.time) & (origin.time < _known_from(model.grid.edges)))
     origin = Origin(*(np.where(is_unknown, 0, x) for x in (origin.time, origin.state, origin.arrival)))
 
     if len(features):
@@ -149,6 +159,10 @@ def _predict(
     if np.any(origin.time > times.min()):
         result = np.where(is_later(origin.time[:, None, None], times), np.nan, result)
     return result
+
+
+def _known_from(edges: Array) -> float:
+    return edges[0] - _UNSEEN_SHARE * (edges[-1] - edges[0])
 
 
 def _can_change(counted: Array, states: Array, start: int) -> Array:

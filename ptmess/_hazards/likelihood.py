@@ -113,8 +113,8 @@ def _prior_basis(terms: list[Term], n_periods: int) -> tuple[Array, Array]:
     basis, each = np.zeros((n_periods, len(terms), len(terms), n_periods + 1)), np.arange(len(terms))
     basis[:, each, each, 0] = sd
     basis[:, each, each, 1:] = np.eye(n_periods)[:, None] * between_periods[:, None] * (n_periods > 1)
-    basis = basis.reshape(n_periods, len(terms), -1)
-    return mean, basis[:, :, basis.any(axis=(0, 1))]
+    flat = basis.reshape(n_periods, len(terms), -1)
+    return mean, flat[:, :, flat.any(axis=(0, 1))]
 
 
 def fit_effect(

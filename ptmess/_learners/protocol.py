@@ -34,7 +34,7 @@ class Learner(Protocol):
     def predict(self, inputs: Array, workers: Workers, held_out: Sampling | None = None) -> Array:
         """Risk scores of shape (events, rows).
 
-        With `held_out`, the rows are the training rows, and each is scored without having been learned from.
+        With `held_out`, the rows are training rows, and each is scored without having been learned from.
         """
 
 

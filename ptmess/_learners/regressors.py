@@ -47,16 +47,19 @@ class _Fitted:
         predicted = np.concatenate(workers.map(lambda rows: self.estimator.predict(x[rows]), shares))
         return predicted.reshape(len(x), -1) * self.scale + self.offset - self.mean
 
-    def out_of_bag(self, x: Array, workers: Workers) -> Array:
-        """As `deviations`, with each tree centred on its own bag, whose mean would otherwise betray who is left out."""
+    def out_of_bag(self, x: Array, rows: Array, workers: Workers) -> Array:
+        """As `deviations`, with each tree centred on its own bag, whose mean would otherwise betray who is left out.
+
+        `rows` numbers those of `x` as in training.
+        """
         x = np.ascontiguousarray(x, np.float32)
         total, count = np.zeros((len(x), len(self.mean))), np.zeros((len(x), 1))
         trees = list(zip(self.estimator.estimators_, self.estimator.estimators_samples_, strict=True))
 
         def score(tree_and_bag: tuple[Any, Array]) -> tuple[Array, Array]:
             tree, bag = tree_and_bag
-            out = np.flatnonzero(np.bincount(self.rows[bag], minlength=len(x)) == 0)
-            return out, tree.predict(x[out], check_input=False).reshape(-1, len(self.mean)) - tree.tree_.value[0].T
+            out = np.flatnonzero(~np.isin(rows, self.rows[bag], kind="table"))
+            return out, tree.tree_.predict(x[out]).reshape(-1, len(self.mean)) - tree.tree_.value[0].T
 
         for batch in blocks(len(trees), _TREES_PER_THREAD * workers.n_threads):
             for out, predicted in workers.map(score, trees[batch]):
@@ -87,7 +90,7 @@ class Regressors:
             if held_out is None:
                 deviations = fitted.deviations(x, workers)
             elif not folds:
-                deviations = fitted.out_of_bag(x, workers)
+                deviations = fitted.out_of_bag(x, held_out.unit, workers)
             else:
                 deviations = np.zeros((len(x), len(fitted.mean)))
                 for fold, without in enumerate(folds):

@@ -70,7 +70,7 @@ def _covariate_hashes(covariates: Covariates, rows: Array, outcome: Array) -> tu
         label = _labels(values[rows], n_levels, outcome)
         if label.min() < label.max():
             salts[j] = (label * outcome).sum()
-            hashes += _mixed(label + salts[j])
+            hashes += mixed(label + salts[j])
     return hashes, salts
 
 
@@ -81,7 +81,7 @@ def _settle_ties(order: Array, key: Array, values: Array, columns: Array, cluste
         return
     rows, last_resort = order[tied], []
     if cluster is not None:
-        last_resort = [cluster[rows], _sum_per_group(_mixed(key), cluster[order])[tied]]
+        last_resort = [cluster[rows], _sum_per_group(mixed(key), cluster[order])[tied]]
     order[tied] = rows[np.lexsort([*last_resort, *(values[j, rows] for j in columns), key[tied]])]
 
 
@@ -96,7 +96,7 @@ def _outcome_hashes(cohort: Cohort) -> Array:
     for outcomes in cohort.events.values():
         sets = outcomes.risk_sets
         exit_rank, entry_rank = (np.cumsum(np.bincount(at) > 0)[at] for at in (sets.exit, sets.enter))
-        hashes = _mixed(_mixed(hashes) + ((entry_rank << 32) + 2 * exit_rank + (sets.status > 0)).astype(np.uint64))
+        hashes = mixed(mixed(hashes) + ((entry_rank << 32) + 2 * exit_rank + (sets.status > 0)).astype(np.uint64))
     return hashes
 
 
@@ -119,7 +119,7 @@ def _sum_per_group(hashes: Array, group: Array) -> Array:
     return sums[group]
 
 
-def _mixed(values: Array) -> Array:
+def mixed(values: Array) -> Array:
     """Scrambled one to one, with the multipliers of SplitMix64."""
     values = values * np.uint64(0xBF58476D1CE4E5B9)
     values ^= values >> np.uint64(31)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -24,14 +23,14 @@ class Sampling:
 
     unit: Array
     repeats: tuple[Array, ...]
+    n_folds: int
 
     @property
     def fold(self) -> Array:
         return self.repeats[0]
 
-    @cached_property
-    def n_folds(self) -> int:
-        return int(self.fold.max()) + 1
+    def take(self, rows: Array) -> "Sampling":
+        return Sampling(self.unit[rows], tuple(fold[rows] for fold in self.repeats), self.n_folds)
 
     def models_without(self, rows: Array) -> Array:
         """The models that never saw each row: (repeats, rows)."""
@@ -57,4 +56,4 @@ def draw_folds(cohort: Cohort, n_folds: int, rng: np.random.Generator, n_repeats
     unit = cohort.unit
     n_events = np.bincount(unit, rarest.status)
     places = (np.argsort(np.argsort(n_events + rng.random(len(n_events)))) for _ in range(n_repeats))
-    return Sampling(unit, tuple((place % n_folds)[unit] for place in places))
+    return Sampling(unit, tuple((place % n_folds)[unit] for place in places), min(n_folds, len(n_events)))

@@ -95,6 +95,17 @@ class Outcomes:
         time, entry = (np.where(self.known, sets.times[at], np.nan) for at in (sets.exit, sets.enter))
         return replace(self, time=time, entry=None if self.entry is None else entry)
 
+    @property
+    def is_at_time_zero(self) -> Array:
+        """The cases that were there from the start, such as disease before entry."""
+        return (self.status == 1) & (self.time == 0)
+
+    def after_time_zero(self) -> "Outcomes":
+        """With the cases at time 0 missing: to tell them from the rest is diagnosis, not prognosis."""
+        if not (is_prevalent := self.is_at_time_zero).any():
+            return self
+        return replace(self, time=np.where(is_prevalent, np.nan, self.time), status=self.status * ~is_prevalent)
+
     def without_lone_events(self) -> "Outcomes":
         """Events in thin risk sets become censorings, so that follow-up in effect starts once enough have entered."""
         if self.entry is None:

@@ -10,7 +10,7 @@ def migrate(record: Stored) -> Stored:
     model, refits = _model(record["model"]), record["model"].get("refits")
     model["refits"] = refits and refits | {"models": list(map(_model, refits["models"]))}
     design = {"learned": []} | record["design"] | {"indicators": []}
-    return record | {"id_column": None, "design": design, "model": model}
+    return record | {"id_column": None, "sketches": {}, "design": design, "model": model}
 
 
 def _model(model: Stored) -> Stored:

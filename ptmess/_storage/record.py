@@ -1,10 +1,11 @@
 """Everything that a fit keeps, apart from its training rows, and its section of the file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ptmess._data.design.design import Design
 from ptmess._data.outcomes.response import Coding
 from ptmess._hazards.hazards import Hazards
+from ptmess._learners.known_rows import Sketch
 from ptmess._model import Model, Settings
 from ptmess._process.process import Process
 from ptmess._report.fitted.history import HistoryFindings
@@ -12,12 +13,15 @@ from ptmess._report.fitted.summary import Findings, Summary
 from ptmess._storage.design import restore_design, store_design
 from ptmess._storage.model import restore_model, store_model
 from ptmess._storage.summary import restore_findings, store_findings
-from ptmess._stored import Stored, require
+from ptmess._stored import Stored, is_array, require
 
 
 @dataclass(frozen=True)
 class Record:
-    """`settings.seed` is None if the file that this was read from did not keep it."""
+    """`settings.seed` is None if the file that this was read from did not keep it.
+
+    `sketches` stand for the cohorts that the model has seen: "training", and "recalibration" if there was one.
+    """
 
     formula: str
     weights_column: str | None
@@ -28,6 +32,7 @@ class Record:
     terminal: dict[str, tuple[str, ...]]
     model: Model
     findings: Findings
+    sketches: dict[str, Sketch] = field(default_factory=dict)
 
     @property
     def events(self) -> list[str]:
@@ -61,6 +66,7 @@ def store_record(record: Record) -> Stored:
         "terminal": [{"event": event, "rules_out": others} for event, others in record.terminal.items()],
         "model": store_model(record.model),
         "summary": store_findings(record.findings),
+        "sketches": {name: {"sums": x.sums, "chance": x.chance} for name, x in record.sketches.items()},
     }
 
 
@@ -78,11 +84,19 @@ def restore_record(section: Stored) -> Record:
         terminal={x["event"]: tuple(x["rules_out"]) for x in section["terminal"]},
         model=restore_model(section["model"], design.n_levels, n_events),
         findings=restore_findings(section["summary"]),
+        sketches={name: _restore_sketch(x, n_events) for name, x in section["sketches"].items()},
     )
     has_states = isinstance(record.model.hazards, Hazards) and record.process.is_within_limit
     require(has_states == (record.findings.history is not None), "transitions")
     require(str(record.summary), "summary's figures")
     return record
+
+
+def _restore_sketch(section: Stored, n_events: int) -> Sketch:
+    sums, chance = section["sums"], section["chance"]
+    require(is_array(sums, float, n_events, sums.shape[-1]) and sums.size, "sketch of the cohort")
+    require(is_array(chance, float, n_events), "sketch of the cohort")
+    return Sketch(sums, chance)
 
 
 def _store_settings(settings: Settings) -> Stored:

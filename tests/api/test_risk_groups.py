@@ -42,7 +42,7 @@ def test_a_model_without_cuts_recuts_and_says_so(fit, colon):
 
 
 def test_cuts_on_the_scale_of_a_probability(fit, colon):
-    risk = fit.predict(colon, type="incidence", times=1826).iloc[:, 0]
+    risk = fit.predict(type="incidence", times=1826).iloc[:, 0]
     groups = fit.risk_groups(colon, cuts=[0.5, 0.001], times=1826)
     assert sizes(groups) == {"0.1% to 50%": (risk < 0.5).sum(), "50% or more": (risk >= 0.5).sum()}
 

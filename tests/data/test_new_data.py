@@ -85,8 +85,8 @@ def test_unusual_values_are_counted(cohort):
     missing = "Rows in which nodes is missing: all 150."
     ages = f"{data['age'].min():g} to {data['age'].max():g}"
     assert design.unusual_values(Frame(new)) == [
-        f"Rows in which age is far outside its training range of {ages}: 3, such as 600.",
         missing,
+        f"Rows in which age is far outside its training range of {ages}: 3, such as 600.",
         f"Rows in which smoker is far outside its training range of 0 to 1: {data['smoker'].sum()}, such as 2.",
         "Rows in which seen is far outside its training range of 2010-01-01 to 2010-07-20: 1, such as 1900-01-01.",
         "Rows in which arm has a level without training rows, taken as missing: 3.",

@@ -196,6 +196,7 @@ def test_new_rows_get_what_training_learned_also_after_saving(tmp_path, right):
         assert_allclose(model.predict(as_from_a_file.head(1)), expected.loc[rows.index[:1]])
 
 
+@pytest.mark.filterwarnings("ignore:Rows in which age is far outside")
 def test_only_learned_outer_bands_are_open():
     new = pd.DataFrame({"age": [1, DATA["age"].min(), DATA["age"].max(), 150]})
     risk = ptmess.fit("Surv(t, d) ~ cut(age, 3)", DATA, method="cox").predict(new)["d"]

@@ -57,7 +57,9 @@ def test_training_rows_are_scored_out_of_sample(illness):
     data = illness[:300].drop(columns=["x", "arm"]).join(noise)
     fit = ptmess.fit(f"{BOTH} ~ .", data, method="cox")
     assert (fit.tidy()["concordance"] < 0.56).all()
-    held_out, in_sample = (fit.evaluate(new, times=5).tidy().query("metric == 'auc'") for new in (None, data))
+    held_out = fit.evaluate(times=5).tidy().query("metric == 'auc'")
+    in_sample = ptmess.score(f"{BOTH} ~ 1", data, fit.predict(data, type="incidence", times=5))
+    in_sample = in_sample.tidy().query("metric == 'auc'")
     assert held_out["estimate"].mean() < 0.53 and in_sample["estimate"].mean() > 0.6
 
 

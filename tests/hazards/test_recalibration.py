@@ -96,15 +96,17 @@ def test_a_fit_without_signal_says_so(fit):
 
 @pytest.mark.parametrize("slopes", [False, True])
 @pytest.mark.parametrize("weights", [None, "w"])
-def test_a_cox_model_recalibrated_to_its_own_data_is_unchanged(colon, slopes, weights):
+def test_a_cox_model_recalibrated_to_a_twin_of_its_data_is_unchanged(colon, slopes, weights):
     data = colon.assign(w=1 + colon.index % 3)
     cox = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ age + nodes + rx", data, method="cox", weights=weights)
-    before, after = (
-        x.predict(data, type="state", times=[365, 1826]) for x in (cox, cox.recalibrate(data, slopes=slopes))
-    )
+    # Under other covariates the rows are new to the model, and the baseline takes up the shift.
+    twin = data.assign(age=data["age"] + 1)
+    before = cox.predict(data, type="state", times=[365, 1826])
+    after = cox.recalibrate(twin, slopes=slopes).predict(twin, type="state", times=[365, 1826])
     assert_allclose(after, before, atol=2e-3 if slopes else 1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:Rows in which age is far outside")
 def test_a_cox_models_slope_undoes_a_wider_scale(colon):
     cox = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ age + nodes", colon.dropna(), method="cox")
     wide = colon.dropna().assign(age=2 * colon["age"], nodes=2 * colon["nodes"])

@@ -79,7 +79,7 @@ def test_a_folds_outcomes_do_not_reach_its_additive_scores():
     binned, counts = learn_bins(covariates(x)), poisson_counts(x / 2, rng)[None]
     changed = counts.copy()
     changed["observed"][:, fold == 0] = 1
-    sampling, rows = Sampling(np.arange(300), (fold,)), np.arange(300, dtype=np.uint32)
+    sampling, rows = Sampling(np.arange(300), (fold,), fold.max() + 1), np.arange(300, dtype=np.uint32)
 
     def scores(counts):
         models = fit_without_folds(make_basis(binned), binned.codes, counts, sampling, Workers())

@@ -63,7 +63,8 @@ def test_a_loaded_model_is_the_same(cohort, tmp_path, method, formula):
     assert str(loaded.summary()) == str(fit.summary()) and loaded.terminal == fit.terminal
     for options in ({}, {"type": "incidence", "times": [1, 99]}, {"type": "rmst", "times": 3}):
         assert_frame_equal(loaded.predict(cohort, **options), fit.predict(cohort, **options), check_exact=True)
-    assert_frame_equal(loaded.evaluate(cohort).tidy(), fit.evaluate(cohort).tidy())
+    new = cohort.assign(t1=cohort["t1"] * 1.01, t2=cohort["t2"] * 1.01)
+    assert_frame_equal(loaded.evaluate(new).tidy(), fit.evaluate(new).tidy())
 
 
 def test_what_needs_the_training_rows_asks_for_data(path):

@@ -28,7 +28,7 @@ def estimates(scores, event):
 
 def test_against_riskregression_on_those_at_risk(r, fit, colon):
     need_r_package("riskRegression")
-    predicted = fit.predict(colon, type="incidence", times=1500, landmark=365)
+    predicted = fit.predict(type="incidence", times=1500, landmark=365)
     scores = fit.evaluate(colon, times=1500, landmark=365)
     causes = {"recur": np.where(colon["recur"], 1, 2 * colon["death"]), "death": colon["death"]}
     for event, time in [("recur", "rtime"), ("death", "dtime")]:
@@ -44,7 +44,7 @@ def test_against_riskregression_on_those_at_risk(r, fit, colon):
 
 @pytest.mark.parametrize("landmark", [365, "seen"])
 def test_score_and_a_loaded_model_agree_with_evaluate(fit, colon, landmark, tmp_path):
-    data = colon.assign(seen=np.resize([100, 400, 900, np.nan], len(colon)))
+    data = colon.assign(seen=np.resize([100, 400, 900, np.nan], len(colon)), age=colon["age"] + 0.5)
     options = {"times": [800, 1500], "landmark": landmark}
     scores = fit.evaluate(data, **options)
     theirs = ptmess.score(FORMULA, data, fit.predict(data, type="incidence", **options), landmark=landmark)

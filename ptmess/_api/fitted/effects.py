@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ptmess._api.fitted.intervals import mean_limits, refitted
 from ptmess._api.fitted.predictor import Predictor, read_request
 from ptmess._arrays import Array
@@ -27,7 +29,8 @@ def importance_table(
     study, source = predictor.cohort(new, weights, id, "importance(new)")
     held_out = None
     if isinstance(source, HeldOut):
-        study, held_out = study.in_order(source.order), source.sampling
+        order = np.argsort(source.position, kind="stable")
+        study, held_out = study.in_order(order), source.take(order)
     with start_workers(predictor.n_jobs, progress) as workers:
         return permutation_importance(
             predictor.record.design,

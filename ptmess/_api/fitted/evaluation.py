@@ -17,7 +17,7 @@ from ptmess._data.study import Study
 from ptmess._errors import listing
 from ptmess._model import HeldOut
 from ptmess._report.accuracy.scores import Scores
-from ptmess._report.fitted.summary import concordance_table
+from ptmess._report.fitted.summary import concordance_table, time_zero_counts
 from ptmess._storage.record import Record
 from ptmess._validation.scored import ScoredEvent
 from ptmess._workers import start_workers
@@ -66,11 +66,12 @@ def evaluate_model(
     incidence = {event: (at, x) for event, x in predict(at).items()}
     scored, notes = scored_events(study.events, process, incidence, cohort, start)
     weighted, weighted_by = weighting.apply(scored)
-    unusual = [] if is_held_out else record.design.unusual_values(study.frame)
+    unusual = record.design.unusual_values(study.frame)
     notes = [*map(_rows_and_events, scored.items()), *study.notes(), *unusual, *notes, *weighted_by]
     if unscored := [event for event in record.events if event not in study.events]:
         notes.append(f"Not scored, for want of the outcome or of one that rules it out: {listing(unscored, 20)}.")
     if cohort is None:
+        notes += [count.sentence() for count in time_zero_counts(study.events)]
         own_risk = risk[[record.events.index(event) for event in study.events]]
         concordance = concordance_table(study.events, own_risk, held_out=is_held_out)
     else:

@@ -46,7 +46,7 @@ def explain_rows(
         raise PtmessError("The model has no covariates, so there is nothing to explain.")
     if not len(frame):
         raise PtmessError("There are no rows to explain.")
-    predictions = predictor.outputs(design.apply(frame), kind, times, landmark)
+    predictions = predictor.outputs(design.apply_with_warning(frame), kind, times, landmark)
     background = _read_background(predictor, frame, background_data)
     mixer = Mixer(design, frame, background.frame)
     x = learn_one_hot(background.covariates).apply(background.covariates).T
@@ -77,8 +77,8 @@ def explain_rows(
 
 def _read_background(predictor: Predictor, new: Frame, given: Any) -> _Background:
     record = predictor.record
-    if given is None and predictor.training is not None:
-        study = predictor.training.study
+    if given is None and predictor.development is not None:
+        study = predictor.development.study
         frame, weight, name = study.frame, study.cohort.weight, "training rows"
     else:
         frame, name = (new, "rows explained") if given is None else (Frame(given), "rows of the background")

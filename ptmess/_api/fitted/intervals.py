@@ -36,12 +36,12 @@ def with_refits(predictor: Predictor, *, progress: bool) -> Record:
     record = predictor.record
     if record.model.refits is not None:
         return record
-    if predictor.training is None:
+    if predictor.development is None:
         raise PtmessError(
             "Intervals need the training rows, which a loaded or recalibrated model does not hold. "
             "Call with_intervals() on the result of fit(), and save that."
         )
-    study = predictor.training.study
+    study = predictor.development.study
     _, covariates, cohort = in_canonical_order(record.design.apply(study.frame), study.cohort)
     rng = np.random.default_rng(record.settings.seed)
     n_pairs = _N_PAIRS_IF_SMALL if len(cohort) <= _SMALL else _N_PAIRS

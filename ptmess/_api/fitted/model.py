@@ -14,7 +14,6 @@ from ptmess._api.fitted.predict import predict_table, subject_curves
 from ptmess._api.fitted.predictor import Development, Predictor, read_request, state_names
 from ptmess._api.fitted.recalibrate import recalibrate_record
 from ptmess._api.fitted.risk_groups import risk_group_curves
-from ptmess._data.design.covariates import Covariates
 from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._hazards.hazards import CURVE_TYPES
 from ptmess._report.accuracy.scores import Scores
@@ -32,6 +31,7 @@ class Fit(Result):
     """A fitted model. Made by :func:`fit` and :func:`load`.
 
     Where a method's data are left out, it uses the training rows, each scored as if the model had not seen it.
+    The methods that judge the model do so too for training rows that they find among the data that they are given.
     """
 
     def __init__(self, record: Record, training: Development | None, n_jobs: int | None) -> None:
@@ -374,7 +374,8 @@ class Fit(Result):
         Returns
         -------
         Fit
-            Its summary still describes the development data. Like a loaded model, it has no training rows.
+            Its :meth:`transitions` and :meth:`history_effects` are those of `new`, and its C that of development. Like
+            a loaded model, it has no training rows.
 
         Examples
         --------
@@ -387,11 +388,10 @@ class Fit(Result):
         """
         if new is None:
             raise PtmessError("Give the cohort to recalibrate to: fit.recalibrate(new).")
-        study, covariates = self._predictor.cohort(new, weights, id, "recalibrate(new)")
-        assert isinstance(covariates, Covariates)
+        study, source = self._predictor.cohort(new, weights, id, "recalibrate(new)")
         with start_workers(self._n_jobs) as workers:
-            record = recalibrate_record(self._record, study, covariates, workers, slopes=bool(slopes))
-        return Fit(record, None, self._n_jobs)
+            record = recalibrate_record(self._record, study, source, workers, slopes=bool(slopes))
+        return Fit(record, self._training, self._n_jobs)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a ``"hybrid"``, ``"forest"`` or ``"cox"`` model to one file, for :func:`load`.

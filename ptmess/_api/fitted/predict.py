@@ -21,7 +21,11 @@ _N_CURVE_TIMES = 200
 
 def predict_table(predictor: Predictor, new: Any, kind: str, times: Any, landmark: Any, history: Any) -> pd.DataFrame:
     at, frame = read_request(kind, times), _subjects(predictor, new)
-    source = predictor.needs_training("predict(new)").held_out if new is None else predictor.record.design.apply(frame)
+    source = (
+        predictor.needs_training("predict(new)").held_out
+        if new is None
+        else predictor.record.design.apply_with_warning(frame)
+    )
     values = predictor.outputs(source, kind, at, predictor.origin(new, frame, landmark, history, kind, at))
     return pd.DataFrame(values, index=frame.data.index, columns=predictor.labels(kind, at), copy=False)
 
@@ -30,8 +34,13 @@ def subject_curves(predictor: Predictor, new: Any, kind: str, times: Any, landma
     require_choice("type", kind, CURVE_TYPES)
     frame = _subjects(predictor, new)
     if times is None:
-        last = predictor.record.model.hazards.knots.max(initial=0)
-        start = [0.0] if landmark is None else read_landmark(landmark, frame, np.array([np.inf]))
+        hazards = predictor.record.model.hazards
+        last = hazards.knots.max(initial=0)
+        start = (
+            [hazards.knots[0] if hazards.known_from > 0 else 0.0]
+            if landmark is None
+            else read_landmark(landmark, frame, np.array([np.inf]))
+        )
         times = np.linspace(np.fmin.reduce(start, initial=last), last, _N_CURVE_TIMES)
     predicted = predict_table(predictor, new, kind, times, landmark, history)
     refits = refitted(predictor)

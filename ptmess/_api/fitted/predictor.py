@@ -20,6 +20,7 @@ from ptmess._data.subjects import first_of_each, read_keys
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, require_choice
 from ptmess._hazards.hazards import CURVE_TYPES, STATE_TYPES, Probabilities
+from ptmess._learners.known_rows import NEW, Keys, row_keys, training_rows
 from ptmess._model import HeldOut
 from ptmess._process.cohort import FollowUp
 from ptmess._process.origins import Origin, state_at
@@ -28,25 +29,37 @@ from ptmess._report.fitted.predictions import output_labels
 from ptmess._storage.record import Record
 from ptmess._workers import start_workers
 
+_IN_SAMPLE = {
+    "training": "In sample, and so too good: the model learned from many of these rows, and a loaded model cannot "
+    "hold them out. Its summary has their out-of-sample C.",
+    "recalibration": "Calibration is in sample: the model was recalibrated to many of these rows.",
+}
+
 
 @dataclass(frozen=True)
 class Development:
     study: Study
     held_out: HeldOut
+    keys: Keys
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """A loaded or recalibrated model has no `training`."""
+    """A loaded model has no `training`. A recalibrated one has it only to know those rows when it meets them."""
 
     record: Record
     training: Development | None
     n_jobs: int | None
 
+    @property
+    def development(self) -> Development | None:
+        """The training rows, if the model still describes them."""
+        return None if "recalibration" in self.record.sketches else self.training
+
     def needs_training(self, call: str) -> Development:
-        if self.training is None:
+        if self.development is None:
             raise PtmessError(f"A loaded or recalibrated model has no training rows. Give it data: fit.{call}.")
-        return self.training
+        return self.development
 
     def cohort(self, new: Any, weights: Any, id: Any, call: str) -> tuple[Study, Covariates | HeldOut]:
         """The outcomes of `new` or of the training rows, and what to predict them from."""
@@ -66,7 +79,27 @@ class Predictor:
         require_one_unit(study.events)
         if not any(outcomes.status.any() for outcomes in study.events.values()):
             require_events(study.formula.survs, study.codings, study.events, study.frame)
-        return study, record.design.apply(study.frame)
+        return self._out_of_sample(study, record.design.apply(study.frame))
+
+    def _out_of_sample(self, study: Study, covariates: Covariates) -> tuple[Study, Covariates | HeldOut]:
+        """Rows that were learned from get the scores that they had when held out."""
+        record, keys = self.record, row_keys(covariates, study.cohort)
+        pairs = list(zip(self.positions(study), keys.with_outcome.values(), strict=True))
+        seen = [name for name, sketch in record.sketches.items() if any(sketch.overlaps(*x) for x in pairs)]
+        study = study.with_notes(*(_IN_SAMPLE[x] for x in seen if self.training is None or x != "training"))
+        if self.training is None or not len(covariates.values):
+            return study, covariates
+        rows = training_rows(self.training.keys, keys)
+        if (is_new := rows == NEW).all():
+            return study, covariates
+        source = self.training.held_out.take(rows)
+        if is_new.any():
+            others = covariates.take(is_new)
+            with start_workers(self.n_jobs) as workers:
+                risk = record.model.risk(others, workers)
+            source.position[is_new], source.risk[:, is_new] = NEW, risk
+            source.features[:, is_new] = record.model.hazards.features(others, risk)
+        return study.with_notes(f"Rows that the model learned from, scored out of sample: {np.sum(~is_new):,}."), source
 
     def subjects(self, new: Any) -> Frame:
         """A row per subject of `new`, which may have split rows if the training data had."""
@@ -100,7 +133,10 @@ class Predictor:
         self, source: Covariates | HeldOut, kind: str, times: Array | None, origin: Origin | None = None
     ) -> Array:
         with start_workers(self.n_jobs) as workers:
-            return self.record.model.outputs(source, kind, times, workers, origin)
+            values = self.record.model.outputs(source, kind, times, workers, origin)
+        if times is not None and (is_early := times < self.record.model.hazards.known_from).any():
+            values[:, np.resize(is_early, values.shape[1])] = np.nan
+        return values
 
 
 def state_names(hazards: Probabilities, request: str) -> list[str]:

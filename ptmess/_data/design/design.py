@@ -1,9 +1,11 @@
 """Terms to covariates, with what training learned kept for new data."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,14 @@ from ptmess._data.design.learned import Constants
 from ptmess._data.design.splines import spline_columns
 from ptmess._data.table.columns import MAX_LEVELS, Column, as_factor, as_numbers, check_text, match_levels
 from ptmess._data.table.frame import Frame
-from ptmess._data.table.profiles import EMPTY, Profile, describe_departures, profile_columns, require_same_kinds
+from ptmess._data.table.profiles import (
+    EMPTY,
+    Profile,
+    describe_departures,
+    describe_far_values,
+    profile_columns,
+    require_same_kinds,
+)
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.calls import is_spline
 from ptmess._formula.syntax import Node
@@ -86,6 +95,13 @@ class Design:
                     f"{name!r} holds {listing(unknown)}, but in training it held {listing(known, 20)}. "
                     "Give it the labels of the training data."
                 )
+
+    def apply_with_warning(self, frame: Frame) -> Covariates:
+        """For predictions, which have no notes in which to name values far from all that were seen in training."""
+        covariates = self.apply(frame)
+        if far := list(islice(describe_far_values(self.columns, self._profiles, frame), _MOST_SENTENCES)):
+            warnings.warn(" ".join(far), stacklevel=4)
+        return covariates
 
     def unusual_values(self, frame: Frame) -> list[str]:
         """Sentences that count, per column, the values about which training says little or nothing."""

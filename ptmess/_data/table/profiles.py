@@ -92,12 +92,20 @@ def _is_same_kind(before: Profile, now: Profile, column: Column, frame: Frame) -
 def describe_departures(names: Sequence[str], trained: Mapping[str, Profile], frame: Frame) -> Iterator[str]:
     """A sentence for each column that is wholly missing, or has values far outside its training range."""
     for name, now in zip(names, profile_columns(names, frame), strict=True):
-        before = trained.get(name, Profile(_MIXED, np.nan, np.nan))
-        if now.kind == EMPTY and before.kind != EMPTY:
+        if now.kind == EMPTY and (name not in trained or trained[name].kind != EMPTY):
             yield f"Rows in which {name} is missing: all {len(frame):,}."
+    yield from describe_far_values(names, trained, frame)
+
+
+def describe_far_values(names: Sequence[str], trained: Mapping[str, Profile], frame: Frame) -> Iterator[str]:
+    names = [name for name in names if name in trained and trained[name].low < trained[name].high]
+    for name, now in zip(names, profile_columns(names, frame), strict=True):
+        before = trained[name]
         margin = _FAR * (before.high - before.low)
         lowest, highest = before.low - margin, before.high + margin
-        if margin > 0 and (now.low < lowest or now.high > highest):
+        # What was never negative is a count or an amount.
+        lowest = max(lowest, 0) if before.low >= 0 else lowest
+        if now.low < lowest or now.high > highest:
             values = interpret(frame.column(name), name).values
             far = values[(values < lowest) | (values > highest)]
             show = date_label if before.kind == "date" else "{:.6g}".format

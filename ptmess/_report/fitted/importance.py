@@ -15,7 +15,7 @@ from ptmess._data.study import Study
 from ptmess._data.table.frame import Frame
 from ptmess._inference.estimate import critical_value, estimate_columns, n_units
 from ptmess._learners.protocol import Learner
-from ptmess._learners.sampling import Sampling
+from ptmess._model import HeldOut
 from ptmess._plots.estimates import dots
 from ptmess._report.render import Table, missing_limits
 from ptmess._validation.concordance import Pairs, widening
@@ -30,16 +30,16 @@ def permutation_importance(
     learner: Learner,
     study: Study,
     outputs: list[int],
-    held_out: Sampling | None,
+    held_out: HeldOut | None,
     repeats: int,
     seed: int,
     workers: Workers,
 ) -> Table:
-    """`outputs` places the study's events among the learner's. With `held_out`, the study is the training data."""
+    """`outputs` places the study's events among the learner's."""
     shuffler = _Shuffler(design, study.frame)
     covariates = design.combine(shuffler.values)
     inputs = learner.encoder.apply(covariates)
-    pairs = [Pairs(outcomes) for outcomes in study.events.values()]
+    pairs = [Pairs(outcomes.after_time_zero()) for outcomes in study.events.values()]
 
     critical = {event: critical_value(n_units(outcomes)) for event, outcomes in study.events.items()}
 
@@ -47,7 +47,7 @@ def permutation_importance(
     orders = [np.random.default_rng([seed, repeat]).permutation(len(study.frame)) for repeat in range(repeats)]
 
     def concordances(inputs: Array, workers: Workers) -> tuple[Array, Array]:
-        risks = learner.predict(inputs, workers, held_out)[outputs]
+        risks = (held_out.scores(learner, inputs, workers) if held_out else learner.predict(inputs, workers))[outputs]
         found = [each.concordance(risk) for each, risk in zip(pairs, risks, strict=True)]
         return np.array([c.estimate for c in found]), np.array([c.influence for c in found])
 

@@ -31,6 +31,7 @@ _FORMULA_SHOWN = 300
 _EFFECTS_SHOWN = 12
 _NOTES = ROW_NOTES | {
     "no_outcome": "Rows with no outcome for {event}",
+    "time_zero": "Rows with {event} at time 0, which its C leaves out",
     "stopped_early": "Rows last seen for {event} before a terminal event, which still competes",
     "lost": "Rows last seen for {event} long before a terminal event, and so censored for it",
     "pooled": "{event} takes the coefficients of its event, for want of cases. It has",
@@ -38,9 +39,11 @@ _NOTES = ROW_NOTES | {
     "recalibrated": "The figures are those of development. Rows of the cohort that gave the baseline hazards",
     "recalibrated_slopes": "The figures are those of development. Rows of the cohort that gave baselines and slopes",
 }
+_BRIEF_NOTES = ("no_outcome", "time_zero", "no_signal")
 # By whether the slopes were recalibrated too.
 RECALIBRATED = {False: "recalibrated", True: "recalibrated_slopes"}
 _VERDICTS = {
+    "new_history": "The hazard ratios after an earlier event are also from that cohort.",
     "no_signal": "No signal was found, so everyone gets the same probabilities.",
     "no_own_signal": "No signal was found for {event}, so its risk score moves no probability.",
     "unclear_signal": "No clear signal was found for {event}: the limits of its C include 0.5.",
@@ -132,7 +135,7 @@ class Summary(Result):
     def _brief(self) -> Sequence[Block]:
         shown = format_numbers(self._findings.figures["concordance"].round(3))
         figures = ", ".join(f"{event} {c}" for event, c in zip(self._space.events, shown, strict=True))
-        missing = [note.sentence() for note in self._findings.notes if note.kind in ("no_outcome", "no_signal")]
+        missing = [note.sentence() for note in self._findings.notes if note.kind in _BRIEF_NOTES]
         return ["\n".join([*self._heading(), f"Out-of-sample C: {figures}", *missing])]
 
     def _heading(self) -> list[str]:
@@ -215,11 +218,17 @@ def _row_counts(study: Study, covariates: Covariates, process: Process) -> tuple
     counts = [
         *(RowCount(kind, n_rows) for kind, n_rows in study.row_counts().items()),
         *(RowCount("no_outcome", int(np.sum(~events[event].known)), event) for event in events),
+        *time_zero_counts(events),
         *(RowCount("stopped_early", stops[event].n_competing, event) for event in stops),
         *(RowCount("lost", stops[event].n_censored, event) for event in stops),
         RowCount("incomplete", int(is_incomplete.sum())),
     ]
     return tuple(count for count in counts if count.n_rows)
+
+
+def time_zero_counts(events: Events) -> list[RowCount]:
+    counts = (RowCount("time_zero", int(x.is_at_time_zero.sum()), event) for event, x in events.items())
+    return [count for count in counts if count.n_rows]
 
 
 def concordance_table(events: Events, risks: Array, *, held_out: bool) -> pd.DataFrame:
@@ -229,7 +238,7 @@ def concordance_table(events: Events, risks: Array, *, held_out: bool) -> pd.Dat
 
 
 def _concordance(outcomes: Outcomes, risk: Array, held_out: bool) -> dict[str, float]:
-    c = Pairs(outcomes).concordance(risk)
+    c = Pairs(outcomes.after_time_zero()).concordance(risk)
     width = widening(c.estimate - 0.5, c.std_error) if held_out else 1
     return estimate_columns(c.estimate, c.std_error, width * critical_value(n_units(outcomes)), (0, 1))
 

@@ -45,6 +45,7 @@ class CompetingProcesses:
         return np.unique(np.concatenate([process["times"][1:] for process in self._processes]))
 
     jumps = knots
+    known_from = 0.0
 
     def whole(self, request: str) -> NoReturn:
         raise PtmessError(f"{request} needs a multi-state model, and ptmess 0.1 fitted none. Fit this model again.")
