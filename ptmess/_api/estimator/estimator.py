@@ -18,7 +18,7 @@ from ptmess._data.table.columns import fold, match_levels
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._formula.syntax import quote_name
-from ptmess._report.fitted.summary import concordance_table
+from ptmess._validation.concordance import Pairs
 
 # A level that no training row has is rare. More new values than this share of a test fold point to another coding.
 _RARE_SHARE = 0.1
@@ -191,7 +191,8 @@ class PTMESS(BaseEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight)
         study = read_study(f"{left_side(pairs)} ~ 1", outcomes, weights, codings)
         risk = risk.reshape(len(risk), -1)
-        return float(concordance_table(study.events, risk[study.kept].T, held_out=False)["estimate"].mean())
+        scored = zip(study.events.values(), risk[study.kept].T, strict=True)
+        return float(pd.Series([Pairs(outcomes).concordance(own).estimate for outcomes, own in scored]).mean())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
