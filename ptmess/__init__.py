@@ -9,10 +9,12 @@ from ptmess._api.coxph import coxph
 from ptmess._api.encode import encode
 from ptmess._api.fit import fit, load
 from ptmess._api.fitted.model import Fit
+from ptmess._api.longitudinal import longitudinal
 from ptmess._api.model_frame import ModelFrame, as_pandas, model_frame
 from ptmess._api.pivot import pivot_events
 from ptmess._api.score import score
 from ptmess._api.survfit import survfit
+from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._errors import PtmessError
 from ptmess._report.accuracy.comparison import Comparison
 from ptmess._report.accuracy.scores import Scores
@@ -35,6 +37,7 @@ __all__ = [
     "Explanation",
     "Fit",
     "Journal",
+    "Longitudinal",
     "ModelFrame",
     "PtmessError",
     "Scores",
@@ -50,6 +53,7 @@ __all__ = [
     "encode",
     "fit",
     "load",
+    "longitudinal",
     "model_frame",
     "pivot_events",
     "score",

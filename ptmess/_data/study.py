@@ -30,6 +30,8 @@ from ptmess._data.subjects import (
 from ptmess._data.table import columns
 from ptmess._data.table.frame import Frame
 from ptmess._data.table.polars_tables import to_pandas
+from ptmess._data.visits.longitudinal import Longitudinal
+from ptmess._data.visits.measurements import Measurements
 from ptmess._errors import PtmessError
 from ptmess._formula.formula import Formula, parse, with_truths_spelled_out
 from ptmess._formula.syntax import parse_expression
@@ -52,6 +54,7 @@ class Study:
 
     `reserved` names the columns that arguments such as weights= use, which `.` leaves out. `n_repeats` counts the rows
     that were put in a cluster with the row that they repeat. `subject_names` has the value of id= for each subject.
+    `measurements` has the markers of longitudinal data, with a subject for each row of `frame`.
     """
 
     formula: Formula
@@ -66,10 +69,18 @@ class Study:
     n_repeats: int = 0
     subject_names: pd.Index | None = None
     subject_notes: tuple[str, ...] = ()
+    measurements: Measurements | None = None
 
     @property
     def events(self) -> Events:
         return self.cohort.events
+
+    @property
+    def markers(self) -> list[str]:
+        """The columns that change within a subject, and so are not in `frame`."""
+        return (
+            [] if self.measurements is None else [x for x in self.measurements.values if x not in self.frame.position]
+        )
 
     def terms(self, *, allow_offset: bool = False) -> Terms:
         """With each strata() as a factor: a caller that stratifies by `cohort.stratum` takes `.without_strata()`.
@@ -81,8 +92,10 @@ class Study:
                 f"offset() works only in coxph and with method='cox'. "
                 f"Leave it out, or use {self.formula.offsets[0]} as a covariate."
             )
-        terms = expand(self.formula.right, self.formula.source, dot_columns(self.formula, self.frame, self.reserved))
-        self.frame.require(self.formula.right.columns())
+        markers = self.markers
+        dot = [*dot_columns(self.formula, self.frame, self.reserved), *markers]
+        terms = expand(self.formula.right, self.formula.source, dot)
+        self.frame.require(name for name in self.formula.right.columns() if name not in markers)
         return terms
 
     def per_subject(self, names: Iterable[str] | None = None) -> "Study":
@@ -202,6 +215,9 @@ def read_study(
     study = Study(
         parsed, frame, whole.data.index, kept, n_empty, n_weightless, with_rounding(cohort), codings, reserved
     )
+    if isinstance(data, Longitudinal):
+        measurements = data._measurements.of(np.flatnonzero(kept))
+        study = replace(study, measurements=measurements, reserved=(*reserved, *data._keys))
     has_transitions = has_transition_rows(parsed, frame)
     are_apart = is_stratified and parsed.strata and (has_transitions or strata_part_rows(cohort, subject))
     if are_apart or (has_transitions and cluster is not None and id is None):

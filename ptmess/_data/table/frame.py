@@ -12,6 +12,7 @@ from ptmess._data.table import columns
 from ptmess._data.table.placeholders import R_MISSING, restore
 from ptmess._data.table.polars_tables import to_pandas
 from ptmess._data.table.stray_rows import note_rows, refuse_stray_rows
+from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._errors import PtmessError, listing, nearest
 
 # Enough to make pandas' cost per call small, and few enough that the copy is small too.
@@ -32,6 +33,8 @@ class Frame:
 
     def __init__(self, data: Any, *, is_invented: bool = False) -> None:
         self.is_invented = is_invented
+        if isinstance(data, Longitudinal):
+            data = data.subjects
         if not isinstance(data, pd.DataFrame) and hasattr(data, "to_pandas"):
             data = to_pandas(data)
         if not isinstance(data, pd.DataFrame):

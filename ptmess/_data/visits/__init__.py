@@ -1,0 +1,1 @@
+"""Measurements that are repeated over follow-up."""
