@@ -30,9 +30,11 @@ from ptmess._data.subjects import (
 from ptmess._data.table import columns
 from ptmess._data.table.frame import Frame
 from ptmess._data.table.polars_tables import to_pandas
+from ptmess._data.visits.clocks import follow_up_ends, require_one_clock
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._data.visits.measurements import Measurements
-from ptmess._errors import PtmessError
+from ptmess._data.visits.visit_rows import check_text_marker
+from ptmess._errors import PtmessError, listing
 from ptmess._formula.formula import Formula, parse, with_truths_spelled_out
 from ptmess._formula.syntax import parse_expression
 from ptmess._formula.terms import Terms, expand
@@ -45,6 +47,7 @@ ROW_NOTES = {
     "empty": "Empty rows ignored",
     "weightless": "Rows of weight 0 left out",
     "repeated": "Rows that repeat another, and share its bag and fold",
+    "late_visits": "Visits after the end of follow-up left out",
 }
 
 
@@ -70,6 +73,7 @@ class Study:
     subject_names: pd.Index | None = None
     subject_notes: tuple[str, ...] = ()
     measurements: Measurements | None = None
+    n_late_visits: int = 0
 
     @property
     def events(self) -> Events:
@@ -97,6 +101,24 @@ class Study:
         terms = expand(self.formula.right, self.formula.source, dot)
         self.frame.require(name for name in self.formula.right.columns() if name not in markers)
         return terms
+
+    def used_markers(self) -> list[str]:
+        """The markers that the formula names, or that `.` takes in."""
+        if not (markers := self.markers):
+            return []
+        variables = (*self.terms(allow_offset=True).variables, *self.formula.offsets)
+        used = {name for variable in variables for name in variable.columns()}
+        return [name for name in markers if name in used]
+
+    def without_markers(self, function: str) -> "Study":
+        """For a function that reads only the subjects' table."""
+        if used := self.used_markers():
+            raise PtmessError(
+                f"{function} cannot use a marker, and the formula takes in {listing(used)}. Name only the subjects' "
+                "own columns, or pass data.subjects. For repeated measurements, use fit or coxph."
+            )
+        # The markers stay known by name, as the formula may subtract one from `.`.
+        return replace(self, n_late_visits=0)
 
     def per_subject(self, names: Iterable[str] | None = None) -> "Study":
         """With split rows made one, and indexed by id. The named columns, or the formula's, must hold still."""
@@ -166,7 +188,8 @@ class Study:
         return _align(given, self.index, self.kept, argument)
 
     def row_counts(self) -> dict[str, int]:
-        return {"empty": self.n_empty, "weightless": self.n_weightless, "repeated": self.n_repeats}
+        rows = {"empty": self.n_empty, "weightless": self.n_weightless, "repeated": self.n_repeats}
+        return rows | {"late_visits": self.n_late_visits}
 
     def notes(self) -> list[str]:
         return [f"{ROW_NOTES[kind]}: {count:,}." for kind, count in self.row_counts().items() if count] + list(
@@ -190,6 +213,9 @@ def read_study(
     `is_stratified`, a subject may be at risk in several strata at once, as in a row per transition.
     """
     whole = Frame(data)
+    if isinstance(data, Longitudinal):
+        _require_own_id(data, id)
+        id = None
     parsed = parse(with_truths_spelled_out(formula, whole.position))
     whole.require(name for surv in parsed.survs for name in surv.columns())
     kept = ~whole.empty_rows()
@@ -207,6 +233,7 @@ def read_study(
     refuse_pooled_endpoints(parsed, frame)
     cluster = _clusters(parsed, frame)
     subject = cluster if id is None else read_keys(frame, id, "id")[0]
+    is_learning = codings is None
     follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings, subject=subject)
     reserved = tuple(name for name in (weights, id) if isinstance(name, str))
     stratum, labels = read_strata(parsed, frame)
@@ -216,14 +243,36 @@ def read_study(
         parsed, frame, whole.data.index, kept, n_empty, n_weightless, with_rounding(cohort), codings, reserved
     )
     if isinstance(data, Longitudinal):
-        measurements = data._measurements.of(np.flatnonzero(kept))
-        study = replace(study, measurements=measurements, reserved=(*reserved, *data._keys))
+        return _with_visits(study, data, is_learning=is_learning)
     has_transitions = has_transition_rows(parsed, frame)
     are_apart = is_stratified and parsed.strata and (has_transitions or strata_part_rows(cohort, subject))
     if are_apart or (has_transitions and cluster is not None and id is None):
         # As in R, id= makes the errors robust where a subject has several events.
         return replace(study, cohort=replace(study.cohort, cluster=subject if cluster is None else cluster))
     return _with_subjects(study, id, cluster_may_be_id)
+
+
+def _require_own_id(data: Longitudinal, id: Any) -> None:
+    if id is not None and not (isinstance(id, str) and id == data._keys[0]):
+        raise PtmessError(
+            f"These longitudinal data have their subjects in {data._keys[0]!r}. Leave id= out; for groups of "
+            "subjects, add cluster() to the formula."
+        )
+
+
+def _with_visits(study: Study, data: Longitudinal, *, is_learning: bool) -> Study:
+    """Add the measurements made up to the end of each subject's follow-up."""
+    measurements = data._measurements.of(np.flatnonzero(study.kept))
+    require_one_clock(measurements, study.cohort, study.frame, is_learning=is_learning)
+    # A subject without an outcome keeps all its visits.
+    in_time = measurements.until(np.nan_to_num(follow_up_ends(study.cohort), nan=measurements.time.max(initial=0)))
+    n_late, reserved = len(measurements) - len(in_time), (*study.reserved, *data._keys)
+    study = replace(study, measurements=in_time, n_late_visits=n_late, reserved=reserved)
+    if is_learning and (texts := data._texts.intersection(study.markers)):
+        for node in study.terms(allow_offset=True).variables:
+            if node.kind == "name" and node.text in texts:
+                check_text_marker(in_time.values[node.text], node.text)
+    return study
 
 
 def _with_subjects(study: Study, id: Any, cluster_may_be_id: bool) -> Study:

@@ -25,7 +25,8 @@ def subject_advice(name: str) -> str:
     """How to declare a subject that has several rows, for each kind of table."""
     return (
         f"Declare the subject:\n"
-        f"- For a row per visit, keep each subject's first: sort by date, then data.drop_duplicates({name!r}).\n"
+        f"- For a row per visit, pass longitudinal(data, id={name!r}, time=...) as the data. Or keep each subject's "
+        f"first: sort by date, then data.drop_duplicates({name!r}).\n"
         f"- For stretches of follow-up, write Surv(start, stop, status) and pass id={name!r}.\n"
         f"- For a row per kind of event, reshape with pivot_events(), and write a Surv() for each kind.\n"
         f"- {_IMPUTATION_ADVICE}\n"

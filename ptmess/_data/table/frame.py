@@ -33,6 +33,8 @@ class Frame:
 
     def __init__(self, data: Any, *, is_invented: bool = False) -> None:
         self.is_invented = is_invented
+        # The markers of longitudinal data are no columns here, but a message can say what became of them.
+        self.markers = data.markers if isinstance(data, Longitudinal) else []
         if isinstance(data, Longitudinal):
             data = data.subjects
         if not isinstance(data, pd.DataFrame) and hasattr(data, "to_pandas"):
@@ -53,7 +55,11 @@ class Frame:
         return len(self.data)
 
     def take(self, keep: Array) -> "Frame":
-        return self if keep.all() else Frame(self.data[keep])
+        if keep.all():
+            return self
+        taken = Frame(self.data[keep])
+        taken.markers = self.markers
+        return taken
 
     def only(self, names: Iterable[str]) -> "Frame":
         """A copy of the named columns."""
@@ -92,6 +98,12 @@ class Frame:
 
     def require(self, names: Iterable[str]) -> None:
         for name in names:
+            if name in self.markers:
+                raise PtmessError(
+                    f"{name!r} is a marker, which changes within a subject, and so cannot be used here. An outcome, "
+                    "a weight or a baseline covariate needs one value per subject: put that in the table of subjects, "
+                    "or in all of a subject's rows."
+                )
             if name not in self.position:
                 raise PtmessError(
                     f"The data have no column {name!r}.{nearest(name, self.names)} "
@@ -111,12 +123,12 @@ class Frame:
 
     def empty_rows(self) -> Array:
         """Whether each row is blank or a footnote. Any other row that is no subject's, such as totals, is an error."""
-        empty = self._blank_rows()
+        empty = self.blank_rows()
         empty[note_rows(self.data, empty)] = True
         refuse_stray_rows(self.data, ~empty)
         return empty
 
-    def _blank_rows(self) -> Array:
+    def blank_rows(self) -> Array:
         empty = np.ones(len(self), bool)
         for name in self.names:
             cells = self.series(name)[empty]

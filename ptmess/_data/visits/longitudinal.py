@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from ptmess._data.visits.measurements import Measurements
+
+# Enough to fill a screen.
+_MOST_SHOWN = 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -15,6 +19,7 @@ class Longitudinal:
     ----------
     subjects : DataFrame
         A row per subject, with the outcomes and the baseline covariates.
+    markers : list of str
     """
 
     subjects: pd.DataFrame
@@ -23,8 +28,36 @@ class Longitudinal:
     _measurements: Measurements
     # The columns of `subjects` that `.` leaves out, the id first.
     _keys: tuple[str, ...]
+    # The measurements that were text, which is questioned where a declared factor is not.
+    _texts: frozenset[str] = frozenset()
 
     @property
     def markers(self) -> list[str]:
         """The names of what was measured repeatedly."""
-        return [name for name in self._measurements.values if name not in self.subjects.columns]
+        baseline = set(map(str, self.subjects.columns))
+        return [name for name in self._measurements.values if name not in baseline]
+
+    def __repr__(self) -> str:
+        time, markers = self._measurements.time, self.markers
+        span = f" at times from {time.min():g} to {time.max():g}" if len(time) else ""
+        names = [str(name) for name in self.subjects.columns]
+        lines = [
+            f"Longitudinal data: {len(self.subjects):,} subjects, {len(time):,} visits{span}",
+            f"Per subject: {', '.join(names[:_MOST_SHOWN])}{', ...' * (len(names) > _MOST_SHOWN)}",
+            "",
+        ]
+        table = pd.DataFrame([self._describe(name) for name in markers[:_MOST_SHOWN]])
+        lines.append(
+            table.to_string(index=False, col_space={"kind": 7, "values": 7, "subjects": 9})
+            if markers
+            else "No markers."
+        )
+        if len(markers) > _MOST_SHOWN:
+            lines.append(f"Further markers: {len(markers) - _MOST_SHOWN:,}.")
+        return "\n".join(lines)
+
+    def _describe(self, marker: str) -> dict[str, str]:
+        values = self._measurements.values[marker]
+        n_subjects = np.count_nonzero(np.diff(self._measurements.subject[values.index], prepend=-1))
+        kind = "factor" if isinstance(values.dtype, pd.CategoricalDtype) else "number"
+        return {"marker": marker, "kind": kind, "values": f"{len(values):,}", "subjects": f"{n_subjects:,}"}
