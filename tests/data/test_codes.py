@@ -39,10 +39,17 @@ def test_as_character_makes_a_factor(colon):
 
 
 @pytest.mark.parametrize("time", ["dtime", "dtime / 365.25"])
-@pytest.mark.parametrize("code", [1_000_000, 100_000, 8888, 9998, 2**31 - 1])
+@pytest.mark.parametrize("code", [1_000_000, 100_000, 8888, 9998, 2**15 - 1, 2**31 - 1])
 def test_a_code_as_the_time_of_the_censored(colon, code, time):
     with pytest.raises(PtmessError, match="reads like a code"):
         ptmess.survfit(f"Surv({time}, death) ~ 1", colon.assign(dtime=colon["dtime"].where(colon["death"] == 1, code)))
+
+
+@pytest.mark.parametrize("codes", [(99, 99), (888, 999), (9998, 9999)])
+def test_codes_among_years(colon, codes):
+    years = (colon["dtime"] / 365.25).where(colon["death"] == 1, np.resize(codes, len(colon)))
+    with pytest.raises(PtmessError, match=f"{codes[1]} in rows .* reads like a code"):
+        ptmess.survfit(DEATH + "1", colon.assign(dtime=years))
 
 
 @pytest.mark.parametrize("end", [3000, 7305])

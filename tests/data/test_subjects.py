@@ -97,6 +97,44 @@ def test_groups_of_subjects_are_no_repeats(colon):
         assert ptmess.survfit("Surv(dtime, death) ~ 1", data).tidy()["n_event"].sum() == data["death"].sum()
 
 
+@pytest.mark.parametrize("index", ["id", ["id", "marker"]])
+def test_the_subject_may_be_named_in_the_index(colon, index):
+    data = visits(colon).set_index(index)
+    columns = data.columns.tolist()
+    with pytest.raises(PtmessError, match=r"929 values of 'id'.*reset_index"):
+        ptmess.coxph(DEATH, data)
+    assert data.columns.tolist() == columns
+    assert_frame_equal(ptmess.coxph(DEATH, colon.set_index("rx")).tidy(), ptmess.coxph(DEATH, colon).tidy())
+
+
+def test_a_row_number_does_not_hide_the_patient(colon):
+    data = visits(colon, "patient_id").reset_index(names="id")
+    data["dtime"] -= 600 * data.groupby("patient_id").cumcount()
+    with pytest.raises(PtmessError, match="929 values of 'patient_id'"):
+        ptmess.coxph(DEATH, data)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [lambda x: x, lambda x: x.dt.date, lambda x: x.dt.strftime("%d%b%Y"), lambda x: x - x.min()],
+    ids=["datetime", "date", "text", "duration"],
+)
+def test_a_date_of_death_names_no_subject_in_a_closed_cohort(written):
+    days = np.random.default_rng(0).exponential(2000, 5000).round().clip(1, 1826)
+    died = pd.Series(pd.Timestamp("2011-03-27") + pd.to_timedelta(days, "D")).where(days < 1826)
+    data = pd.DataFrame({"days": days, "death": days < 1826, "died": written(died), "age": np.arange(5000) % 70})
+    assert ptmess.survfit("Surv(days, death) ~ 1", data).tidy()["n_event"].sum() == data["death"].sum()
+
+
+def test_a_column_called_param_is_no_endpoint(colon):
+    assert_frame_equal(ptmess.coxph(DEATH, colon.assign(param=colon["rx"])).tidy(), ptmess.coxph(DEATH, colon).tidy())
+
+
+def test_a_cluster_alone_does_not_pool_endpoints(adtte):
+    with pytest.raises(PtmessError, match=r"'PARAMCD'.*pivot_events"):
+        ptmess.survfit("Surv_CNSR() ~ cluster(USUBJID)", adtte)
+
+
 def test_withdrawal_may_be_a_declared_outcome(r):
     curves = ptmess.survfit("Surv(futime, event) ~ 1", r_bridge.load_dataset("transplant"))
     assert curves.tidy()["event"].unique().tolist() == ["death", "ltx", "withdraw"]

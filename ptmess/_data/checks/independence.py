@@ -43,16 +43,28 @@ def require_independent_rows(formula: Formula, frame: Frame, cohort: Cohort) -> 
     event = max(cohort.follow_up, key=lambda name: np.count_nonzero(cohort.follow_up[name].status))
     # With `.`, an identifier could itself become a covariate, and give away its other rows.
     has_dot = any(node.kind == "dot" for node in formula.right.walk())
-    if (name := subject_column(frame, cohort.follow_up[event], name_suffices=has_dot)) is not None:
-        raise _repeats_error(formula, frame, name, cohort.events[event])
+    table = _with_index(frame)
+    if (name := subject_column(table, cohort.follow_up[event], name_suffices=has_dot)) is not None:
+        raise _repeats_error(formula, frame, table.series(name), cohort.events[event])
     _refuse_stacked_copies(frame, cohort.events[event])
 
 
-def _repeats_error(formula: Formula, frame: Frame, name: str, outcomes: Outcomes) -> PtmessError:
-    subject, names = pd.factorize(frame.series(name))
+def _with_index(frame: Frame) -> Frame:
+    """pandas' users often keep the identifier in a named index."""
+    data = frame.data.copy(deep=False) if any(frame.data.index.names) else frame.data
+    for level, name in enumerate(data.index.names):
+        if name and str(name) not in map(str, data.columns):
+            data.insert(0, name, data.index.get_level_values(level))
+    return frame if data is frame.data else Frame(data)
+
+
+def _repeats_error(formula: Formula, frame: Frame, cells: pd.Series, outcomes: Outcomes) -> PtmessError:
+    name, (subject, names) = str(cells.name), pd.factorize(cells)
     found = (
         f"The data have {len(frame):,} rows for {len(names):,} values of {name!r}, and each would count as a subject."
     )
+    if name not in frame.position:
+        found += " It is in the index: use data.reset_index()."
     events = pd.DataFrame({"subject": subject, "time": outcomes.time})[outcomes.status > 0]
     n_events = len(events.drop_duplicates())
     # Where most events are copies, cluster() would mend the limits but not the estimates, so no formula is offered.
@@ -83,9 +95,9 @@ def has_transition_rows(formula: Formula, frame: Frame) -> bool:
 def refuse_pooled_endpoints(formula: Formula, frame: Frame) -> None:
     """CDISC's ADTTE and msprep() have a row per subject and endpoint, and a column that says which."""
     names = {name.upper(): name for name in frame.names}
-    parameter = names.get("PARAMCD") or names.get("PARAM")
-    used = formula.right.columns()
-    if formula.cluster and (parameter in used or not used):
+    # Any table may have a column called param.
+    parameter = names.get("PARAMCD") or (names.get("PARAM") if "AVAL" in names else None)
+    if formula.cluster and parameter in formula.right.columns():
         return
     if parameter and len(endpoints := _spellings(frame, parameter)) > 1:
         raise PtmessError(

@@ -2,6 +2,8 @@
 
 import math
 import re
+from contextlib import suppress
+from functools import partial
 from itertools import filterfalse
 
 import numpy as np
@@ -10,13 +12,17 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._data.checks.measures import ENOUGH_ROWS, FEWEST, is_whole
 from ptmess._data.checks.repeats import SMALLEST_SHARE
+from ptmess._data.table import columns
+from ptmess._data.table.dates import OTHER_DATE
 from ptmess._data.table.frame import Frame
+from ptmess._errors import PtmessError
 from ptmess._process.cohort import FollowUp
 
+_NUMBER = r"[ ._]?(id|no|nr|num|number)"
+_PERSON_NAME = re.compile(rf"(u?subj(ect)?|pat(ient)?|pt|person|participant){_NUMBER}|mrn", re.IGNORECASE)
+# The others may also number rows, or matched sets.
 _SUBJECT_NAME = re.compile(
-    r"(u?subj(ect)?|pat(ient)?|pt|person|participant|case|record)[ ._]?(id|no|nr|num|number)"
-    r"|[p.]?id|mrn|patient|subject|participant",
-    re.IGNORECASE,
+    rf"{_PERSON_NAME.pattern}|(case|record){_NUMBER}|[p.]?id|patient|subject|participant", re.IGNORECASE
 )
 _CENTRE_NAME = re.compile(r"(site|cent(er|re)|hospital|clinic|inst|study|trial|cohort)[ ._]?(id|no)?", re.IGNORECASE)
 _GROUP_NAME = re.compile(r"set|pair|match|strat|subclass|fam|house|couple|twin|litter|site|cent(er|re)", re.IGNORECASE)
@@ -41,9 +47,12 @@ def subject_column(frame: Frame, follow_up: FollowUp, *, name_suffices: bool) ->
     repeating = [name for name in named if not _is_unique(frame.series(name))]
     # Beside a number without repeats, one that repeats may be a matched set's, so its name is no proof.
     has_own_number = len(repeating) < len(named)
-    likely = [] if has_own_number else [name for name in repeating if _repeats_within_centres(frame, name)]
-    for name in likely:
-        if name_suffices or _belong_together(frame, name, follow_up):
+    persons = list(filter(_PERSON_NAME.fullmatch, named))
+    if has_own_number:
+        # Unless the name is a person's, and that number only a row's.
+        repeating = persons if set(persons) <= set(repeating) else []
+    for name in filter(partial(_repeats_within_centres, frame), repeating):
+        if (name_suffices and not has_own_number) or _belong_together(frame, name, follow_up):
             return name
     found = _column_by_evidence(frame, follow_up, has_own_number)
     return found if found is not None and _rows_differ(frame, [found]) else None
@@ -117,7 +126,9 @@ def _column_by_evidence(frame: Frame, follow_up: FollowUp, has_own_number: bool)
     sample, filled = follow_up.take(rows), np.where(np.isnan(values), np.inf, values)
     # Whole numbers and labels come before measurements, and then the column with most values.
     for i in sorted(suspects, key=lambda i: (not is_whole(values[i]), -n_values[i])):
-        order = np.lexsort([sample.time, values[i]])[: n_pairs[i] + n_values[i]]
+        if (in_order := _dates_or(values[i], frame.series(names[i]).iloc[rows])) is None:
+            continue
+        order = np.lexsort([sample.time, in_order])[: n_pairs[i] + n_values[i]]
         same = values[i, order[1:]] == values[i, order[:-1]]
         if _shares_outcome(sample.take(order), same):
             return names[i]
@@ -136,6 +147,20 @@ def _sampled(frame: Frame, name: str, rows: Array) -> Array:
         return cells.to_numpy()[rows].astype(float)
     codes = _codes(cells.array[rows])
     return np.where(codes < 0, np.nan, codes)
+
+
+def _dates_or(codes: Array, cells: pd.Series) -> Array | None:
+    """Dates keep their order, which shows that a date of death is a measure of the time, and no subject's name.
+
+    None for dates in text whose order is unknown.
+    """
+    with suppress(PtmessError):  # a column that no formula uses may hold anything
+        column = columns.interpret(columns.read(cells, str(cells.name)), str(cells.name))
+        if column.kind == "date" or column.is_duration:
+            return column.values
+        if sum(bool(OTHER_DATE.fullmatch(level.strip())) for level in column.levels) > len(column.levels) / 2:
+            return None
+    return codes
 
 
 def _shares_outcome(follow_up: FollowUp, same: Array) -> bool:

@@ -12,8 +12,10 @@ from ptmess._errors import PtmessError
 from ptmess._formula.formula import Surv
 from ptmess._formula.syntax import Node
 
-# Customary codes for a gap: 999, 8888, 9998, 9999.9, 100000.
-_CODE = re.compile(r"([789])\1{2,}(\.\1+)?|9{2,}[78]|10{4,}")
+# Customary codes for a gap: 99, 8888, 9998, 9999.9, 100000, and the largest 16-bit numbers.
+_CODE = re.compile(r"([789])\1{2,}(\.\1+)?|99(\.9+)?|9{2,}[78]|10{4,}|32767|65535")
+# A file may have a code for each of a few reasons, such as 7777, 8888 and 9999.
+_MOST_CODES = 3
 # How many times every other time a code must be, and any other number.
 _BEYOND_IF_CODE, _BEYOND = 2, 100
 # Fewer rows may share a value, or all look like dates, by chance.
@@ -25,17 +27,7 @@ _FEWEST_ZEROS, _SHARE_OF_ZEROS = 10, 0.2
 def refuse_time_codes(surv: Surv, time: Array, cause: Array, frame: Frame) -> None:
     """Refuse a code such as 9999 far beyond every other time, and 0 as the time of all who had no event."""
     longest = np.fmax.reduce(time)
-    is_code = time == longest
-    others = time[time < longest]
-    if min(is_code.sum(), len(others)) >= _FEWEST_ROWS and longest > _BEYOND_IF_CODE * others.max():
-        # A code keeps its digits in the column, where the formula changes its unit.
-        written = [label(frame.column(name).values[is_code][0]) for name in surv.time.columns()]
-        if any(map(_CODE.fullmatch, written)) or longest > _BEYOND * others.max() > 0:
-            raise PtmessError(
-                f"The time {surv.time} is {longest:.0f} in {frame.where(is_code)}, and otherwise at most "
-                f"{others.max():g}, so that reads like a code for a gap. Fill in the time at which follow-up ended, "
-                "or make it missing if it is unknown."
-            )
+    _refuse_far_codes(surv, time, frame)
     censored = (cause == 0) & ~np.isnan(time)
     are_many = censored.sum() >= max(_FEWEST_ZEROS, _SHARE_OF_ZEROS * len(time))
     if are_many and not time[censored].any() and longest > 0:
@@ -44,6 +36,29 @@ def refuse_time_codes(surv: Surv, time: Array, cause: Array, frame: Frame) -> No
             f"({frame.where(censored)}), so only those with an event would count. Fill in the time at which their "
             "follow-up ended. If they truly had none, drop those rows."
         )
+
+
+def _refuse_far_codes(surv: Surv, time: Array, frame: Frame) -> None:
+    """From the longest time down, for as long as the times are written like codes."""
+    lowest = np.fmax.reduce(time)
+    for _ in range(_MOST_CODES):
+        is_code, others = time >= lowest, time[time < lowest]
+        if min(is_code.sum(), len(others)) < _FEWEST_ROWS:
+            return
+        # A code keeps its digits in the column, where the formula changes its unit.
+        written = [label(frame.column(name).values[time == lowest][0]) for name in surv.time.columns()]
+        is_customary = any(map(_CODE.fullmatch, written))
+        is_far = lowest > _BEYOND_IF_CODE * others.max() if is_customary else lowest > _BEYOND * others.max() > 0
+        if is_far:
+            codes = " or ".join(f"{x:.0f}" for x in np.unique(time[is_code]))
+            raise PtmessError(
+                f"The time {surv.time} is {codes} in {frame.where(is_code)}, and otherwise at most "
+                f"{others.max():g}, so that reads like a code for a gap. Fill in the time at which follow-up ended, "
+                "or make it missing if it is unknown."
+            )
+        if not is_customary:
+            return
+        lowest = others.max()
 
 
 def refuse_digit_dates(node: Node, frame: Frame) -> None:
