@@ -1,13 +1,14 @@
 """CoxModels.predict(): the model of fit(method="cox"), on the rows that coxph() used."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ptmess._api.fitted.predictor import output_index, read_origin, read_request
+from ptmess._api.fitted.units import require_recorded_unit
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.design import Design
@@ -18,10 +19,11 @@ from ptmess._errors import PtmessError
 from ptmess._formula.terms import Terms
 from ptmess._learners.cox import Cox, CoxRows
 from ptmess._model import Model, cox_hazards
+from ptmess._process.process import Process
 from ptmess._process.split import per_subject
 from ptmess._process.stays import stays_per_model
 from ptmess._process.terminal import find_process
-from ptmess._process.time_scales import is_later
+from ptmess._process.time_scales import is_later, known_from
 from ptmess._report.fitted.predictions import output_labels
 from ptmess._report.observed.regression import EventModel
 from ptmess._workers import ONE_THREAD, start_workers
@@ -40,12 +42,12 @@ class CoxPredictor:
     efron: bool
 
     @cached_property
-    def _design(self) -> Design:
+    def design(self) -> Design:
         return self.study.for_regression(self.terms)[0]
 
     @cached_property
     def _rows(self) -> CoxRows:
-        covariates = self._design.apply(self.study.frame).take(self.is_complete)
+        covariates = self.design.apply(self.study.frame).take(self.is_complete)
         return CoxRows(covariates, self.study.cohort.take(self.is_complete), None, efron=self.efron, may_shrink=False)
 
     @cached_property
@@ -53,27 +55,31 @@ class CoxPredictor:
         return self._rows.fit(ONE_THREAD)
 
     @cached_property
-    def _model(self) -> Model:
+    def process(self) -> Process:
+        return find_process(self.terminal, per_subject(self.study.cohort).events)
+
+    @cached_property
+    def model(self) -> Model:
         if recurrent := [event for event, outcomes in self.study.events.items() if outcomes.recurs]:
             raise PtmessError(f"{recurrent[0]!r} recurs, so it has no one probability. Use type='risk', or baseline().")
-        process = find_process(self.terminal, per_subject(self.study.cohort).events)
-        stays, may_pool = stays_per_model(self._rows.cohort, process), self.type != "transition"
+        stays, may_pool = stays_per_model(self._rows.cohort, self.process), self.type != "transition"
         with start_workers(-1) as workers:
-            hazards, *_ = cox_hazards(process, stays, self._learner, self._rows, workers, may_pool=may_pool)
+            hazards, *_ = cox_hazards(self.process, stays, self._learner, self._rows, workers, may_pool=may_pool)
         return Model(self._learner, hazards)
 
     def __call__(self, new: Any, kind: str, times: Any, landmark: Any, history: Any) -> pd.DataFrame:
         at, frame = read_request(kind, times), self.study.frame if new is None else Frame(new)
-        covariates, events = self._design.apply_with_warning(frame), list(self.study.events)
+        covariates, events = self.design.apply_with_warning(frame), list(self.study.events)
         is_from_start = landmark is None and history is None
         if kind == "risk" and is_from_start and self.type != "transition":
             means = np.average(self._predictors(self.study.frame.take(self.is_complete)), 1, self._rows.cohort.weight)
             values, labels = self._predictors(frame).T - means, pd.Index(events)
         elif self.type != "fine-gray":
-            hazards, formula = self._model.hazards, self.study.formula.source
-            origin = read_origin(hazards, formula, self.study.codings, frame, landmark, history, kind, at)
+            hazards, formula = self.model.hazards, self.study.formula.source
+            check = partial(require_recorded_unit, self, frame, -1) if history is None else None
+            origin = read_origin(hazards, formula, self.study.codings, frame, landmark, history, kind, at, check=check)
             with start_workers(-1) as workers:
-                values = self._model.outputs(covariates, kind, at, workers, origin)
+                values = self.model.outputs(covariates, kind, at, workers, origin)
             labels = output_index(hazards, events, kind, at)
         elif kind == "incidence" and is_from_start and at is not None:
             values, labels = self._subdistribution(frame, covariates, at), output_labels(events, at)
@@ -82,12 +88,20 @@ class CoxPredictor:
                 "Fine and Gray's model gives only type='risk' and type='incidence', from time 0. For other types or a "
                 "landmark, fit coxph(type='cause-specific')."
             )
+        if at is not None:
+            values = np.where(np.resize(at < self._known_from(), values.shape[1]), np.nan, values)
         values = np.where(self._is_predictable(frame)[:, None], values, np.nan)
         return pd.DataFrame(values, index=frame.data.index, columns=labels)
 
+    def _known_from(self) -> float:
+        if self.type != "fine-gray":
+            return self.model.hazards.known_from
+        spans = [(x.entry, x.time) for x in self._rows.cohort.follow_up.values() if x.entry is not None]
+        return min((known_from(np.nanmin(entry), np.nanmax(time)) for entry, time in spans), default=0.0)
+
     def _is_predictable(self, frame: Frame) -> Array:
         """Whether a row has all its values, and only levels that the model's complete rows had."""
-        design = self._design
+        design = self.design
         factors = [i for i, levels in enumerate(design.levels) if levels is not None]
         values = design.variable_values(frame, range(len(design.variables)))
         seen = design.variable_values(self.study.frame, factors)[:, self.is_complete]

@@ -23,7 +23,7 @@ from ptmess._process.outcomes import Events
 from ptmess._process.process import Process
 from ptmess._process.stays import make_stays
 from ptmess._process.terminal import find_process
-from ptmess._process.time_scales import require_one_unit
+from ptmess._process.time_scales import known_from, require_one_unit
 from ptmess._report.observed.curves import Curves
 from ptmess._report.observed.state_curves import StateCurves
 from ptmess._validation.states import state_notes
@@ -212,6 +212,12 @@ def _state_curves(
     if landmark is not None:
         landmark = read_time(landmark, "landmark")
         state = None if history is None else _read_state(history, process)
+        first_entry = stays.start.min()
+        if landmark < known_from(first_entry, stays.stop.max()):
+            raise PtmessError(
+                f"Nobody has entered by the landmark {landmark:g}, so nothing is known of that time. Choose one from "
+                f"the first entry on, at {first_entry:g}."
+            )
         stays = stays.from_landmark(landmark, state)
         who = "still at risk after it" + ("" if state is None else f", in the state {process.name(state)}")
         if not len(stays.subject):

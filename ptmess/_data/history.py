@@ -19,10 +19,24 @@ from ptmess._process.time_scales import is_later, rounding_margin, with_rounding
 
 # Days are 30 times months. No cohort is mostly followed this many times as long as the one that a model learned from.
 _OUT_OF_SCALE = 20
+# Years are a twelfth of months. A few patients may all be new, so it takes more rows to tell.
+_SHORTER, _FEWEST_ROWS = 8, 20
 
 
 def require_history_unit(follow_up: Mapping[str, FollowUp], landmark: Array, trained: float) -> None:
-    """In a smaller unit than the model's, events that have happened would seem to lie after the landmark."""
+    """In a smaller unit than the model's, events that have happened would seem to lie after the landmark.
+
+    In a larger one, all follow-up would seem to have ended long before it.
+    """
+    times = np.array([x.time for x in follow_up.values()])
+    longest = np.fmax.reduce(times, axis=None, initial=0)
+    is_short = 0 < _SHORTER * longest < trained and is_later(landmark, np.array(longest)).all()
+    if is_short and len(landmark) >= _FEWEST_ROWS:
+        raise PtmessError(
+            f"The times of these data seem to be in another unit than the model's. All end by {longest:.5g}, before "
+            f"the landmark, and follow-up in training reaches {trained:.5g}. Convert the times to the unit of the "
+            "training data, or choose an earlier landmark."
+        )
     later = np.concatenate([x.time[is_later(x.time, landmark)] for x in follow_up.values()])
     if len(later) and np.median(later) > _OUT_OF_SCALE * trained > 0:
         raise PtmessError(

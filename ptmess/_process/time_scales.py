@@ -29,6 +29,13 @@ _UNITS = {
 _SMALLEST_RATIO = 2.8
 # Two columns hold one date in two ways if this share of the rows agree, at this many different dates.
 _AGREEING, _FEWEST_DATES = 0.8, 5
+# Entry at ages of 50 and more starts a little after 50. So short a stretch of the follow-up holds next to no risk.
+_UNSEEN_SHARE = 0.01
+
+
+def known_from(first_entry: float, last_exit: float) -> float:
+    """The earliest time of which a cohort tells."""
+    return first_entry - _UNSEEN_SHARE * (last_exit - first_entry)
 
 
 def is_later(first: Array, second: Array) -> Array:

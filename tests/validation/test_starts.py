@@ -1,6 +1,8 @@
 """A prediction and what it is scored against begin at one time and in one state."""
 
+import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -162,6 +164,40 @@ def test_outcomes_in_another_unit_are_refused(per_year):
     for call in calls:
         with pytest.raises(PtmessError, match="another unit"):
             call()
+
+
+@pytest.mark.parametrize("maker", [partial(ptmess.fit, method="cox"), ptmess.coxph], ids=["fit", "coxph"])
+@pytest.mark.parametrize("factor", [12, 1 / 12, 1 / 365])
+def test_histories_in_a_smaller_or_larger_unit_are_refused(maker, factor):
+    model, new = maker(FROM_0 + " ~ x", illness_death(500)), illness_death(200, seed=1)
+    assert model.predict(new, type="incidence", times=8, landmark=4).notna().all(axis=None)
+    with pytest.raises(PtmessError, match="another unit"):
+        model.predict(new.assign(**new[["rtime", "dtime"]] * factor), type="incidence", times=8, landmark=4)
+
+
+@pytest.mark.parametrize("type", ["cause-specific", "fine-gray", "transition"])
+def test_coxph_predicts_nothing_before_the_first_entry(type):
+    data = illness_death(500, entries=(60, 65))
+    values = ptmess.coxph(BOTH + " ~ x", data, type=type).predict(data[:1], type="incidence", times=[50, 60, 70])
+    assert values.isna().to_numpy().ravel().tolist() == [True, False, False] * 2
+
+
+def test_observed_states_have_no_landmark_before_the_first_entry():
+    data = illness_death(500, entries=(60, 65))
+    with pytest.raises(PtmessError, match="Nobody has entered by the landmark 50"):
+        ptmess.survfit(BOTH + " ~ 1", data, type="state", landmark=50)
+    from_60, whole = (ptmess.survfit(BOTH + " ~ 1", data, type="state", landmark=x).at(70) for x in (60, None))
+    assert_allclose(from_60.tidy()["estimate"], whole.tidy()["estimate"])
+
+
+def test_a_much_healthier_and_longer_cohort_has_a_way_out():
+    fit, new = ptmess.fit(FROM_0 + " ~ x", illness_death(500), method="cox"), illness_death(500, seed=1)
+    new[["rtime", "dtime"]] *= 10
+    with pytest.raises(PtmessError, match="censor follow-up at") as error:
+        fit.evaluate(new, times=10)
+    end = float(re.findall(r"censor follow-up at ([\d.]+)", str(error.value))[0])
+    new["relapse"], new["death"] = new["relapse"] * (new["rtime"] < end), new["death"] * (new["dtime"] < end)
+    assert max(oe(fit.evaluate(new.assign(**new[["rtime", "dtime"]].clip(upper=end)), times=10))) < 0.5
 
 
 def test_a_longer_follow_up_is_no_other_unit():
