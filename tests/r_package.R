@@ -124,3 +124,15 @@ results <- list(
 has_names <- vapply(results, function(x) length(grepRaw("Patient 1", serialize(x, NULL), fixed = TRUE)) > 0, NA)
 if (any(has_names)) stop("These results hold the names: ", toString(which(has_names)))
 stopifnot(range(scores$pseudo_values()$row) == c(1, nrow(test)))
+
+# Longitudinal data serve as data, also after saveRDS, and give what the rows between visits give in survival.
+local({
+  rows <- survival::pbcseq
+  data <- unserialize(serialize(ptmess_longitudinal(rows, id = "id", time = "day"), NULL))
+  is_last <- !duplicated(rows$id, fromLast = TRUE)
+  rows$stop <- ifelse(is_last, rows$futime, c(rows$day[-1], NA))
+  theirs <- survival::coxph(survival::Surv(day, stop, is_last & status == 2) ~ age + log(bili), rows)
+  ours <- ptmess_coxph(Surv(futime, status == 2) ~ age + log(bili), data)
+  stopifnot(all.equal(tidy(ours)$estimate, unname(coef(theirs)), tolerance = 1e-6))
+  stopifnot(grepl("312 subjects", capture.output(print(data))[1]))
+})

@@ -62,7 +62,7 @@ def concordance(
     """
     require_choice("method", method, ("harrell", "uno"))
     limit = np.inf if horizon is None else read_time(horizon, "horizon")
-    study = read_study(formula, data, weights, id=id)
+    study = read_study(formula, data, weights, id=id).without_markers("concordance")
     study.terms()  # the right side is unused, but a fault in it is still an error
     if study.formula.strata:
         raise PtmessError("concordance compares all pairs, and takes no strata(). Call it on each stratum's rows.")

@@ -15,7 +15,8 @@ from ptmess._data.design.design import Design
 from ptmess._data.design.specials import read_offset
 from ptmess._data.study import Study
 from ptmess._data.table.frame import Frame
-from ptmess._errors import PtmessError
+from ptmess._data.visits.longitudinal import Longitudinal
+from ptmess._errors import PtmessError, listing
 from ptmess._formula.terms import Terms
 from ptmess._learners.cox import Cox, CoxRows
 from ptmess._model import Model, cox_hazards
@@ -31,7 +32,10 @@ from ptmess._workers import ONE_THREAD, start_workers
 
 @dataclass(frozen=True)
 class CoxPredictor:
-    """Nothing is computed until a prediction is asked for. `type` and `terminal` are the arguments of coxph()."""
+    """Nothing is computed until a prediction is asked for. `type` and `terminal` are the arguments of coxph().
+
+    The `markers` are those whose last values were carried forward.
+    """
 
     study: Study
     terms: Terms
@@ -40,6 +44,7 @@ class CoxPredictor:
     type: str
     terminal: Any
     efron: bool
+    markers: tuple[str, ...] = ()
 
     @cached_property
     def design(self) -> Design:
@@ -69,6 +74,8 @@ class CoxPredictor:
 
     def __call__(self, new: Any, kind: str, times: Any, landmark: Any, history: Any) -> pd.DataFrame:
         at, frame = read_request(kind, times), self.study.frame if new is None else Frame(new)
+        if self.markers:
+            self._require_current_values(new, kind, landmark, history)
         covariates, events = self.design.apply_with_warning(frame), list(self.study.events)
         is_from_start = landmark is None and history is None
         if kind == "risk" and is_from_start and self.type != "transition":
@@ -98,6 +105,15 @@ class CoxPredictor:
             return self.model.hazards.known_from
         spans = [(x.entry, x.time) for x in self._rows.cohort.follow_up.values() if x.entry is not None]
         return min((known_from(np.nanmin(entry), np.nanmax(time)) for entry, time in spans), default=0.0)
+
+    def _require_current_values(self, new: Any, kind: str, landmark: Any, history: Any) -> None:
+        is_score = kind == "risk" and landmark is None and history is None and self.type != "transition"
+        if not is_score or new is None or isinstance(new, Longitudinal):
+            raise PtmessError(
+                f"This model's hazards depend on the current value of {listing(self.markers)}, whose future is "
+                "unknown. To predict from the measurements so far, use fit. A cause-specific model gives only "
+                "type='risk', for a plain table of current values."
+            )
 
     def _is_predictable(self, frame: Frame) -> Array:
         """Whether a row has all its values, and only levels that the model's complete rows had."""

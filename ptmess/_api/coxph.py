@@ -11,7 +11,9 @@ from ptmess._arrays import Array, take
 from ptmess._data.arguments import require_level
 from ptmess._data.design.model_matrix import Variables, read_variables
 from ptmess._data.study import Study, read_study
-from ptmess._errors import PtmessError, require_choice
+from ptmess._data.visits.last_values import split_at_visits
+from ptmess._data.visits.longitudinal import Longitudinal
+from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._inference.cox.regression import make_problem, regress
 from ptmess._process.competing import with_rivals
 from ptmess._process.outcomes import Outcomes
@@ -58,8 +60,10 @@ def coxph(
         One or more ``Surv()`` on the left. On the right, covariates and interactions, and optionally ``strata()``,
         ``offset()`` and ``cluster()``. Each level of a factor, ordered or not, is compared with the first.
         As in R, rows with a missing value are left out and counted.
-    data : DataFrame
-        One row per subject, or several with `id`. polars and pyarrow tables work too.
+    data : DataFrame or Longitudinal
+        One row per subject, or several with `id`. polars and pyarrow tables work too. With :func:`longitudinal`
+        data, each marker's last value is carried forward, as by R's ``tmerge``, and the time before its first value
+        is left out. Markers need the type "transition", or "cause-specific" without `terminal`.
     type : {"cause-specific", "fine-gray", "transition"}
         "cause-specific" models each event's hazard, with the other events as censoring. "fine-gray" models its
         cumulative incidence, with the terminal events competing. "transition" fits one model for each move between
@@ -96,8 +100,14 @@ def coxph(
     ties = ("breslow" if is_fine_gray else "efron") if ties is None else ties
     require_choice("ties", ties, ("efron", "breslow"))
     require_level(conf_level)
-    study = read_study(formula, data, weights, id=id, cluster_may_be_id=True, is_stratified=type == "cause-specific")
+    study, markers = _read(formula, data, weights, id, type)
     if is_fine_gray or (type == "cause-specific" and terminal is not None):
+        if markers:
+            raise PtmessError(
+                f"{'Fine-Gray regression' if is_fine_gray else 'A cause-specific model with terminal='} cannot use a "
+                f"marker, and the formula takes in {listing(markers)}. Use type='cause-specific' without terminal=, "
+                "or type='transition'; or name only the subjects' own columns."
+            )
         study = study.per_subject()
     terms = study.terms(allow_offset=True)
     covariates = terms.without_strata()
@@ -136,10 +146,20 @@ def coxph(
     # The result holds no column that it does not use, and the guards on `.` have run.
     used = [x.columns() for x in study.formula.survs] + [x.columns() for x in terms.variables + study.formula.offsets]
     frame = study.frame.only(dict.fromkeys(name for names in used for name in names))
-    kept = replace(study, frame=frame, subject_names=None), replace(terms, unnamed=frozenset())
-    predict = CoxPredictor(*kept, is_complete, models, type, "auto" if terminal is None else terminal, ties == "efron")
+    kept = replace(study, frame=frame, subject_names=None, measurements=None), replace(terms, unnamed=frozenset())
+    structure = "auto" if terminal is None else terminal
+    predict = CoxPredictor(*kept, is_complete, models, type, structure, ties == "efron", tuple(markers))
     notes = [*_model_notes(models, study), *notes]
     return CoxModels(models, title, ratio, notes, conf_level, study.cohort.stratum_labels, predict)
+
+
+def _read(formula: str, data: Any, weights: Any, id: Any, type: str) -> tuple[Study, list[str]]:
+    """The study, and the markers whose last values are among its columns."""
+    if isinstance(data, Longitudinal):
+        study = read_study(formula, data, weights, id=id, is_split_later=True)
+        return split_at_visits(study), study.used_markers()
+    is_stratified = type == "cause-specific"
+    return read_study(formula, data, weights, id=id, cluster_may_be_id=True, is_stratified=is_stratified), []
 
 
 def _complete_rows(variables: Variables, study: Study) -> Array:

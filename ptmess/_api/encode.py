@@ -42,7 +42,7 @@ def encode(
     [15.0, 1.5, 3.0, 0.0]
     """
     require_choice("encoding", encoding, ENCODINGS)
-    study = read_study(formula, data, weights, id=id).per_subject([])
+    study = read_study(formula, data, weights, id=id).without_markers("encode").per_subject([])
     study.terms()  # the right side is unused, but a fault in it is still an error
     values = np.full((len(study.index), len(study.events)), np.nan)
     values[study.kept] = np.transpose([scores(outcomes, encoding) for outcomes in study.events.values()])

@@ -80,7 +80,7 @@ def model_frame(
     >>> frame.outcomes["status"]["status"].tolist(), frame.covariates.iloc[:, 0].tolist()
     ([1.0, 0.0, 1.0], [5.0, 6.0, 7.0])
     """
-    study = read_study(formula, data, weights, id=id).per_subject()
+    study = read_study(formula, data, weights, id=id).without_markers("model_frame").per_subject()
 
     def table(**values: Any) -> pd.DataFrame:
         given = {name: column for name, column in values.items() if column is not None}
@@ -122,7 +122,7 @@ def as_pandas(data: Any) -> pd.DataFrame:
     Parameters
     ----------
     data : DataFrame
-        A pandas, polars or pyarrow table. It is not changed.
+        A pandas, polars or pyarrow table. It is not changed. Of longitudinal data, it is the subjects' table.
 
     Returns
     -------

@@ -75,7 +75,7 @@ def score(
     >>> scores.tidy()[["metric", "estimate"]].round(4).to_numpy().tolist()
     [['auc', 1.0], ['brier', 0.0925], ['ipa', 0.5067]]
     """
-    study = read_study(formula, data, weights, id=id)
+    study = read_study(formula, data, weights, id=id).without_markers("score")
     study = study.per_subject(study.formula.right.columns())
     covariates, unused = named_terms(study)
     weighting = read_censoring(censoring, study).offered(covariates)

@@ -117,7 +117,7 @@ def survfit(
     """
     require_choice("conf_type", conf_type, curves.INTERVAL_TYPES)
     require_level(conf_level)
-    study = read_study(formula, data, weights, id=id, cluster_may_be_id=True)
+    study = read_study(formula, data, weights, id=id, cluster_may_be_id=True).without_markers("survfit")
     if type is None:
         type = "incidence" if terminal is not None or any(x.is_factor for x in study.codings) else "survival"
     require_choice("type", type, ("survival", "incidence", "event-free", "state"))

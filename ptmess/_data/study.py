@@ -206,11 +206,13 @@ def read_study(
     id: Any = None,
     cluster_may_be_id: bool = False,
     is_stratified: bool = False,
+    is_split_later: bool = False,
 ) -> Study:
     """With `id`, the name of a column, a subject may have several (entry, time] rows: see `Cohort.subject`.
 
     With `cluster_may_be_id`, the column in cluster() serves for that too, as it does in R. If the model
-    `is_stratified`, a subject may be at risk in several strata at once, as in a row per transition.
+    `is_stratified`, a subject may be at risk in several strata at once, as in a row per transition. Longitudinal
+    data that `is_split_later` at their visits get their strata and offsets then, as these may use markers.
     """
     whole = Frame(data)
     if isinstance(data, Longitudinal):
@@ -236,8 +238,10 @@ def read_study(
     is_learning = codings is None
     follow_up, codings = read_outcomes(parsed.survs, frame, cluster, codings, subject=subject)
     reserved = tuple(name for name in (weights, id) if isinstance(name, str))
-    stratum, labels = read_strata(parsed, frame)
-    cohort = Cohort(follow_up, weight, cluster, stratum, stratum_labels=labels, offset=read_offset(parsed, frame))
+    cohort = Cohort(follow_up, weight, cluster)
+    if not is_split_later:
+        stratum, labels = read_strata(parsed, frame)
+        cohort = replace(cohort, stratum=stratum, stratum_labels=labels, offset=read_offset(parsed, frame))
     n_weightless = int(np.count_nonzero(~kept)) - n_empty
     study = Study(
         parsed, frame, whole.data.index, kept, n_empty, n_weightless, with_rounding(cohort), codings, reserved
@@ -268,10 +272,17 @@ def _with_visits(study: Study, data: Longitudinal, *, is_learning: bool) -> Stud
     in_time = measurements.until(np.nan_to_num(follow_up_ends(study.cohort), nan=measurements.time.max(initial=0)))
     n_late, reserved = len(measurements) - len(in_time), (*study.reserved, *data._keys)
     study = replace(study, measurements=in_time, n_late_visits=n_late, reserved=reserved)
-    if is_learning and (texts := data._texts.intersection(study.markers)):
-        for node in study.terms(allow_offset=True).variables:
-            if node.kind == "name" and node.text in texts:
-                check_text_marker(in_time.values[node.text], node.text)
+    if not is_learning:
+        return study
+    variables, texts = study.terms(allow_offset=True).variables, data._texts.intersection(study.markers)
+    for node in variables:
+        if node.kind == "name" and node.text in texts:
+            check_text_marker(in_time.values[node.text], node.text)
+    if late := sorted(data._recorded_late.intersection(name for node in variables for name in node.columns())):
+        return study.with_notes(
+            f"Taken as known from the start, though first recorded at a later visit: {listing(late)}. "
+            "To make a marker of such a column, give longitudinal() two tables."
+        )
     return study
 
 

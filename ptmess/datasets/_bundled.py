@@ -78,3 +78,22 @@ def load_mgus2() -> pd.DataFrame:
     (1384, 10)
     """
     return _load("mgus2", sex=["F", "M"])
+
+
+def load_pbcseq() -> pd.DataFrame:
+    """Visits of 312 patients with primary biliary cirrhosis: ``pbcseq`` of R's survival package (Therneau).
+
+    Returns
+    -------
+    DataFrame of shape (1945, 19)
+        A row per visit (id, day), with the days to the end of follow-up (futime), how it ended (status: 0 censored,
+        1 transplant, 2 death), 3 baseline covariates and 12 markers.
+
+    Examples
+    --------
+    >>> import ptmess
+    >>> data = ptmess.longitudinal(ptmess.datasets.load_pbcseq(), id="id", time="day")
+    >>> data.subjects.shape, len(data.markers)
+    ((312, 6), 12)
+    """
+    return _load("pbcseq", sex=["m", "f"])

@@ -75,6 +75,12 @@ def test_a_baseline_value_may_stand_in_any_row():
     assert ptmess.longitudinal(table, **KEYS).subjects["sex"].fillna("none").tolist() == ["F", "none"]
 
 
+def test_a_baseline_value_from_a_later_visit_is_noted(subjects, visits):
+    data = ptmess.longitudinal(subjects.merge(visits).assign(biopsy=lambda d: d["id"].where(d["day"] > 15)), **KEYS)
+    assert read_study(f"{OUTCOME} ~ sex + bili", data).notes() == []
+    assert "first recorded at a later visit: 'biopsy'" in read_study(f"{OUTCOME} ~ .", data).notes()[0]
+
+
 def test_little_or_nothing_measured(subjects, visits):
     none = ptmess.longitudinal(subjects, visits[:0], **KEYS)
     assert len(none._measurements) == 0 and none.markers == ["bili", "stage", "smokes"] and "0 visits" in repr(none)
@@ -254,3 +260,40 @@ def test_split_rows_with_given_markers(split):
         with_measurements(study, ["age"], constant=["x"])
     with pytest.raises(PtmessError, match="'stop' changes within a subject"):
         with_measurements(read_study("Surv(start, stop, death) ~ stop", split, id="id"))
+
+
+FUNCTIONS = {
+    "survfit": lambda formula, data: ptmess.survfit(formula, data).tidy(),
+    "concordance": lambda formula, data: ptmess.concordance(formula, data, np.arange(200)).tidy(),
+    "score": lambda formula, data: ptmess.score(formula, data, np.linspace(0.1, 0.9, 200), times=[1000]).tidy(),
+    "encode": ptmess.encode,
+    "model_frame": lambda formula, data: ptmess.model_frame(formula, data).covariates,
+}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_other_functions_take_the_subjects_and_refuse_markers(cohort, name):
+    data = ptmess.longitudinal(cohort.assign(age=cohort["age"] > 60), **KEYS)
+    expected = FUNCTIONS[name](f"{OUTCOME} ~ age", data.subjects)
+    assert_frame_equal(FUNCTIONS[name](f"{OUTCOME} ~ age", data), expected)
+    assert_frame_equal(FUNCTIONS[name](f"{OUTCOME} ~ . - x", data), expected)
+    for right in (".", "I(x > 0)"):
+        with pytest.raises(PtmessError, match=f"{name} cannot use a marker, and the formula takes in 'x'"):
+            FUNCTIONS[name](f"{OUTCOME} ~ {right}", data)
+    with pytest.raises(PtmessError, match="'x' is a marker"):
+        FUNCTIONS[name](f"{OUTCOME} ~ strata(x > 0)", data)
+
+
+def test_the_estimator_and_as_pandas(cohort):
+    data = ptmess.longitudinal(cohort, **KEYS)
+    assert_frame_equal(ptmess.as_pandas(data), ptmess.as_pandas(data.subjects))
+    y = data.subjects[["time", "death"]]
+    with pytest.raises(PtmessError, match="cannot use the markers 'x'"):
+        ptmess.PTMESS().fit(data, y)
+    model = ptmess.PTMESS(method="cox").fit(data.subjects[["age"]], y)
+    assert_array_equal(model.predict(data), model.predict(data.subjects[["age"]]))
+
+
+def test_a_table_of_visits_is_pointed_to_longitudinal():
+    with pytest.raises(PtmessError, match=r"longitudinal\(data, id='id'"):
+        ptmess.survfit("Surv(futime, status == 2) ~ trt", ptmess.datasets.load_pbcseq())

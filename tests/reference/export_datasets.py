@@ -22,6 +22,7 @@ def from_survival():
         "rotterdam": outcomes_first(r_bridge.load_dataset("rotterdam"), relapse_and_death, ["pid"]),
         "gbsg": outcomes_first(r_bridge.load_dataset("gbsg"), ["rfstime", "status"], ["pid"]),
         "mgus2": outcomes_first(r_bridge.load_dataset("mgus2"), ["ptime", "pstat", "futime", "death"], ["id"]),
+        "pbcseq": r_bridge.load_dataset("pbcseq"),
     }
 
 

@@ -16,6 +16,7 @@ from ptmess._data.design.design import Design
 from ptmess._data.study import read_study
 from ptmess._data.table.columns import fold, match_levels
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._formula.syntax import quote_name
 from ptmess._validation.concordance import Pairs
@@ -213,6 +214,14 @@ def _kept(keep: Any, covariates: pd.DataFrame) -> list[str]:
 
 def _covariates(X: Any, names: list[str] | None = None) -> pd.DataFrame:
     """A frame with text names. An array's columns take `names`, or else x1, x2, ..."""
+    if isinstance(X, Longitudinal):
+        if names is None and X.markers:
+            raise PtmessError(
+                f"PTMESS uses every column, and cannot use the markers {listing(X.markers)}. Pass the covariates of "
+                "X.subjects, or use ptmess.fit."
+            )
+        Frame(X).require(names or [])
+        X = X.subjects.drop(columns=[key for key in X._keys if key not in (names or [])])
     if hasattr(X, "columns"):
         frame = Frame(X)
         table = frame.data.set_axis(frame.names, axis=1)

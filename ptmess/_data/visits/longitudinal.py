@@ -30,6 +30,8 @@ class Longitudinal:
     _keys: tuple[str, ...]
     # The measurements that were text, which is questioned where a declared factor is not.
     _texts: frozenset[str] = frozenset()
+    # From one table, the columns of `subjects` whose one value may not have been known at the start.
+    _recorded_late: frozenset[str] = frozenset()
 
     @property
     def markers(self) -> list[str]:

@@ -1,7 +1,7 @@
 """One or two tables, as people keep them, become subjects and measurements."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from ptmess._data.table.columns import Column
 from ptmess._data.table.frame import Frame
 from ptmess._data.visits.identifiers import NO_SUBJECT, distinct_ids, match_ids, read_ids
 from ptmess._data.visits.longitudinal import Longitudinal
+from ptmess._data.visits.measurements import Measurements
 from ptmess._data.visits.visit_rows import VisitRows, read_marker, read_tests
 from ptmess._errors import PtmessError
 
@@ -53,7 +54,16 @@ def from_one_table(visits: Frame, layout: Layout) -> Longitudinal:
                 f"The origin {name!r} changes within a subject, in {visits.where(changes)}. Give each subject one."
             )
     table = pd.DataFrame({name: baseline[name].reset_index(drop=True) for name in visits.names if name in baseline})
-    return _joined(Frame(table.set_axis(ids.rename(None))), visits, ids, subject, layout)
+    data = _joined(Frame(table.set_axis(ids.rename(None))), visits, ids, subject, layout)
+    late = [name for name in baseline if name in data._measurements.values and _starts_late(data._measurements, name)]
+    return replace(data, _recorded_late=frozenset(late))
+
+
+def _starts_late(measurements: Measurements, name: str) -> bool:
+    """Whether some subject's first value comes after both its first visit and time 0."""
+    visits = measurements.values[name].index.to_numpy()
+    first = visits[np.diff(measurements.subject[visits], prepend=-1) != 0]
+    return bool(((first > measurements.bounds[measurements.subject[first]]) & (measurements.time[first] > 0)).any())
 
 
 def _first_rows(subject: Array, n_subjects: int, among: Array) -> Array:

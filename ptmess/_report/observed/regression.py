@@ -140,6 +140,7 @@ class CoxModels(Result):
 
         As in R, a row with a missing covariate gets missing values, as does a level that no complete row had.
         Covariates are taken to stay as they are, and without `new` the model's own rows are predicted, in sample.
+        A model with markers gives only the risk score, for a plain table of their current values.
 
         Examples
         --------

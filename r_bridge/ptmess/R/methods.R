@@ -58,7 +58,7 @@ plot.ptmess_result <- function(x, ..., file = NULL) {
 summary.ptmess <- function(object, ...) invoke(object, "summary", list(...))
 
 predict.ptmess <- function(object, newdata = NULL, type = "risk", times = NULL, landmark = NULL, history = NULL, ...) {
-  if (!is.null(newdata)) require_frame(newdata, "newdata")
+  if (!is.null(newdata) && !inherits(newdata, "ptmess_longitudinal")) require_frame(newdata, "newdata")
   invoke(object, "predict", list(newdata, type = type, times = times, landmark = landmark, history = history, ...))
 }
 

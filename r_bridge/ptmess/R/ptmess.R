@@ -19,16 +19,38 @@ ptmess_compare <- function(formula, data, ..., weights = NULL) {
   study("compare", formula, data, list(...), list(weights = substitute(weights)), parent.frame())
 }
 
+# It keeps R's own tables, which saveRDS and parallel workers can carry, and Python reads them at each use.
+ptmess_longitudinal <- function(subjects, visits = NULL, id, time, variable = NULL, value = NULL, origin = NULL) {
+  require_frame(subjects, "subjects")
+  if (!is.null(visits)) require_frame(visits, "visits")
+  times <- (if (is.null(visits)) subjects else visits)[[time]]
+  if (inherits(times, "difftime") && units(times) != "days") {
+    refuse("'", time, "' is a difftime in ", units(times), ", but ptmess counts durations in days. ",
+           "Convert it with as.numeric(x, units = ), in the unit of the outcomes.")
+  }
+  arguments <- list(subjects = subjects, visits = visits, id = id, time = time, variable = variable, value = value,
+                    origin = origin)
+  arguments <- Filter(Negate(is.null), arguments)
+  description <- reticulate::py_repr(invoke(NULL, "longitudinal", arguments))
+  structure(list(arguments = arguments, description = description), class = "ptmess_longitudinal")
+}
+
+print.ptmess_longitudinal <- function(x, ...) {
+  cat(x$description, "\n", sep = "")
+  invisible(x)
+}
+
 ptmess_load <- function(path) invoke(NULL, "load", list(path.expand(path)))
 
 ptmess_call <- function(.name, ...) invoke(NULL, .name, list(...))
 
 study <- function(name, formula, data, options, columns, caller) {
-  require_frame(data, "data")
-  require_days(formula, data)
+  table <- if (inherits(data, "ptmess_longitudinal")) data$arguments$subjects else data
+  require_frame(table, "data")
+  require_days(formula, table)
   # As in R's models, weights = w looks in the data first. A column goes by name, so that `.` leaves it out.
   columns <- lapply(columns, function(x) {
-    if (is.name(x) && as.character(x) %in% names(data)) as.character(x) else eval(x, data, caller)
+    if (is.name(x) && as.character(x) %in% names(table)) as.character(x) else eval(x, table, caller)
   })
   invoke(NULL, name, c(list(formula, data), options, Filter(Negate(is.null), columns)))
 }
@@ -50,6 +72,12 @@ require_days <- function(formula, data) {
 
 # The arguments of coxph, with the reference that contrasts() gave a factor as its first level.
 with_contrasts <- function(arguments) {
+  for (data in Filter(function(x) inherits(x, "ptmess_longitudinal"), arguments)) {
+    columns <- c(data$arguments$subjects, data$arguments$visits)
+    if (length(coded <- names(Filter(function(x) !is.null(attr(x, "contrasts")), columns)))) {
+      refuse("'", coded[1], "' has contrasts, which longitudinal data do not keep. Set them to NULL, and use relevel().")
+    }
+  }
   at <- Position(is.data.frame, arguments)
   formula <- Find(function(x) inherits(x, "formula") || is.character(x) && any(grepl("~", x)), arguments)
   if (is.na(at) || is.null(formula)) return(arguments)

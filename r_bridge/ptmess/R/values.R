@@ -5,6 +5,7 @@ plain <- function(x) list(kind = "plain", value = x)
 pack <- function(x) {
   if (is.null(x) || inherits(x, "python.builtin.object")) return(plain(x))
   if (inherits(x, "ptmess_result")) return(plain(object_of(x)))
+  if (inherits(x, "ptmess_longitudinal")) return(plain(invoke(NULL, "longitudinal", x$arguments)))
   if (inherits(x, "formula")) return(plain(utf8(deparse1(x, backtick = TRUE, control = "digits17"), "The formula")))
   if (is.data.frame(x)) return(pack_frame(x))
   if (is.numeric(x) && length(dim(x)) > 1) return(list(kind = "array", values = array(as.double(x), dim(x))))
