@@ -35,6 +35,8 @@ CASES = {
     ),
     "delayed entry": ("Surv(entry, t2, d2) ~ arm + strata(smoker)", lambda x: x.assign(entry=x["t2"] * x.index / 200)),
 }
+# These set the cells that __repr__ has, so the awkward cases take turns at them for the results of results.
+EXPORTS = ["_repr_html_", "to_html", "to_markdown", "to_latex"]
 
 
 def small_fit(formula, data):
@@ -80,13 +82,23 @@ def calls(result, data, folder):
     }
 
 
-def failures(result, path, data, folder):
+def form(result, maker):
+    """Tables that one method makes, with gaps and infinities in the same columns, take the same paths."""
+    table = result.tidy()
+    gaps = table.isna() | table.isin([np.inf, -np.inf])
+    return type(result), maker, min(len(table), 2), tuple(table.columns), tuple(gaps.any()), tuple(gaps.all())
+
+
+def failures(result, path, data, folder, seen, exports):
     """What raises anything else. A method with a required argument fails too, until `calls` knows it."""
+    known = calls(result, data, folder)
     for name in [x for x in dir(result) if not x.startswith("_") or x in ("__repr__", "_repr_html_")]:
         # A journal's plot is that of its result.
-        if isinstance(result, ptmess.Journal) and name == "plot" and len(path) > 2:
+        if isinstance(result, ptmess.Journal) and name == "plot" and (len(path) > 2 or exports != EXPORTS):
             continue
-        for i, arguments in enumerate(calls(result, data, folder).get(name, [{}])):
+        if name in EXPORTS and name not in exports and len(path) > 1:
+            continue
+        for i, arguments in enumerate(known.get(name, [{}])):
             step = [*path, f"{name}#{i}"]
             try:
                 member = getattr(result, name)
@@ -100,8 +112,13 @@ def failures(result, path, data, folder):
                 plt.close("all")
             if isinstance(value, ptmess.Fit):
                 value = value.curves(data[:1]) if value is not result else None
-            if isinstance(value, Result) and not isinstance(result, ptmess.Journal):
-                yield from failures(value, step, data, folder)
+            if not isinstance(value, Result) or isinstance(result, ptmess.Journal):
+                continue
+            # A journal's cells are text, so only its result's form tells it apart.
+            key = tuple(step) if isinstance(value, ptmess.Journal) else form(value, (type(result), name))
+            if key not in seen:
+                seen.add(key)
+                yield from failures(value, step, data, folder, seen, exports)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -114,7 +131,8 @@ def test_every_method_gives_a_result_or_a_clear_error(cohort, tmp_path, maker, c
     except PtmessError:
         assert case != "plain"
         return
-    found = list(failures(result, [maker], data, tmp_path))
+    exports = EXPORTS if case == "plain" else [EXPORTS[list(CASES).index(case) % len(EXPORTS)]]
+    found = list(failures(result, [maker], data, tmp_path, set(), exports))
     assert not found, "\n".join(found)
 
 
