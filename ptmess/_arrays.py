@@ -34,3 +34,8 @@ def dot(left: Array, right: Array) -> float:
 def take(values: Array | None, rows: Array) -> Array | None:
     """The rows of an array that may be absent."""
     return None if values is None else values[rows]
+
+
+def ranges(first: Array, count: Array) -> Array:
+    """Runs of `count` whole numbers from each `first`, end to end."""
+    return np.repeat(first - np.cumsum(count) + count, count) + np.arange(count.sum())

@@ -1,6 +1,6 @@
 """The model on arrays: outcomes to scores, scores to a learner, and its predictions to hazards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -120,6 +120,15 @@ class HeldOut:
     def take(self, rows: Array) -> "HeldOut":
         return HeldOut(self.position[rows], self.sampling, self.risk[:, rows], self.features[:, rows])
 
+    def rescored(self, model: Model, covariates: Covariates, workers: Workers) -> "HeldOut":
+        """The same subjects with other covariates, such as those at another origin."""
+        assert isinstance(model.hazards, Hazards)
+        risk = self.scores(model.learner, model.learner.encoder.apply(covariates), workers)
+        features = model.hazards.features(covariates, risk, self.sampling.take(self.position))
+        if (is_new := self.position == NEW).any():
+            features[:, is_new] = model.hazards.features(covariates.take(is_new), risk[:, is_new])
+        return replace(self, risk=risk, features=features)
+
     def scores(self, learner: Learner, inputs: Array, workers: Workers) -> Array:
         """The risk scores that the rows would have with other `inputs`."""
         is_new = self.position == NEW
@@ -206,7 +215,14 @@ def start_training(
     repeats_folds: bool = True,
 ) -> Training:
     rng = np.random.default_rng(settings.seed)
-    n_repeats = repeats_for(covariates.n_rows, len(covariates.values)) if repeats_folds else 1
+    n_repeats = (
+        repeats_for(
+            covariates.n_rows,
+            len(covariates.values),
+        )
+        if repeats_folds
+        else 1
+    )
     sampling = draw_folds(cohort, N_FOLDS, rng, n_repeats)
     return Training(
         covariates, cohort, settings.encoding, settings.n_trees, settings.seed, sampling, needs_held_out, rng, workers

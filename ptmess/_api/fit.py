@@ -4,11 +4,17 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from ptmess._api.fitted.model import Fit
 from ptmess._api.fitted.predictor import Development
-from ptmess._data.study import read_study
-from ptmess._learners.known_rows import Sketch, row_keys
-from ptmess._model import read_settings, train
+from ptmess._data.study import Study, read_study
+from ptmess._data.visits.longitudinal import Longitudinal
+from ptmess._data.visits.origins import Rows, learning_rows
+from ptmess._data.visits.split_rows import with_measurements
+from ptmess._learners.known_rows import NEW, Sketch, row_keys
+from ptmess._model import HeldOut, read_settings, train
+from ptmess._process.stack import entry_times
 from ptmess._process.terminal import find_process
 from ptmess._report.fitted.summary import summarise
 from ptmess._storage.archive import read_record
@@ -37,9 +43,9 @@ def fit(
     formula : str
         One ``Surv(time, status)`` or ``Surv(entry, time, status)`` per event, joined by ``+``; then ``~`` and the
         covariates, where ``.`` stands for all other columns. ``cluster(id)`` keeps related rows together.
-    data : DataFrame
-        One row per subject. polars and pyarrow tables work too. Rows with missing covariates are kept, and a row
-        that lacks one outcome still serves the others.
+    data : DataFrame or Longitudinal
+        One row per subject, or the repeated measurements of :func:`longitudinal`. polars and pyarrow tables work
+        too. Rows with missing covariates are kept, and a row that lacks one outcome still serves the others.
     method : {"hybrid", "forest", "cox", "paper", "paper-independent"} or scikit-learn regressor
         ``"hybrid"`` blends a forest, boosting, additive and linear models and a Gaussian process; ``"forest"`` is its
         forest alone. The paper's methods are scikit-learn random forests, one for all events or one for each.
@@ -53,8 +59,8 @@ def fit(
     weights : str or array of shape (rows,), optional
         Sampling weights. Their scale changes nothing, and weight 0 leaves a row out.
     id : str, optional
-        The column that names the subject, where each has several ``Surv(start, stop, status)`` rows. They are joined
-        into one, so covariates must not change between them, and results have a row per subject.
+        The column that names the subject, where each has several ``Surv(start, stop, status)`` rows. A covariate that
+        changes between them is a marker, measured at each start. Results have a row per subject.
     n_trees : int
         The trees in the paper's forest or the built-in one. Under 2,000 rows the latter is grown up to six times.
     random_state : int
@@ -79,28 +85,56 @@ def fit(
     (3, 4)
     """
     settings = read_settings(method, encoding, n_trees, random_state)
-    study = read_study(formula, data, weights, id=id).per_subject()
-    design, covariates = study.for_regression() if settings.entry.takes_model_matrix else study.for_learning()
-    study = study.with_repeats_clustered(covariates)
+    study = with_measurements(read_study(formula, data, weights, id=id))
+    rows = learning_rows(study, settings.seed, as_regression=settings.entry.takes_model_matrix)
+    if rows.markers is None:
+        study = study.with_repeats_clustered(rows.covariates)
+        rows = rows._replace(cohort=study.cohort)
     process = find_process(terminal, study.events)
     with start_workers(n_jobs, progress) as workers:
-        trained = train(covariates, study.cohort, process, settings, workers)
-        findings = summarise(study, design, covariates, process, trained, workers)
-    keys = row_keys(covariates, study.cohort)
+        trained = train(rows.covariates, rows.cohort, process, settings, workers)
+        findings = summarise(study, rows, process, trained, workers)
+    development = _development(study, rows, trained.held_out)
     record = Record(
         formula=study.formula.source,
         weights_column=weights if isinstance(weights, str) else None,
-        id_column=None if study.subject_names is None else str(study.subject_names.name),
+        id_column=_id_column(study, data),
         settings=settings,
         codings=study.codings,
-        design=design,
+        design=rows.design,
         terminal={event: tuple(others) for event, others in process.terminal.items()},
         model=trained.model,
         findings=findings,
-        sketches={"training": Sketch.of(keys)},
+        sketches={"training": Sketch.of(development.keys)},
+        markers=rows.markers,
     )
-    study = replace(study, frame=study.frame.only(design.columns))
-    return Fit(record, Development(study, trained.held_out, keys), n_jobs)
+    return Fit(record, development, n_jobs)
+
+
+def _id_column(study: Study, data: Any) -> str | None:
+    if isinstance(data, Longitudinal):
+        return data._keys[0]
+    return None if study.subject_names is None else str(study.subject_names.name)
+
+
+def _development(study: Study, rows: Rows, held_out: HeldOut) -> Development:
+    """What a fit keeps of its training data, with a row per subject."""
+    markers, stack = rows.markers, rows.cohort.stack
+    if markers is None or stack is None or study.measurements is None:
+        study = replace(study, frame=study.frame.only(rows.design.columns), measurements=None)
+        return Development(study, held_out, row_keys(rows.covariates, study.cohort))
+    frame = study.frame.only(name for name in rows.design.sources if name not in markers.names)
+    measurements = study.measurements.only(markers.names)
+    study = replace(study, frame=frame, measurements=measurements)
+    subjects = np.arange(len(frame))
+    at_entry = rows.design.apply(markers.at(frame, measurements, subjects, entry_times(study.cohort)))
+    # Any of a subject's origins tells its folds. One without any may still share a cluster with others.
+    row_of_unit = np.full(study.cohort.unit.max() + 1, NEW)
+    row_of_unit[study.cohort.unit[stack.subject]] = np.arange(len(stack.subject))
+    row = row_of_unit[study.cohort.unit]
+    held_out = held_out.take(row)
+    held_out.position[row == NEW] = NEW
+    return Development(study, held_out, row_keys(at_entry, study.cohort))
 
 
 def load(path: str | PathLike[str], *, n_jobs: int | None = -1) -> Fit:

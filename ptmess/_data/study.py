@@ -136,8 +136,8 @@ class Study:
             self, frame=frame, index=frame.data.index, kept=kept, cohort=cohort, subject_notes=self.subject_notes[:1]
         )
 
-    def for_learning(self) -> tuple[Design, Covariates]:
-        design, values = self.learn_variables(self.terms().without_splines())
+    def for_learning(self, terms: Terms | None = None) -> tuple[Design, Covariates]:
+        design, values = self.learn_variables((terms or self.terms()).without_splines())
         return design, design.combine(values)
 
     def for_regression(self, terms: Terms | None = None) -> tuple[Design, Covariates]:

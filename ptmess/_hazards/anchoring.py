@@ -58,7 +58,9 @@ def _expected(model: HazardModel, k: int, sample: Stays, features: Array, worker
     first, last = (x[:, None] / model.grid.ticks_per_interval for x in (sample.start, sample.stop))
     counted = np.array([process.holds(states, k), process.is_open(states, k)])
     entry = np.interp(first[:, 0], readings, edges)
-    start = Start(np.zeros(len(sample), np.intp), first[:, 0], entry, np.zeros(len(sample)))
+    # At an origin the state is known.
+    state, arrival = (x * (model.first_origin is not None) for x in (sample.state, sample.arrival))
+    start = Start(process.index(state), first[:, 0], entry, arrival)
     curves = model.occupy(features, start, Request(edges, readings, counted, False, 0), workers)
     incidence, survival = curves[:, 0], curves[:, 1]
     happens, leaves = np.diff(incidence), -np.diff(survival)

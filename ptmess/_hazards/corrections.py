@@ -1,7 +1,7 @@
 """Additive scores for what an event's one risk score misses: late in follow-up, before other events, or after them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from ptmess._inference.cox.likelihood import CoxData, PartialLikelihood, relativ
 from ptmess._learners.binning import Binning
 from ptmess._learners.likelihood import fit_within_range
 from ptmess._learners.members.additive import Additive, fit_additive, make_basis
+from ptmess._learners.sampling import Sampling
 from ptmess._learners.training import Training
 from ptmess._learners.trees.counts import PRECISE_COUNTS, make_counts
 from ptmess._process.stays import Stays
@@ -32,15 +33,19 @@ class Target(NamedTuple):
 
 @dataclass(frozen=True)
 class Corrections:
-    """An additive model with an output per target."""
+    """An additive model with an output per target. Until it is saved, it has one `without` each fold too."""
 
     targets: tuple[Target, ...]
     binning: Binning
     model: Additive
+    without: tuple[Additive, ...] = ()
 
-    def apply(self, covariates: Covariates) -> Array:
+    def apply(self, covariates: Covariates, held_out: Sampling | None = None) -> Array:
         """Shape (targets, rows)."""
-        return self.model.predict(self.binning.apply(covariates)).T
+        codes, rows = self.binning.apply(covariates), np.arange(covariates.n_rows, dtype=np.uint32)
+        if held_out is None:
+            return self.model.predict(codes).T
+        return held_out.cross_fitted(rows, len(self.targets), lambda k, own: self.without[k].predict(codes, own)).T
 
 
 def fit_corrections(training: Training, exposures: list[Exposure], log_risk: Array) -> tuple[Corrections | None, Array]:
@@ -71,10 +76,11 @@ def fit_corrections(training: Training, exposures: list[Exposure], log_risk: Arr
     kept = np.flatnonzero(_gains(counts[tried], scores) > _GAIN_TO_KEEP)
     if not len(kept):
         return nothing
-    effects = np.ascontiguousarray(np.mean([model.effects[:, kept] for model in models], axis=0))
+    without = tuple(replace(x, effects=np.ascontiguousarray(x.effects[:, kept])) for x in models)
+    effects = np.ascontiguousarray(np.mean([x.effects for x in without], axis=0))
     targets = tuple(list(parts)[t] for t in tried[kept])
     mean_model = Additive(trial.columns, trial.bin_start, effects)
-    return Corrections(targets, training.binned.binning, mean_model), scores[kept]
+    return Corrections(targets, training.binned.binning, mean_model, without), scores[kept]
 
 
 def _parts(exposure: Exposure, k: int) -> Iterator[tuple[str, Stays]]:

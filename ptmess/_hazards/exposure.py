@@ -24,9 +24,11 @@ class Exposure:
     def at_risk_of(self, k: int) -> Stays:
         """In ticks, and with weights that are scaled to the evidence that they carry."""
         stays = self.in_ticks.at_risk_of(k)
+        stack = stays.cohort.stack
+        share = 1.0 if stack is None else stack.evidence_share(stays.row[stays.event == k])
         if not len(stays) or np.ptp(stays.weight) == 0:
-            return replace(stays, weight=np.ones(len(stays)))
-        return replace(stays, weight=stays.weight * self.risk_sets(stays, k).information_scale())
+            return replace(stays, weight=np.full(len(stays), share))
+        return replace(stays, weight=stays.weight * share * self.risk_sets(stays, k).information_scale())
 
     def risk_sets(self, stays: Stays, k: int) -> RiskSets:
         return self.grid.risk_sets(stays.start, stays.stop, stays.event == k, stays.weight)

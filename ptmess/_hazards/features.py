@@ -1,11 +1,16 @@
-"""The features of the default hazards: per event its log hazard ratio, then per event its square, then corrections."""
+"""The features of the default hazards: per event its log hazard ratio, then per event its square, then corrections.
 
+Those of the origin come last.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
+from ptmess._hazards.context import ROLES, Context
 from ptmess._hazards.corrections import Corrections, fit_corrections
 from ptmess._hazards.exposure import Exposure
 from ptmess._hazards.fitting import Fitter, Specification, choose_cuts
@@ -13,6 +18,7 @@ from ptmess._hazards.history_effects import HistoryEffects, find_parents
 from ptmess._hazards.model import HazardModel
 from ptmess._hazards.scaling import Scaling, learn_scaling
 from ptmess._hazards.terms import Term, TermMaker
+from ptmess._learners.sampling import Sampling
 from ptmess._learners.training import Training
 from ptmess._workers import Workers
 
@@ -21,16 +27,23 @@ from ptmess._workers import Workers
 class ScoreFeatures:
     scaling: Scaling
     corrections: Corrections | None
+    context: Context | None = None
 
-    def apply(self, covariates: Covariates, risk: Array) -> Array:
+    def apply(self, covariates: Covariates, risk: Array, held_out: Sampling | None = None) -> Array:
         """Shape (features, rows), from the learner's scores (events, rows)."""
-        corrections = () if self.corrections is None else self.corrections.apply(covariates)
-        return np.vstack([self.scaling.log_risk(risk), self.scaling.square(risk), *corrections])
+        corrections = () if self.corrections is None else self.corrections.apply(covariates, held_out)
+        return self.joined(covariates, risk, corrections)
+
+    def joined(self, covariates: Covariates, risk: Array, corrections: Iterable[Array]) -> Array:
+        context = () if self.context is None else self.context.apply(covariates)
+        return np.vstack([self.scaling.log_risk(risk), self.scaling.square(risk), *corrections, *context])
 
     def roles(self, own: int, event: str) -> dict[int, str]:
         """The features of one event's hazard, each with the name of its prior."""
         n_events, targets = len(self.scaling.mean), self.corrections.targets if self.corrections else ()
         roles = dict.fromkeys(range(n_events), "other score") | {own: "own score", n_events + own: "square"}
+        if self.context is not None:
+            roles |= dict(enumerate(ROLES, 2 * n_events + len(targets)))
         return roles | {2 * n_events + t: target.part for t, target in enumerate(targets) if target.event == event}
 
 
@@ -40,7 +53,9 @@ def learn_features(
     """From out-of-sample scores. Also returns the training rows' features, out of sample too."""
     scaling = learn_scaling(training.cohort.events, risk, are_log_ratios=are_log_ratios)
     corrections, scores = fit_corrections(training, exposures, scaling.log_risk(risk))
-    return ScoreFeatures(scaling, corrections), np.vstack([scaling.log_risk(risk), scaling.square(risk), *scores])
+    context = None if training.cohort.stack is None else Context.learn(training.covariates)
+    made_from = ScoreFeatures(scaling, corrections, context)
+    return made_from, made_from.joined(training.covariates, risk, scores)
 
 
 def fit_on_scores(

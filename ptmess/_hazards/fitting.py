@@ -78,14 +78,15 @@ class Fitter:
             stratum[maker.is_after, 0] += 0 in self.cuts
         else:
             terms = [*terms, *maker.of_history(), *maker.of_day(self.cuts)]
-        period = self._periods(stays.stop[stays.event == k]) if period is None else period
+        period = self._periods(stays.take(stays.event == k)) if period is None else period
         layout = Layout(k, self.exposure.grid, period, self.cuts, stratum, self.efron)
         effect = fit_effect(known, self.features, layout, terms, optional, self.group)
         fewest_at_risk = 0 if is_plain else min(_FEWEST_AT_RISK, np.sqrt(len(stays)))
         return layout, effect, fit_baseline(stays, self.features, layout, effect, fewest_at_risk)
 
-    def _periods(self, case_ticks: Array) -> Array:
+    def _periods(self, cases: Stays) -> Array:
         """Each interval's period. They hold about equal numbers of cases."""
+        case_ticks = cases.stop
         n_cases = np.bincount(self.exposure.grid.interval(case_ticks), minlength=len(self.exposure.grid))
         n_periods = np.clip(len(case_ticks) // _CASES_PER_PERIOD, 1, _MOST_PERIODS)
         midpoint = divide(np.cumsum(n_cases) - n_cases / 2, len(case_ticks))
@@ -112,6 +113,11 @@ class Fitter:
             baseline.append(baselines[k][:, state] * (not same_day_only))
             shift = np.broadcast_to(effects[k].shift[0, state], n_phases)
             duration_effects.append(shift - shift.mean())
+        stack = stays.cohort.stack
+        if stack is not None:
+            stays = replace(
+                stays, start=stack.time[stays.row] + stays.start.clip(0), stop=stack.time[stays.row] + stays.stop
+            )
         # The last phases are one, if no hazard tells them apart.
         n_cuts = np.flatnonzero(np.diff(baseline).any(axis=(0, 1))).max(initial=-1) + 1
         return HazardModel(
@@ -126,6 +132,7 @@ class Fitter:
             parents=np.array(self.parents, np.int64),
             last_times=_last_times(stays, has_covariates=len(self.features) > 0),
             windows=stays.records.window,
+            first_origin=None if stack is None else float(stack.time.min()),
         )
 
 

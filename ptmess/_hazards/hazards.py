@@ -13,6 +13,7 @@ from ptmess._hazards.features import ScoreFeatures
 from ptmess._hazards.model import HazardModel
 from ptmess._hazards.recalibration import with_new_baseline
 from ptmess._inference.groups import rows_by_code
+from ptmess._learners.sampling import Sampling
 from ptmess._process.origins import UNKNOWN, Origin
 from ptmess._process.process import Process
 from ptmess._process.stays import Stays
@@ -32,6 +33,10 @@ class Probabilities(Protocol):
     @property
     def knots(self) -> Array:
         """The times between which all curves are linear. None moves after the last."""
+
+    @property
+    def first_origin(self) -> float | None:
+        """For a model of repeated measurements, whose knots move with a prediction's origin: where they start."""
 
     @property
     def known_from(self) -> float:
@@ -68,7 +73,7 @@ class Hazards:
 
     @property
     def knots(self) -> Array:
-        return np.unique(np.concatenate([x.grid.edges for models in (self.models, *self.strata) for x in models]))
+        return np.unique(np.concatenate([x.edges for models in (self.models, *self.strata) for x in models]))
 
     @property
     def known_from(self) -> float:
@@ -76,11 +81,15 @@ class Hazards:
 
     @property
     def jumps(self) -> Array:
-        grids = [x.grid for models in (self.models, *self.strata) for x in models]
-        return np.unique(np.concatenate([grid.edges[1:][grid.is_instant] for grid in grids]))
+        models = [x for each in (self.models, *self.strata) for x in each]
+        return np.unique(np.concatenate([x.edges[1:][x.grid.is_instant] for x in models]))
 
-    def features(self, covariates: Covariates, risk: Array) -> Array:
-        return risk[:0] if self.made_from is None else self.made_from.apply(covariates, risk)
+    @property
+    def first_origin(self) -> float | None:
+        return self.models[0].first_origin
+
+    def features(self, covariates: Covariates, risk: Array, held_out: Sampling | None = None) -> Array:
+        return risk[:0] if self.made_from is None else self.made_from.apply(covariates, risk, held_out)
 
     def whole(self, request: str) -> HazardModel:
         self.process.require_within_limit(request)
@@ -139,8 +148,10 @@ def _predict(
         own = np.array([process.events.index(event) for event in events])[:, None]
         counted = process.holds(states, own) if kind == "incidence" else process.is_open(states, own)
         needs = process.holds(np.array(process.closed_by)[own], everything)
-    is_unknown = (origin.state == UNKNOWN) | (np.isfinite(origin.time) & (origin.time < _known_from(model.grid.edges)))
-    origin = Origin(*(np.where(is_unknown, 0, x) for x in (origin.time, origin.state, origin.arrival)))
+    is_unknown = (origin.state == UNKNOWN) | (np.isfinite(origin.time) & (origin.time < _known_from(model.edges)))
+    time, state, arrival = (np.where(is_unknown, 0, x) for x in (origin.time, origin.state, origin.arrival))
+    origin = replace(origin, time=time, state=state, arrival=arrival)
+    ends = origin.ends(times)
 
     if len(features):
         result = model.predict(features, origin, counted, kind, times, workers)
@@ -150,14 +161,15 @@ def _predict(
 
     for state in np.unique(origin.state):
         last_time = np.where(needs & process.is_open(state, everything), model.last_times, np.inf).min(axis=1)
-        outputs, late = np.nonzero(is_later(times, last_time[:, None]) & _can_change(counted, states, state))
+        is_late = is_later(ends[:, None], last_time[:, None]) & _can_change(counted, states, state)
         here = np.flatnonzero(origin.state == state)[:, None]
-        result[here, outputs, late] = np.nan
+        if is_late.any():
+            result[is_late & (origin.state == state)[:, None, None]] = np.nan
         if kind == "incidence":
             result[here, np.flatnonzero(process.holds(state, own))] = 1
     result[is_unknown] = np.nan
-    if np.any(origin.time > times.min()):
-        result = np.where(is_later(origin.time[:, None, None], times), np.nan, result)
+    if np.any(origin.time[:, None] > ends):
+        result = np.where(is_later(origin.time[:, None, None], ends[:, None]), np.nan, result)
     return result
 
 

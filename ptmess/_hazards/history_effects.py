@@ -29,15 +29,26 @@ class HistoryEffects:
     n_event: Array
 
 
+def _cases(stays: Stays, k: int) -> Stays:
+    """Two events on one day are a transition of their own: the data do not show their order."""
+    return stays.take((stays.event == k) & (stays.stop > stays.start))
+
+
+def cases_after(stays: Stays, k: int) -> Array:
+    """Shape (cases of event k, events): which events had come first."""
+    return stays.process.holds(_cases(stays, k).state[:, None], np.arange(len(stays.process.events)))
+
+
 def _fit_history_effects(exposure: Exposure, k: int, scores: Array) -> HistoryEffects:
     """Formula 8: a Cox model on the `scores` (scores, rows) and an indicator of each earlier event.
 
     Time in which an earlier event is unknown is a stratum with slopes of its own, and so says nothing of that event.
     """
     process, events = exposure.stays.process, np.arange(len(exposure.stays.process.events))
-    # Two events on one day are a transition of their own: the data do not show their order.
-    cases = exposure.stays.take((exposure.stays.event == k) & (exposure.stays.stop > exposure.stays.start))
-    is_after, is_unknown = (process.holds(x[:, None], events) for x in (cases.state, cases.unknown))
+    is_after, is_unknown = (
+        cases_after(exposure.stays, k),
+        process.holds(_cases(exposure.stays, k).unknown[:, None], events),
+    )
     log_ratio, std_error = np.full((2, len(events)), np.nan)
     effects = HistoryEffects(log_ratio, std_error, is_after.sum(axis=0))
     if not is_after.any():

@@ -1,5 +1,7 @@
 """The time by which a subject's event-free survival has fallen to one half."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ptmess._arrays import Array, divide
@@ -20,11 +22,16 @@ def median_times(hazards: Probabilities, features: Array, workers: Workers, orig
     if not len(features) and origin is None and n_rows > 1:
         return np.repeat(median_times(hazards, features[:, :1], workers, None), n_rows, axis=0)
     times = turning_times(hazards)
+    if origin is not None and hazards.first_origin is not None:
+        times, origin = np.unique(np.maximum(times - hazards.first_origin, 0)), replace(origin, counts_times=True)
     medians = []
     for rows in blocks(n_rows, _CELLS_PER_BLOCK // len(times) + 1):
         start = None if origin is None else origin.take(rows)
         survival = hazards.predict(features[:, rows], "survival", times, workers, start)
-        median = crossing(survival, times, 0.0 if start is None else start.time[:, None], hazards.jumps)
+        if start is not None and start.counts_times:
+            median = start.time[:, None] + crossing(survival, times, 0.0, hazards.jumps - (hazards.first_origin or 0))
+        else:
+            median = crossing(survival, times, 0.0 if start is None else start.time[:, None], hazards.jumps)
         if start is not None:
             is_open = hazards.whole("A landmark").process.is_open(start.state[:, None], np.arange(median.shape[1]))
             median[~is_open] = np.nan

@@ -6,16 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from ptmess._arrays import Array
+from ptmess._arrays import Array, dense_rank
 from ptmess._hazards.grid import Grid
 from ptmess._hazards.product_integral import Rates, Request, Start, make_rates, occupy
 from ptmess._inference.cox.likelihood import relative_risk
+from ptmess._inference.groups import rows_by_code
 from ptmess._process.origins import Origin
 from ptmess._process.process import Process
 from ptmess._workers import Workers, blocks
 
 # The arrays of a block of this many subjects stay in the processor's cache. A thread takes eight blocks at a time.
 _ROWS_PER_BLOCK = 512
+# This balances the fixed cost of a call against the times that each subject has no use for.
+_ORIGINS_PER_CALL = 64
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class HazardModel:
     The `cuts` part the time since the last event into phases. `duration_effects` (phases, transitions) is the part of
     the log baseline that recalibration keeps. A share same_day[is_instant, e] of those who reach a state goes on at
     once. `parents`, `last_times` and `windows` have a value per event.
+
+    With a `first_origin`, the model was learned from origins since then, and its grid counts from a prediction's own.
     """
 
     process: Process
@@ -40,11 +45,36 @@ class HazardModel:
     parents: Array
     last_times: Array
     windows: Array
+    first_origin: float | None = None
+
+    @property
+    def edges(self) -> Array:
+        """Those of the grid, on the data's clock."""
+        return self.grid.edges + (self.first_origin or 0)
 
     def predict(
         self, features: Array, origin: Origin, counted: Array, kind: str, times: Array, workers: Workers
     ) -> Array:
         """Sums over the states marked in `counted` (outputs, states), of shape (rows, outputs, times)."""
+        if self.first_origin is not None:
+            start = np.maximum(origin.time, self.first_origin)
+            own = np.maximum(times[None] if origin.counts_times else times - start[:, None], 0)
+            origin = Origin(np.zeros(len(start)), origin.state, np.where(origin.state, origin.arrival - start, 0))
+        else:
+            own = origin.ends(times)
+        if (own == own[:1]).all():
+            return self._at_common_times(features, origin, counted, kind, own[0] if len(own) else times, workers)
+        # Subjects with few distinct times between them go together, and each then picks its own.
+        result, group = np.empty((len(own), len(counted), len(times))), dense_rank(own.max(axis=1))
+        for rows in rows_by_code(group // _ORIGINS_PER_CALL, group.max() // _ORIGINS_PER_CALL + 1):
+            distinct, position = np.unique(own[rows], return_inverse=True)
+            values = self._at_common_times(features[:, rows], origin.take(rows), counted, kind, distinct, workers)
+            result[rows] = np.take_along_axis(values, position.reshape(len(rows), 1, -1), axis=2)
+        return result
+
+    def _at_common_times(
+        self, features: Array, origin: Origin, counted: Array, kind: str, times: Array, workers: Workers
+    ) -> Array:
         distinct, position = np.unique(times, return_inverse=True)
         trend = {"incidence": 1, "survival": -1}.get(kind, 0)
         is_time = kind in ("rmst", "state-time")

@@ -31,6 +31,10 @@ PRIORS = {
     # These are log hazard ratios already, and have shown their worth out of sample.
     "first": Prior(1, 0.3, 0.2),
     "after": Prior(1, 0.3, 0.2),
+    # A hazard that changes over the course differs between origins, and most just after them.
+    "origin": Prior(0, 0.3, 0.2),
+    # So does the hazard just after a visit, if the sick are seen more often.
+    "last visit": Prior(0, 0.15, 0.1),
     # Hazard ratios of 20 after another event are common.
     "any earlier event": Prior(0, 1, 0.5),
     "each earlier event": Prior(0, 1.2, 0.3),

@@ -108,5 +108,5 @@ def observed_and_expected(outcomes: Outcomes, encoding: str, log_risk: Array | N
         observed = sets.weight * sets.status * event_weight[sets.exit]
         hazard = sets.hazard if log_risk is None else breslow(sets, sets.status, log_risk)
         expected = sets.weight * np.maximum(sets.over_follow_up(event_weight * hazard), 0)
-    scale = divide(observed.sum(), np.sum(observed**2))
+    scale = outcomes.evidence_share * divide(observed.sum(), np.sum(observed**2))
     return ObservedExpected(observed * scale, expected * (scale * divide(observed.sum(), expected.sum())))

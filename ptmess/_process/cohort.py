@@ -24,11 +24,29 @@ class FollowUp:
 
 
 @dataclass(frozen=True)
+class Stack:
+    """Rows that are origins: each is one `subject` among the `subjects`, at a `time`."""
+
+    subjects: "Cohort"
+    subject: Array
+    time: Array
+
+    def take(self, rows: Array) -> "Stack":
+        return Stack(self.subjects, self.subject[rows], self.time[rows])
+
+    def evidence_share(self, cases: Array) -> float:
+        """An event that follows k origins is k of the `cases`, but the evidence of one. Scale by sum k / sum k^2."""
+        k = np.bincount(self.subject[cases])
+        return float(k.sum() / (k @ k)) if k.any() else 1.0
+
+
+@dataclass(frozen=True)
 class Cohort:
     """`weight` has mean 1, and `cluster` and `stratum` count from 0. Each is None if the study has none.
 
     With `subject`, which counts from 0 too, each row is one (entry, time] of that subject's follow-up.
     `stratum_labels` names the strata. A missing stratum is -1, and a missing `offset` NaN.
+    With a `stack`, each row is an origin, from which its follow-up counts.
     """
 
     follow_up: Mapping[str, FollowUp]
@@ -38,6 +56,7 @@ class Cohort:
     subject: Array | None = None
     stratum_labels: tuple[str, ...] = ()
     offset: Array | None = None
+    stack: Stack | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.follow_up.values())).time)
@@ -50,6 +69,8 @@ class Cohort:
     def _outcomes(self, follow_up: FollowUp) -> Outcomes:
         design = self.weight, self.cluster, self.subject
         outcomes = Outcomes(follow_up.time, follow_up.status, follow_up.entry, *design, follow_up.rounding)
+        if self.stack is not None:
+            return replace(outcomes, evidence_share=self.stack.evidence_share(follow_up.status == 1))
         # As in R, a subject's rows need a robust variance only under weights, or if it can have several events.
         if self.subject is not None and self.cluster is None and (self.weight is not None or outcomes.recurs):
             return replace(outcomes, cluster=dense_rank(self.subject))
@@ -75,4 +96,5 @@ class Cohort:
         follow_up = {name: x.take(rows) for name, x in self.follow_up.items()}
         cluster, subject = (None if x is None else dense_rank(x[rows]) for x in (self.cluster, self.subject))
         weight, stratum, offset = (take(values, rows) for values in (self.weight, self.stratum, self.offset))
-        return Cohort(follow_up, weight, cluster, stratum, subject, self.stratum_labels, offset)
+        stack = self.stack and self.stack.take(rows)
+        return Cohort(follow_up, weight, cluster, stratum, subject, self.stratum_labels, offset, stack)

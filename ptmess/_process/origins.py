@@ -15,11 +15,15 @@ UNKNOWN = -1
 
 @dataclass(frozen=True)
 class Origin:
-    """Per subject: the `time`, the `state` then (or UNKNOWN), and the time of `arrival` in that state (or 0)."""
+    """Per subject: the `time`, the `state` then (or UNKNOWN), and the time of `arrival` in that state (or 0).
+
+    If it `counts_times`, the times of a prediction are horizons, which count from each subject's `time`.
+    """
 
     time: Array
     state: Array
     arrival: Array
+    counts_times: bool = False
 
     @classmethod
     def at_start(cls, n_subjects: int) -> "Origin":
@@ -27,7 +31,11 @@ class Origin:
         return cls(np.full(n_subjects, -np.inf), np.full(n_subjects, EVENT_FREE), np.zeros(n_subjects))
 
     def take(self, rows: Array | slice) -> "Origin":
-        return Origin(self.time[rows], self.state[rows], self.arrival[rows])
+        return Origin(self.time[rows], self.state[rows], self.arrival[rows], self.counts_times)
+
+    def ends(self, times: Array) -> Array:
+        """The times on the data's clock: (subjects or 1, times)."""
+        return self.time[:, None] + times if self.counts_times else times[None]
 
 
 def state_at(time: Array, follow_up: Mapping[str, FollowUp], process: Process, windows: Array) -> Origin:

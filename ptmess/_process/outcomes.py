@@ -26,7 +26,7 @@ class Outcomes:
 
     `time` is NaN where the outcome is missing. `status` is 0 for censored or missing, 1 for the event, and 2 or
     more for a competing event. `weight` has mean 1, and `cluster` counts from 0. `subject` is given where several
-    rows may be one subject's.
+    rows may be one subject's. `evidence_share` is below 1 where several rows end with the same event.
     """
 
     time: Array
@@ -36,6 +36,7 @@ class Outcomes:
     cluster: Array | None = None
     subject: Array | None = None
     rounding: Rounding = EXACT
+    evidence_share: float = 1.0
 
     @cached_property
     def known(self) -> Array:
@@ -70,8 +71,8 @@ class Outcomes:
 
     @cached_property
     def evidence_weight(self) -> Array:
-        """`mass`, scaled so that a likelihood shows the evidence that unequal weights really carry."""
-        return self.mass if self.weight is None else self.mass * self.risk_sets.information_scale()
+        """`mass`, scaled so that a likelihood shows the evidence that unequal weights or repeats really carry."""
+        return self.mass * self.evidence_share * (1 if self.weight is None else self.risk_sets.information_scale())
 
     @property
     def needs_robust_variance(self) -> bool:
@@ -88,7 +89,9 @@ class Outcomes:
         entry, weight, cluster = (take(x, rows) for x in (self.entry, self.weight, self.cluster))
         cluster = None if cluster is None else dense_rank(cluster)
         subject = take(self.subject, rows)
-        return Outcomes(self.time[rows], self.status[rows], entry, weight, cluster, subject, self.rounding)
+        return Outcomes(
+            self.time[rows], self.status[rows], entry, weight, cluster, subject, self.rounding, self.evidence_share
+        )
 
     def with_ties_merged(self) -> "Outcomes":
         sets = self.risk_sets

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ptmess._arrays import Array, dense_rank
+from ptmess._arrays import Array, dense_rank, ranges
 from ptmess._process.cohort import Cohort
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.process import EVENT_FREE, NO_EVENT, Process
@@ -132,6 +132,8 @@ def make_stays(cohort: Cohort, process: Process, first_of: str | None = None) ->
 
     With `first_of`, there are only that event and its rivals, as competing causes.
     """
+    if cohort.stack is not None:
+        return _restarted(make_stays(cohort.stack.subjects, process, first_of), cohort)
     subjects = per_subject(cohort)
     records = make_records(subjects, process) if first_of is None else first_event_records(subjects, process, first_of)
     stays = _follow(records, subjects)
@@ -189,10 +191,37 @@ def _cut_at_rows(stays: Stays, cohort: Cohort) -> Stays:
     owner = cohort.subject[pieces.rows]
     first, count = np.searchsorted(owner, stays.subject), np.bincount(owner)[stays.subject]
     stay = np.repeat(np.arange(len(stays)), count)
-    piece = first[stay] + np.arange(len(stay)) - (np.cumsum(count) - count)[stay]
+    piece = ranges(first, count)
     start, stop, row = pieces.start[piece], pieces.stop[piece], pieces.rows[piece]
     pairs = replace(stays.take(stay), cohort=cohort, row=row, weight=cohort.mass[row])
     # A stay of no length belongs to the row that ends that day.
     between_events = pairs.take((pairs.start == pairs.stop) & (start < pairs.stop) & (pairs.stop <= stop))
     lasting = pairs.within(start, stop)
     return lasting.take(lasting.stop > lasting.start).joined(between_events)
+
+
+def _restarted(stays: Stays, cohort: Cohort) -> Stays:
+    """For each origin, what is left of its subject's stays, on a clock that starts there."""
+    assert cohort.stack is not None
+    owner, origin = cohort.stack.subject, cohort.stack.time
+    by_subject = np.argsort(stays.subject, kind="stable")
+    first, end = (np.searchsorted(stays.subject[by_subject], owner, side) for side in ("left", "right"))
+    row, stay = np.repeat(np.arange(len(owner)), end - first), by_subject[ranges(first, end - first)]
+    is_ahead = is_later(stays.stop[stay], origin[row])
+    row, later = row[is_ahead], stays.take(stay[is_ahead])
+    old = stays.records
+    entry, time = old.entry[:, owner] - origin, old.time[:, owner] - origin
+    records = replace(old, entry=entry, time=time, happened=old.happened[:, owner], stand_in=old.stand_in[:, owner])
+    is_open = ~is_later(later.start, origin[row])
+    return replace(
+        later,
+        cohort=cohort,
+        records=records,
+        subject=row,
+        row=row,
+        start=np.where(is_open, -np.inf, later.start - origin[row]),
+        stop=later.stop - origin[row],
+        arrival=np.where(later.state == EVENT_FREE, 0, later.arrival - origin[row]),
+        opened_by=np.where(is_open, NO_EVENT, later.opened_by),
+        weight=cohort.mass[row],
+    )

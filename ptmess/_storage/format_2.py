@@ -9,15 +9,16 @@ from ptmess._stored import Stored
 def migrate(record: Stored) -> Stored:
     model, refits = _model(record["model"]), record["model"].get("refits")
     model["refits"] = refits and refits | {"models": list(map(_model, refits["models"]))}
-    design = {"learned": []} | record["design"] | {"indicators": []}
-    return record | {"id_column": None, "sketches": {}, "design": design, "model": model}
+    design = {"learned": []} | record["design"] | {"indicators": [], "owners": []}
+    return record | {"id_column": None, "sketches": {}, "markers": None, "design": design, "model": model}
 
 
 def _model(model: Stored) -> Stored:
     old = model["hazards"]
     if old["kind"] != "multi_state":
         return dict(model)
-    hazards = {"kind": old["kind"], "process": old["space"], "features": old["features"], "strata": []}
+    features = old["features"] and old["features"] | {"context": None}
+    hazards = {"kind": old["kind"], "process": old["space"], "features": features, "strata": []}
     return model | {"hazards": hazards | {"models": list(map(_per_transition, old["systems"]))}}
 
 
@@ -35,6 +36,7 @@ def _per_transition(old: Stored) -> Stored:
         baseline = np.stack([np.where(is_apart, on_the_day, old["baseline"]), old["baseline"]], axis=1)
     return {key: old[key] for key in ("edges", "instant_of", "same_day", "parents", "last_times", "windows")} | {
         "process": old["space"],
+        "first_origin": None,
         "baseline": np.ascontiguousarray(baseline),
         "predictor": np.ascontiguousarray((event * n_classes + is_after) * n_periods + old["period"][event].T),
         "coefficients": old["coefficients"].reshape(n_events * n_classes * n_periods, n_features),

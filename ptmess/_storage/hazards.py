@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._hazards.context import Context
 from ptmess._hazards.corrections import Corrections, Target
 from ptmess._hazards.cox import LinearFeatures
 from ptmess._hazards.features import ScoreFeatures
@@ -62,6 +63,7 @@ def _store_features(features: ScoreFeatures | LinearFeatures) -> Stored:
     corrections = features.corrections
     return {
         "scaling": asdict(features.scaling),
+        "context": features.context and features.context.quantiles,
         "corrections": corrections
         and {
             "targets": [{"event": x.event, "part": x.part} for x in corrections.targets],
@@ -75,12 +77,13 @@ def _restore_features(section: Stored, n_levels: Array, *, is_stratified: bool) 
     if "linear" in section:
         return LinearFeatures(Cox.restore(section["linear"], n_levels, None), is_stratified)
     scaling, stored = Scaling(**section["scaling"]), section["corrections"]
+    context = None if section["context"] is None else Context(section["context"])
     if stored is None:
-        return ScoreFeatures(scaling, None)
+        return ScoreFeatures(scaling, None, context)
     targets = tuple(Target(x["event"], x["part"]) for x in stored["targets"])
     binning = Binning.restore(stored["binning"], n_levels)
     additive = Additive.restore(stored["additive"], binning.n_codes, len(targets))
-    return ScoreFeatures(scaling, Corrections(targets, binning, additive))
+    return ScoreFeatures(scaling, Corrections(targets, binning, additive), context)
 
 
 def _store_model(model: HazardModel) -> Stored:
@@ -97,6 +100,7 @@ def _store_model(model: HazardModel) -> Stored:
         "parents": model.parents,
         "last_times": model.last_times,
         "windows": model.windows,
+        "first_origin": model.first_origin,
     }
 
 

@@ -47,6 +47,6 @@ def _restore_one(section: Stored, n_levels: Array, n_events: int) -> Model:
     # Each section has checked what compiled code reads. NumPy checks the rest, if it is given the chance.
     nobody = Covariates(np.full((len(n_levels), 1), np.nan), n_levels)
     for kind in EVENT_TYPES:
-        curves = model.curves(nobody, kind, np.zeros(1), Workers())
+        curves = model.curves(nobody, kind, np.full(1, hazards.first_origin or 0.0), Workers())
         require(curves.shape == (1, n_events, 1) and np.isfinite(curves).all(), "hazards")
     return model

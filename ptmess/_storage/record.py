@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 from ptmess._data.design.design import Design
 from ptmess._data.outcomes.response import Coding
+from ptmess._data.visits.markers import Markers
 from ptmess._hazards.hazards import Hazards
 from ptmess._learners.known_rows import Sketch
 from ptmess._model import Model, Settings
 from ptmess._process.process import Process
 from ptmess._report.fitted.history import HistoryFindings
 from ptmess._report.fitted.summary import Findings, Summary
-from ptmess._storage.design import restore_design, store_design
+from ptmess._storage.design import restore_design, restore_markers, store_design, store_markers
 from ptmess._storage.model import restore_model, store_model
 from ptmess._storage.summary import restore_findings, store_findings
 from ptmess._stored import Stored, is_array, require
@@ -33,6 +34,7 @@ class Record:
     model: Model
     findings: Findings
     sketches: dict[str, Sketch] = field(default_factory=dict)
+    markers: Markers | None = None
 
     @property
     def events(self) -> list[str]:
@@ -66,6 +68,7 @@ def store_record(record: Record) -> Stored:
         "terminal": [{"event": event, "rules_out": others} for event, others in record.terminal.items()],
         "model": store_model(record.model),
         "summary": store_findings(record.findings),
+        "markers": record.markers and store_markers(record.markers),
         "sketches": {name: {"sums": x.sums, "chance": x.chance} for name, x in record.sketches.items()},
     }
 
@@ -84,10 +87,12 @@ def restore_record(section: Stored) -> Record:
         terminal={x["event"]: tuple(x["rules_out"]) for x in section["terminal"]},
         model=restore_model(section["model"], design.n_levels, n_events),
         findings=restore_findings(section["summary"]),
+        markers=section["markers"] and restore_markers(section["markers"]),
         sketches={name: _restore_sketch(x, n_events) for name, x in section["sketches"].items()},
     )
     has_states = isinstance(record.model.hazards, Hazards) and record.process.is_within_limit
     require(has_states == (record.findings.history is not None), "transitions")
+    require((record.markers is None) == (record.model.hazards.first_origin is None), "markers")
     require(str(record.summary), "summary's figures")
     return record
 

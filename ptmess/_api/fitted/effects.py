@@ -1,18 +1,23 @@
 """Fit.importance() and Fit.partial_dependence(): what each column does for a model."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ptmess._api.fitted.intervals import mean_limits, refitted
+from ptmess._api.fitted.measured import known_at
 from ptmess._api.fitted.predictor import Predictor, read_request
 from ptmess._arrays import Array
+from ptmess._data.design.covariates import Covariates
+from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, require_count
 from ptmess._hazards.median import crossing, turning_times
 from ptmess._inference.half_samples import Limits
 from ptmess._model import HeldOut
+from ptmess._process.stack import until_next_origins
 from ptmess._report.fitted.dependence import partial_dependence
 from ptmess._report.fitted.importance import permutation_importance
 from ptmess._report.render import Table
@@ -26,7 +31,9 @@ def importance_table(
     random_state = require_count("random_state", random_state, 0)
     if not predictor.record.design.columns:
         raise PtmessError("The model has no covariates, so none has an importance.")
-    study, source = predictor.cohort(new, weights, id, "importance(new)")
+    study, source = predictor.stacked(*predictor.cohort(new, weights, id, "importance(new)"))
+    if study.cohort.stack is not None:
+        study = replace(study, cohort=until_next_origins(study.cohort.stack))
     held_out = None
     if isinstance(source, HeldOut):
         order = np.argsort(source.position, kind="stable")
@@ -49,7 +56,7 @@ def dependence_table(
 ) -> Table:
     at = read_request(kind, times)
     if new is None:
-        study = predictor.needs_training("partial_dependence(name, new)").study
+        study = predictor.cohort(None, None, None, "partial_dependence(name, new)")[0]
         frame, weight = study.frame, study.cohort.weight
     else:
         frame, weight = predictor.subjects(new), None
@@ -60,6 +67,9 @@ def dependence_table(
     if kind == "median":
         averaged, at = "survival", turning_times(record.model.hazards)
     predictors = [partial(x.outputs, kind=averaged, times=at) for x in (predictor, *refitted(predictor))]
+
+    def covariates(rows: Frame) -> Covariates:
+        return record.design.apply(known_at(record, rows, None))
 
     def median(survival: Array) -> Array:
         assert at is not None
@@ -72,4 +82,6 @@ def dependence_table(
         # As in R's survfit, a median's limits are where those of the curve fall to one half.
         return median(mean), limits and Limits(*map(median, limits))
 
-    return partial_dependence(record.design, predictors, summarise, labels, frame, weight, name, values, kind)
+    return partial_dependence(
+        record.design, covariates, predictors, summarise, labels, frame, weight, name, values, kind
+    )

@@ -5,16 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ptmess._api.fitted.measured import known_at
 from ptmess._api.fitted.predictor import Predictor
-from ptmess._arrays import Array
+from ptmess._arrays import Array, take
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.mixing import Mixer
 from ptmess._data.study import read_weights
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.markers import ORIGIN
 from ptmess._errors import PtmessError
 from ptmess._inference.shapley import make_draws, shapley_values, spread_sample
 from ptmess._learners.one_hot import learn_one_hot
 from ptmess._process.origins import Origin
+from ptmess._process.stack import entry_times
 from ptmess._report.fitted.explanation import Explanation
 from ptmess._workers import start_workers
 
@@ -51,37 +54,48 @@ def explain_rows(
     mixer = Mixer(design, frame, background.frame)
     x = learn_one_hot(background.covariates).apply(background.covariates).T
     risk = predictor.outputs(background.covariates, "risk", None)
-    draws = make_draws(x, risk.sum(axis=1), background.weight, len(design.columns), seed)
+    draws = make_draws(x, risk.sum(axis=1), background.weight, len(design.sources), seed)
 
     def predict(covariates: Covariates, subject: int) -> Array:
         start = None if landmark is None else landmark.take(np.full(covariates.n_rows, subject))
         return predictor.outputs(covariates, kind, times, start)
 
     # Without a landmark, the background's predictions are the same for all subjects.
-    common = None if landmark is not None else risk if times is None else predict(background.covariates, 0)
+    has_origin = landmark is not None or bool(design.owners)
+    common = None if has_origin else risk if times is None else predict(background.covariates, 0)
+    everyone = np.arange(len(background.weight))
 
     def of_subject(subject: int) -> tuple[Array, Array]:
         def game(is_own: Array, rows: Array) -> Array:
             return predict(mixer.covariates(subject, is_own, rows), subject)
 
-        others = predict(background.covariates, subject) if common is None else common
+        others = game(np.zeros((len(design.sources), len(everyone)), bool), everyone) if common is None else common
         mean = np.average(others, axis=0, weights=background.weight)
         return shapley_values(game, draws, predictions[subject], others, mean), mean
 
     with start_workers(1, progress) as workers:
         values, means = map(np.array, zip(*workers.map(of_subject, range(len(frame)), "Explaining"), strict=True))
-    labels, data = predictor.labels(kind, times), frame.only(design.columns).data
+    labels, data = predictor.labels(kind, times, landmark), frame.only(design.sources).data
     prediction, mean = (pd.DataFrame(x, data.index, labels) for x in (predictions, means))
     return Explanation(prediction, mean, values, data, kind, background.description, landmark is not None)
 
 
 def _read_background(predictor: Predictor, new: Frame, given: Any) -> _Background:
+    """Markers are compared with those of others at the subjects' median landmark."""
     record = predictor.record
+    time = None if record.markers is None else float(np.nan_to_num(new.series(ORIGIN).median()))
     if given is None and predictor.development is not None:
         study = predictor.development.study
         frame, weight, name = study.frame, study.cohort.weight, "training rows"
+        if time is not None:
+            is_followed = np.fmax.reduce([x.time for x in study.events.values()]) > time
+            is_followed &= entry_times(study.cohort) <= time
+            frame = known_at(record, frame, study.measurements, np.full(len(frame), time)).take(is_followed)
+            weight, name = take(weight, is_followed), f"training subjects followed at {time:g}"
     else:
-        frame, name = (new, "rows explained") if given is None else (Frame(given), "rows of the background")
+        frame, name = new, "rows explained"
+        if given is not None:
+            frame, name = Frame(given) if time is None else predictor.subjects(given, time), "rows of the background"
         kept, weight = ~frame.empty_rows(), None
         if record.weights_column in frame.position:
             weight = read_weights(record.weights_column, frame, kept)
@@ -93,8 +107,8 @@ def _read_background(predictor: Predictor, new: Frame, given: Any) -> _Backgroun
                 "A loaded or recalibrated model has no training rows to compare a subject with. Add background=, a "
                 f"table of typical subjects, or explain at least {_FEWEST_AS_BACKGROUND} rows at once."
             )
-        if not len(frame):
-            raise PtmessError("The background has no rows.")
+    if not len(frame):
+        raise PtmessError("The background has no rows.")
     covariates = record.design.apply(frame)
     description = f"the {len(frame):,} {name}{'' if weight is None else ', weighted'}"
     weight = np.ones(len(frame)) if weight is None else weight

@@ -42,6 +42,7 @@ def with_refits(predictor: Predictor, *, progress: bool) -> Record:
             "Call with_intervals() on the result of fit(), and save that."
         )
     study = predictor.development.study
+    study = predictor.stacked(study, predictor.development.held_out)[0]
     _, covariates, cohort = in_canonical_order(record.design.apply(study.frame), study.cohort)
     rng = np.random.default_rng(record.settings.seed)
     n_pairs = _N_PAIRS_IF_SMALL if len(cohort) <= _SMALL else _N_PAIRS
@@ -162,6 +163,6 @@ def _range(record: Record, kind: str, times: Array, landmark: Origin | None) -> 
     else:
         falls = np.full((len(landmark.state), len(record.events)), kind != "incidence")
     is_time = kind in ("rmst", "state-time")
-    most = times - np.maximum(landmark.time, 0)[:, None, None] if is_time else np.ones(len(times))
+    most = (landmark.ends(times) - np.maximum(landmark.time, 0)[:, None])[:, None] if is_time else np.ones(len(times))
     shape = (len(falls), falls.shape[1] * len(times))
     return Range((falls[:, :, None] * most).reshape(shape), (~falls[:, :, None] * most).reshape(shape))

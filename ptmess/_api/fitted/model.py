@@ -10,7 +10,8 @@ from ptmess._api.fitted.effects import dependence_table, importance_table
 from ptmess._api.fitted.evaluation import evaluate_model
 from ptmess._api.fitted.explain import explain_rows
 from ptmess._api.fitted.intervals import with_refits
-from ptmess._api.fitted.predict import predict_table, subject_curves
+from ptmess._api.fitted.measured import require_landmark
+from ptmess._api.fitted.predict import Request, predict_table, subject_curves
 from ptmess._api.fitted.predictor import Development, Predictor, read_request, state_names
 from ptmess._api.fitted.recalibrate import recalibrate_record
 from ptmess._api.fitted.risk_groups import risk_group_curves
@@ -24,7 +25,6 @@ from ptmess._report.observed.curves import Curves
 from ptmess._report.render import Block, Result, Table
 from ptmess._storage.archive import record_bytes, write_record
 from ptmess._storage.record import Record
-from ptmess._workers import start_workers
 
 
 class Fit(Result):
@@ -107,14 +107,22 @@ class Fit(Result):
         return effects_table(self._record.process, self._record.history("fit.history_effects()"))
 
     def predict(
-        self, new: Any = None, *, type: str = "risk", times: Any = None, landmark: Any = None, history: Any = None
+        self,
+        new: Any = None,
+        *,
+        type: str = "risk",
+        times: Any = None,
+        landmark: Any = None,
+        history: Any = None,
+        horizon: Any = None,
     ) -> pd.DataFrame:
         """Risk scores or probabilities.
 
         Parameters
         ----------
-        new : DataFrame, optional
-            The covariates. Every row gets a prediction, even with missing values.
+        new : DataFrame or Longitudinal, optional
+            The covariates. Every row gets a prediction, even with missing values. A model of repeated measurements
+            uses those up to and including the landmark, or time 0, and its risk score takes a landmark too.
         type : {"risk", "incidence", "survival", "rmst", "state", "state-time", "median"}
             ``"risk"`` ranks the cause-specific hazard; for the built-in methods it is a log hazard ratio against
             the average subject. ``"state"`` is the probability of each of :attr:`states`, and ``"state-time"`` the
@@ -132,6 +140,9 @@ class Fit(Result):
         history : dict, optional
             In place of the outcome columns: the time of each event that has happened, as a number or the name of a
             column that is blank for those without it. ``{}`` is no event so far.
+        horizon : array of shape (horizons,), optional
+            In place of `times`, which count from time 0: how far past each row's landmark to predict. The columns
+            are then (event, horizon).
 
         Returns
         -------
@@ -151,17 +162,24 @@ class Fit(Result):
         >>> bool(free.iloc[0, 0] < 0.5 < relapsed.iloc[0, 0])
         True
         """
-        return predict_table(self._predictor, new, type, times, landmark, history)
+        return predict_table(self._predictor, new, Request(type, times, landmark, history, horizon))
 
     def curves(
-        self, new: Any, *, type: str = "incidence", times: Any = None, landmark: Any = None, history: Any = None
+        self,
+        new: Any,
+        *,
+        type: str = "incidence",
+        times: Any = None,
+        landmark: Any = None,
+        history: Any = None,
+        horizon: Any = None,
     ) -> Table:
         """The predicted curves of a few subjects, to plot or as a long table: subject, event or state, time, estimate.
 
         The arguments are those of :meth:`predict`. By default the times span the follow-up. After
         :meth:`with_intervals` the table has conf_low and conf_high too, and the plot has bands.
         """
-        return subject_curves(self._predictor, new, type, times, landmark, history)
+        return subject_curves(self._predictor, new, Request(type, times, landmark, history, horizon))
 
     def with_intervals(self, *, progress: bool = True) -> "Fit":
         """A copy whose :meth:`curves` and :meth:`partial_dependence` have pointwise 95% confidence limits.
@@ -226,7 +244,8 @@ class Fit(Result):
             predictions, and otherwise by Kaplan-Meier, as ``"marginal"`` always does. A formula such as
             ``"~ age + centre"`` always models it, on those terms alone. The print says which was used.
         """
-        study, source = self._predictor.cohort(new, weights, id, "evaluate(new)")
+        require_landmark(self._record, landmark)
+        study, source = self._predictor.cohort(new, weights, id, "evaluate(new)", landmark)
         return evaluate_model(self._record, study, source, times, landmark, history, censoring, self._n_jobs)
 
     def importance(
@@ -276,6 +295,7 @@ class Fit(Result):
         times: Any = None,
         landmark: Any = None,
         history: Any = None,
+        horizon: Any = None,
         background: Any = None,
         random_state: int = 0,
         progress: bool = True,
@@ -289,7 +309,7 @@ class Fit(Result):
         ----------
         new : DataFrame
             The covariates of the subjects to explain.
-        type, times, landmark, history
+        type, times, landmark, history, horizon
             As for :meth:`predict`, but for ``"median"``. With a landmark, the background has the subject's history.
         background : DataFrame, optional
             Whom to compare with; the column that weighted the fit weights it too. The default is the training rows.
@@ -315,8 +335,8 @@ class Fit(Result):
         """
         require_choice("type", type, ("risk", *CURVE_TYPES))
         random_state = require_count("random_state", random_state, 0)
-        at, frame = read_request(type, times), self._predictor.subjects(new)
-        start = self._predictor.origin(new, frame, landmark, history, type, at)
+        at, frame = read_request(type, times, horizon), self._predictor.subjects(new, landmark)
+        start = self._predictor.origin(new, frame, landmark, history, type, at, horizon)
         return explain_rows(self._predictor, frame, type, at, start, background, random_state, progress)
 
     def risk_groups(
@@ -389,8 +409,7 @@ class Fit(Result):
         if new is None:
             raise PtmessError("Give the cohort to recalibrate to: fit.recalibrate(new).")
         study, source = self._predictor.cohort(new, weights, id, "recalibrate(new)")
-        with start_workers(self._n_jobs) as workers:
-            record = recalibrate_record(self._record, study, source, workers, slopes=bool(slopes))
+        record = recalibrate_record(self._predictor, study, source, slopes=bool(slopes))
         return Fit(record, self._training, self._n_jobs)
 
     def save(self, path: str | PathLike[str]) -> None:

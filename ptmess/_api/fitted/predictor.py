@@ -1,34 +1,43 @@
 """What the methods of a fit share: reading a request or a cohort, and predicting on arrays."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ptmess._api.fitted.measured import as_in_training, known_at, refuse_measurements, require_landmark
 from ptmess._api.fitted.units import require_recorded_unit
 from ptmess._arrays import Array
 from ptmess._data.arguments import read_times
 from ptmess._data.design.covariates import Covariates
+from ptmess._data.design.expressions import evaluate
 from ptmess._data.history import read_history, read_landmark, require_history_unit
 from ptmess._data.outcomes.recorded import recorded_part
 from ptmess._data.outcomes.response import Coding, require_events
 from ptmess._data.study import Study, read_study
 from ptmess._data.subjects import first_of_each, read_keys
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.longitudinal import Longitudinal
+from ptmess._data.visits.measurements import Measurements
+from ptmess._data.visits.origins import stack_origins
+from ptmess._data.visits.split_rows import split_measurements, with_measurements
 from ptmess._errors import PtmessError, require_choice
+from ptmess._formula.formula import parse
 from ptmess._hazards.hazards import CURVE_TYPES, STATE_TYPES, Probabilities
 from ptmess._learners.known_rows import NEW, Keys, row_keys, training_rows
 from ptmess._model import HeldOut
 from ptmess._process.cohort import FollowUp
 from ptmess._process.origins import Origin, state_at
+from ptmess._process.stack import entry_times, since_origins
 from ptmess._process.time_scales import require_one_unit
 from ptmess._report.fitted.predictions import output_labels
 from ptmess._storage.record import Record
 from ptmess._workers import start_workers
 
+_NO_END = np.array([np.inf])
 _IN_SAMPLE = {
     "training": "In sample, and so too good: the model learned from many of these rows, and a loaded model cannot "
     "hold them out. Its summary has their out-of-sample C.",
@@ -61,29 +70,77 @@ class Predictor:
             raise PtmessError(f"A loaded or recalibrated model has no training rows. Give it data: fit.{call}.")
         return self.development
 
-    def cohort(self, new: Any, weights: Any, id: Any, call: str) -> tuple[Study, Covariates | HeldOut]:
-        """The outcomes of `new` or of the training rows, and what to predict them from."""
-        record = self.record
-        if new is None:
-            if weights is not None or id is not None:
-                raise PtmessError("weights= and id= go with new data. The training rows keep those of the fit.")
+    def cohort(
+        self, new: Any, weights: Any, id: Any, call: str, landmark: Any = None
+    ) -> tuple[Study, Covariates | HeldOut]:
+        """The outcomes of `new` or of the training rows, and what to predict them from.
+
+        Markers are as of the `landmark`, or else of entry.
+        """
+        if new is not None:
+            study, source = self._out_of_sample(self._read_study(new, weights, id))
+        elif weights is not None or id is not None:
+            raise PtmessError("weights= and id= go with new data. The training rows keep those of the fit.")
+        else:
             training = self.needs_training(call)
-            return training.study, training.held_out
-        frame = Frame(new)
+            study, source = training.study, training.held_out
+        if self.record.markers is None or (landmark is None and new is not None):
+            return study, source
+        time = entry_times(study.cohort) if landmark is None else read_landmark(landmark, study.frame, _NO_END)
+        frame = known_at(self.record, study.frame, study.measurements, time)
+        return replace(study, frame=frame), self._rescored(source, frame)
+
+    def stacked(self, study: Study, source: Covariates | HeldOut) -> tuple[Study, Covariates | HeldOut]:
+        """What `cohort` gave, with a row per origin as in training."""
+        record = self.record
+        if record.markers is None:
+            return study, source
+        if study.measurements is None:
+            raise PtmessError("This needs the measurements over time. Give it ptmess.longitudinal(...) data.")
+        stack = stack_origins(study.cohort, study.measurements, record.settings.seed)
+        frame = record.markers.at(study.frame, study.measurements, stack.subject, stack.time)
+        source = self._rescored(source.take(stack.subject), frame)
+        return replace(study, frame=frame, cohort=since_origins(stack), measurements=None), source
+
+    def _rescored(self, source: Covariates | HeldOut, frame: Frame) -> Covariates | HeldOut:
+        covariates = self.record.design.apply(frame)
+        if not isinstance(source, HeldOut):
+            return covariates
+        with start_workers(self.n_jobs) as workers:
+            return source.rescored(self.record.model, covariates, workers)
+
+    def _read_study(self, new: Any, weights: Any, id: Any) -> Study:
+        record, frame = self.record, Frame(new)
         if weights is None and record.weights_column in frame.position:
             weights = record.weights_column
-        if id is None and record.id_column in frame.position:
+        if id is None and record.id_column in frame.position and not isinstance(new, Longitudinal):
             id = record.id_column
         formula, codings = recorded_part(record.formula, record.codings, record.process, frame)
-        study = read_study(formula, frame.data, weights, codings, id=id).per_subject(record.design.columns)
+        study = read_study(formula, new if isinstance(new, Longitudinal) else frame.data, weights, codings, id=id)
+        if record.markers is None:
+            refuse_measurements(record, new)
+            study = study.per_subject(record.design.columns)
+        else:
+            is_split = study.measurements is None and id is not None and self._start_column(frame) is not None
+            study = (
+                with_measurements(study, record.markers.names, record.design.sources)
+                if is_split
+                else study.per_subject(())
+            )
+            frame, measurements = study.frame, study.measurements
+            if measurements is not None:
+                frame, measurements = as_in_training(record, frame, measurements)
+            frame = known_at(record, frame, measurements, entry_times(study.cohort))
+            study = replace(study, frame=frame, measurements=measurements)
         require_one_unit(study.events)
         if not any(outcomes.status.any() for outcomes in study.events.values()):
             require_events(study.formula.survs, study.codings, study.events, study.frame)
-        return self._out_of_sample(study, record.design.apply(study.frame))
+        return study
 
-    def _out_of_sample(self, study: Study, covariates: Covariates) -> tuple[Study, Covariates | HeldOut]:
+    def _out_of_sample(self, study: Study) -> tuple[Study, Covariates | HeldOut]:
         """Rows that were learned from get the scores that they had when held out."""
-        record, keys = self.record, row_keys(covariates, study.cohort)
+        record, covariates = self.record, self.record.design.apply(study.frame)
+        keys = row_keys(covariates, study.cohort)
         pairs = list(zip(self.positions(study), keys.with_outcome.values(), strict=True))
         seen = [name for name, sketch in record.sketches.items() if any(sketch.overlaps(*x) for x in pairs)]
         study = study.with_notes(*(_IN_SAMPLE[x] for x in seen if self.training is None or x != "training"))
@@ -101,40 +158,71 @@ class Predictor:
             source.features[:, is_new] = record.model.hazards.features(others, risk)
         return study.with_notes(f"Rows that the model learned from, scored out of sample: {np.sum(~is_new):,}."), source
 
-    def subjects(self, new: Any) -> Frame:
-        """A row per subject of `new`, which may have split rows if the training data had."""
-        frame, id = Frame(new), self.record.id_column
+    def read(self, new: Any) -> tuple[Frame, Measurements | None]:
+        """A row per subject of `new`, which may have split rows if the training data had; and any measurements."""
+        record, frame, id = self.record, Frame(new), self.record.id_column
+        if record.markers is None:
+            refuse_measurements(record, new)
+        elif isinstance(new, Longitudinal):
+            return as_in_training(record, frame, new._measurements)
+        elif id in frame.position and (start := self._start_column(frame)) is not None:
+            frame = frame.take(~frame.empty_rows())
+            return as_in_training(
+                record, *split_measurements(frame, id, start, record.markers.names, record.design.sources)
+            )
         if id is None or id not in frame.position or not frame.series(id).dropna().duplicated().any():
-            return frame
+            return frame, None
         frame = frame.take(~frame.empty_rows())
-        return first_of_each(frame, *read_keys(frame, id, "id"), self.record.design.columns)
+        return first_of_each(frame, *read_keys(frame, id, "id"), record.design.sources), None
+
+    def _start_column(self, frame: Frame) -> Array | None:
+        """Each split row's start, if the formula has one and the table holds it."""
+        starts = [x.entry for x in parse(self.record.formula).survs if x.entry is not None]
+        if not starts or not set(starts[0].columns()) <= set(frame.position):
+            return None
+        return evaluate(starts[0], frame, is_learning=False).values
+
+    def subjects(self, new: Any, landmark: Any = None) -> Frame:
+        """A row per subject of `new`, with any markers as of the `landmark`."""
+        frame, measurements = self.read(new)
+        if measurements is not None:
+            require_landmark(self.record, landmark)
+        if self.record.markers is None:
+            return frame
+        return known_at(self.record, frame, measurements, landmark_times(landmark, frame))
 
     def positions(self, study: Study) -> list[int]:
         """Where the events of a cohort, which may record only some, stand among the model's."""
         return [self.record.events.index(event) for event in study.events]
 
-    def labels(self, kind: str, times: Array | None) -> pd.Index:
-        return output_index(self.record.model.hazards, self.record.events, kind, times)
+    def labels(self, kind: str, times: Array | None, origin: Origin | None = None) -> pd.Index:
+        labels = output_index(self.record.model.hazards, self.record.events, kind, times)
+        return labels.set_names("horizon", level="time") if origin is not None and origin.counts_times else labels
 
     def origin(
-        self, new: Any, frame: Frame, landmark: Any, history: Any, kind: str, times: Array | None
+        self, new: Any, frame: Frame, landmark: Any, history: Any, kind: str, times: Array | None, horizon: Any = None
     ) -> Origin | None:
-        """`frame` has the subjects of `new`, or else the training rows."""
+        """`frame` has the subjects of `new`, or else the training rows. With a `horizon`, `times` holds it."""
         record, recorded = self.record, None
+        if kind == "risk" and record.markers is not None and history is None:
+            return None
         if landmark is not None and history is None and new is None:
             recorded = self.needs_training("predict(new)").study.cohort.follow_up
         elif landmark is not None and history is None and len(frame) < len(Frame(new)):
-            recorded = self.cohort(new, None, None, "predict(new)")[0].cohort.follow_up
+            recorded = self._read_study(new, None, None).cohort.follow_up
         model = record.model.hazards, record.formula, record.codings
         check = partial(require_recorded_unit, record, frame, self.n_jobs) if history is None else None
-        return read_origin(*model, frame, landmark, history, kind, times, recorded, check)
+        origin = read_origin(
+            *model, frame, landmark, history, kind, times if horizon is None else None, recorded, check
+        )
+        return origin and replace(origin, counts_times=horizon is not None)
 
     def outputs(
         self, source: Covariates | HeldOut, kind: str, times: Array | None, origin: Origin | None = None
     ) -> Array:
         with start_workers(self.n_jobs) as workers:
             values = self.record.model.outputs(source, kind, times, workers, origin)
-        if times is not None and (is_early := times < self.record.model.hazards.known_from).any():
+        if origin is None and times is not None and (is_early := times < self.record.model.hazards.known_from).any():
             values[:, np.resize(is_early, values.shape[1])] = np.nan
         return values
 
@@ -150,10 +238,18 @@ def output_index(hazards: Probabilities, events: Sequence[str], kind: str, times
     return output_labels(events, times)
 
 
-def read_request(kind: str, times: Any) -> Array | None:
+def landmark_times(landmark: Any, frame: Frame) -> Array | None:
+    return None if landmark is None else read_landmark(landmark, frame, _NO_END)
+
+
+def read_request(kind: str, times: Any, horizon: Any = None) -> Array | None:
+    """The times, or else the horizons."""
+    if horizon is not None and times is not None:
+        raise PtmessError("Give either times=, which count from time 0, or horizon=, which counts from the landmark.")
+    times = horizon if times is None else times
     require_choice("type", kind, ("risk", *CURVE_TYPES, "median"))
     if kind == "median" and times is not None:
-        raise PtmessError("A median is a time itself. Leave out times=.")
+        raise PtmessError("A median is a time itself. Leave out times= and horizon=.")
     if kind == "risk" and times is not None:
         raise PtmessError("A risk score has no time. For probabilities at these times, add type='incidence'.")
     return read_times(times) if kind in CURVE_TYPES else None
@@ -182,7 +278,7 @@ def read_origin(
     if kind == "risk":
         raise PtmessError("A risk score has no landmark. For probabilities from it, add type='incidence' and times=.")
     model = hazards.whole("A landmark")
-    at = read_landmark(landmark, frame, np.array([np.inf]) if times is None else times)
+    at = read_landmark(landmark, frame, _NO_END if times is None else times)
     follow_up = recorded or read_history(history, at, frame, formula, codings, model.process)
     require_history_unit(follow_up, at, hazards.knots.max(initial=0))
     if check is not None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ptmess._api.fitted.predictor import Predictor
 from ptmess._api.fitted.units import require_model_unit
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
@@ -22,12 +23,11 @@ from ptmess._process.stays import Stays, stays_per_model
 from ptmess._report.fitted.history import HistoryFindings, summarise_history
 from ptmess._report.fitted.summary import RECALIBRATED, RowCount
 from ptmess._storage.record import Record
-from ptmess._workers import Workers
+from ptmess._workers import Workers, start_workers
 
 
-def recalibrate_record(
-    record: Record, study: Study, source: Covariates | HeldOut, workers: Workers, *, slopes: bool
-) -> Record:
+def recalibrate_record(predictor: Predictor, study: Study, source: Covariates | HeldOut, *, slopes: bool) -> Record:
+    record = predictor.record
     if absent := [event for event in record.events if event not in study.events]:
         raise PtmessError(
             f"The data do not record {listing(absent)}. Each hazard depends on the others, so all are recalibrated "
@@ -35,19 +35,21 @@ def recalibrate_record(
         )
     covariates = record.design.apply(study.frame) if isinstance(source, HeldOut) else source
     require_events(study.formula.survs, study.codings, study.events, study.frame)
-    require_model_unit(record, study.events, covariates, workers)
     hazards = record.model.hazards
     if not isinstance(hazards, Hazards):
         hazards.whole("fit.recalibrate()")
     assert isinstance(hazards, Hazards)
-    risk = source.risk if isinstance(source, HeldOut) else record.model.risk(source, workers)
-    features = source.features if isinstance(source, HeldOut) else hazards.features(source, risk)
-    stays = stays_per_model(study.cohort, hazards.process)
-    # Any refits are dropped: their limits belong to the old hazards.
-    model = Model(record.model.learner, _new_hazards(hazards, stays, features, workers, slopes))
+    rows, source = predictor.stacked(study, source)
+    with start_workers(predictor.n_jobs) as workers:
+        require_model_unit(record, study.events, covariates, workers)
+        risk = source.risk if isinstance(source, HeldOut) else record.model.risk(source, workers)
+        features = source.features if isinstance(source, HeldOut) else hazards.features(source, risk)
+        stays = stays_per_model(rows.cohort, hazards.process)
+        # Any refits are dropped: their limits belong to the old hazards.
+        model = Model(record.model.learner, _new_hazards(hazards, stays, features, workers, slopes))
+        history = record.findings.history and _history(hazards, stays[0], risk, features, workers)
     notes = [note for note in record.findings.notes if note.kind not in (*RECALIBRATED.values(), "new_history")]
     notes.append(RowCount(RECALIBRATED[slopes], len(study.cohort)))
-    history = record.findings.history and _history(hazards, stays[0], risk, features, workers)
     if history and history.n_after.any():
         notes.append(RowCount("new_history", len(study.cohort)))
     findings = replace(record.findings, notes=tuple(notes), history=history)

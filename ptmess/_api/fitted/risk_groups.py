@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ptmess._api.fitted.measured import require_landmark
 from ptmess._api.fitted.predictor import Predictor
 from ptmess._api.fitted.start import common_start, incidence_from
 from ptmess._api.fitted.units import require_model_unit
@@ -25,6 +26,7 @@ def risk_group_curves(
         raise PtmessError("Give either groups=, or cuts= with the time that they are for: cuts=[0.1, 0.3], times=5.")
     groups = 3 if groups is None else groups
     groups = require_count("groups", groups, 2)
+    require_landmark(predictor.record, None)
     study, source = predictor.cohort(new, weights, id, "risk_groups(new)")
     process, positions = predictor.record.process.only(study.events), predictor.positions(study)
     if cuts is not None:

@@ -49,6 +49,7 @@ class Design:
     `empty_levels` has each variable's declared levels that had no rows. `kinds` and `ranges`, of shape (columns, 2),
     describe `columns` in training. `orders` pairs each ordered column that an expression uses with its levels, and
     `labels` each text column that a comparison uses. `learned` has the medians, cut points and the like of training.
+    `owners` pairs each column that is derived from measurements with its marker, or None if it describes the origin.
     The defaults mean that these are unknown, as in a file that lacks them.
     """
 
@@ -62,11 +63,21 @@ class Design:
     labels: tuple[tuple[str, tuple[str, ...]], ...] = ()
     learned: Constants = field(default_factory=lambda: Constants(is_closed=True))
     indicators: tuple[tuple[int, ...], ...] = ()
+    owners: tuple[tuple[str, str | None], ...] = ()
 
     @cached_property
     def columns(self) -> list[str]:
         """The data columns that the covariates are made from."""
         return list(dict.fromkeys(name for variable in self.variables for name in variable.columns()))
+
+    @cached_property
+    def sources(self) -> dict[str, list[str]]:
+        """The user's columns, each with itself and those that are derived from it."""
+        owners = dict(self.owners)
+        sources = {name: [name] for name in self.columns if name not in owners}
+        for name, owner in owners.items():
+            sources.get(owner or "", []).append(name)
+        return sources
 
     @cached_property
     def _profiles(self) -> dict[str, Profile]:
@@ -99,14 +110,17 @@ class Design:
     def apply_with_warning(self, frame: Frame) -> Covariates:
         """For predictions, which have no notes in which to name values far from all that were seen in training."""
         covariates = self.apply(frame)
-        if far := list(islice(describe_far_values(self.columns, self._profiles, frame), _MOST_SENTENCES)):
-            warnings.warn(" ".join(far), stacklevel=4)
+        if far := list(islice(describe_far_values(list(self.sources), self._profiles, frame), _MOST_SENTENCES)):
+            warnings.warn(" ".join(far), stacklevel=5)
         return covariates
 
     def unusual_values(self, frame: Frame) -> list[str]:
         """Sentences that count, per column, the values about which training says little or nothing."""
         frame.require(self.columns)
-        sentences = [*describe_departures(self.columns, self._profiles, frame), *self._describe_empty_levels(frame)]
+        sentences = [
+            *describe_departures(list(self.sources), self._profiles, frame),
+            *self._describe_empty_levels(frame),
+        ]
         if (n_more := len(sentences) - _MOST_SENTENCES) > 0:
             return [*sentences[:_MOST_SENTENCES], f"Further columns with unusual values: {n_more:,}."]
         return sentences

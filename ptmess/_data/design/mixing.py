@@ -16,7 +16,9 @@ class Mixer:
         self._design, self._n_subjects = design, len(subjects)
         every = range(len(design.variables))
         self._subjects, self._background = (design.variable_values(x, every) for x in (subjects, background))
-        self._position = {name: i for i, name in enumerate(design.columns)}
+        # What describes the origin is always the subject's, and has the place after the user's columns.
+        self._position = dict.fromkeys(design.columns, len(design.sources))
+        self._position |= {name: i for i, names in enumerate(design.sources.values()) for name in names}
         sources = [list(dict.fromkeys(variable.columns())) for variable in design.variables]
         self._owner = np.array([self._position[names[0]] if names else 0 for names in sources])
         # A variable of several columns, such as I(weight / height^2), must be computed anew.
@@ -26,6 +28,7 @@ class Mixer:
 
     def covariates(self, subject: int, is_own: Array, rows: Array) -> Covariates:
         """`is_own` (columns, rows) marks the subject's values, and `rows` are the background's."""
+        is_own = np.vstack([is_own, np.ones(len(rows), bool)])
         values = np.where(is_own[self._owner], self._subjects[:, [subject]], self._background.take(rows, axis=1))
         if self._joint:
             mixed = {

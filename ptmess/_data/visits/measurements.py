@@ -26,6 +26,8 @@ class Measurements:
     subject: Array
     time: Array
     values: dict[str, pd.Series]
+    # From a row per test, where a marker that is not among the `values` was never measured.
+    lists_tests: bool = False
 
     def __len__(self) -> int:
         return len(self.time)
@@ -63,7 +65,7 @@ class Measurements:
         for name, own in self.values.items():
             moved = position[own.index]
             values[name] = own.set_axis(moved)[moved != NO_VISIT].sort_index(kind="stable")
-        return Measurements(self.ids, self.subject[visits], self.time[visits], values)
+        return replace(self, subject=self.subject[visits], time=self.time[visits], values=values)
 
     def last_visit(self, subject: Array, time: Array) -> Array:
         """For each pair, the subject's last visit up to and including that time, or NO_VISIT."""

@@ -24,6 +24,7 @@ _NO_MEDIAN = "NA marks a curve, or a limit of it, that does not fall to one half
 
 def partial_dependence(
     design: Design,
+    to_covariates: Callable[[Frame], Covariates],
     predictors: Sequence[Callable[[Covariates], Array]],
     summarise: Callable[[Array, Iterable[Array]], tuple[Array, Limits | None]],
     labels: pd.Index,
@@ -38,10 +39,10 @@ def partial_dependence(
     `summarise` turns their means into estimates and limits, of shape (values, `labels`).
     """
     require_choice("type", kind, [*QUANTITIES, "median"])
-    if not isinstance(name, str) or name not in design.columns:
-        known = f"{nearest(str(name), design.columns)} It uses {listing(design.columns, 20)}."
+    if not isinstance(name, str) or name not in design.sources:
+        known = f"{nearest(str(name), design.sources)} It uses {listing(design.sources, 20)}."
         raise PtmessError(f"The model uses no column {name!r}.{known}")
-    frame = frame.only(design.columns)
+    frame = frame.only(design.sources)
     is_level = any(levels and x.columns() == [name] for x, levels in zip(design.variables, design.levels, strict=True))
     is_level = is_level or frame.column(name).kind in ("text", "factor", "logical")
     grid = (
@@ -53,10 +54,10 @@ def partial_dependence(
         raise PtmessError(f"There are no values of {name!r} to try.")
     rows = np.random.default_rng(0).permutation(len(frame))[:_MOST_ROWS]
     sample, means = frame.data.iloc[rows].copy(), []
-    design.apply(Frame(sample))  # faults in the user's own rows are still errors
+    to_covariates(Frame(sample))  # faults in the user's own rows are still errors
     for i in range(len(grid)):
         sample[name] = grid.array[np.full(len(rows), i)]
-        covariates, weights = design.apply(Frame(sample, is_invented=True)), None if weight is None else weight[rows]
+        covariates, weights = to_covariates(Frame(sample, is_invented=True)), None if weight is None else weight[rows]
         means.append([np.average(predict(covariates), axis=0, weights=weights) for predict in predictors])
     mean, *halves = np.swapaxes(means, 0, 1)
     estimate, limits = summarise(mean, halves)

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._hazards.history_effects import HistoryEffects
+from ptmess._hazards.history_effects import HistoryEffects, cases_after
 from ptmess._inference.estimate import estimate_columns, normal_quantile
 from ptmess._plots.history import diagram, forest
 from ptmess._process.process import Process
-from ptmess._process.stays import Stays
+from ptmess._process.stays import Stays, make_stays
 from ptmess._report.journal import Layout
 from ptmess._report.render import Table
 
@@ -35,6 +35,11 @@ class HistoryFindings:
 def summarise_history(stays: Stays, process: Process, effects: list[HistoryEffects]) -> HistoryFindings | None:
     if not process.is_within_limit:
         return None
+    n_after = np.array([x.n_event for x in effects], np.int64)
+    if stays.cohort.stack is not None:
+        # A subject counts once, however many origins it has.
+        stays = make_stays(stays.cohort.stack.subjects, process)
+        n_after = np.array([cases_after(stays, k).sum(axis=0) for k in range(len(effects))], np.int64)
     stays = stays.in_known_state()
     counts = pd.DataFrame({"origin": stays.state, "target": stays.target}).value_counts()
     seen = [(a, b, counts[a, b]) for a in process.states for b in process.states if a != b and (a, b) in counts.index]
@@ -42,7 +47,7 @@ def summarise_history(stays: Stays, process: Process, effects: list[HistoryEffec
         transitions=np.array(seen, np.int64).reshape(-1, 3),
         log_ratio=np.array([x.log_ratio for x in effects]),
         std_error=np.array([x.std_error for x in effects]),
-        n_after=np.array([x.n_event for x in effects], np.int64),
+        n_after=n_after,
     )
 
 

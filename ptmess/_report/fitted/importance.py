@@ -36,6 +36,7 @@ def permutation_importance(
     workers: Workers,
 ) -> Table:
     """`outputs` places the study's events among the learner's."""
+    names = list(design.sources)
     shuffler = _Shuffler(design, study.frame)
     covariates = design.combine(shuffler.values)
     inputs = learner.encoder.apply(covariates)
@@ -71,17 +72,16 @@ def permutation_importance(
 
     # Threads are best spent on different columns, but then each needs its own copy of the inputs.
     by_column = (
-        len(design.columns) > _COLUMNS_PER_TASK * workers.n_threads
-        and inputs.nbytes * workers.n_threads < _MOST_BYTES_COPIED
+        len(names) > _COLUMNS_PER_TASK * workers.n_threads and inputs.nbytes * workers.n_threads < _MOST_BYTES_COPIED
     )
 
     def task(chosen: slice) -> list[dict[str, object]]:
         own = (inputs.copy("K"), Workers()) if by_column else (inputs, workers)
-        return [row for name in design.columns[chosen] for row in falls(name, *own)]
+        return [row for name in names[chosen] for row in falls(name, *own)]
 
     runner = workers if by_column else replace(workers, pool=None)
     rows = chain.from_iterable(
-        runner.map(task, blocks(len(design.columns), _COLUMNS_PER_TASK if by_column else 1), "Importance")
+        runner.map(task, blocks(len(names), _COLUMNS_PER_TASK if by_column else 1), "Importance")
     )
     table = pd.DataFrame(rows, columns=["event", "term", "estimate", "std_error", "conf_low", "conf_high"])
     table = pd.concat(
@@ -112,7 +112,7 @@ class _Shuffler:
 
     def covariates(self, name: str, order: Array) -> Iterator[tuple[int, Array]]:
         """The position and the new values of each covariate that changes when the column takes this order."""
-        new = {i: self._variable(i, name, order) for i in self.variables_of[name]}
+        new = {i: self._variable(i, x, order) for x in self.design.sources[name] for i in self.variables_of[x]}
         for t in {t for i in new for t in self.terms_of[i]}:
             term = self.design.terms[t]
             values = self.design.term_values(t, [new.get(i, self.values[i]) for i in term])

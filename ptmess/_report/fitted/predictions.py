@@ -38,11 +38,11 @@ def curves_table(predicted: pd.DataFrame, kind: str, limits: Limits | None = Non
     table = predicted.columns[np.tile(np.arange(predicted.shape[1]), len(index))].to_frame(index=False)
     table.insert(0, "subject", index.repeat(predicted.shape[1]))
     title = f"Predicted {QUANTITIES[kind]}"
-    plot = partial(lines, x="time", series="subject", y_label=title, panel=table.columns[1])
+    plot = partial(lines, x=table.columns[2], series="subject", y_label=title, panel=table.columns[1])
     table = table.assign(estimate=predicted.to_numpy().ravel())
     if limits is not None:
         table = table.assign(conf_low=limits.conf_low.ravel(), conf_high=limits.conf_high.ravel())
-    elif kind == "state":
+    elif kind == "state" and "time" in table:
         # Stacked areas have no room for bands.
         plot = partial(stacked, panel="subject", steps=False)
     return Table(title, table, [LIMITS_NOTE] if limits else [], plot=plot)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._data.design.covariates import Covariates
-from ptmess._data.design.design import Design
 from ptmess._data.study import ROW_NOTES, Study
+from ptmess._data.visits.origins import Rows
+from ptmess._errors import listing
 from ptmess._formula.formula import parse
 from ptmess._inference.curves import curves
 from ptmess._inference.estimate import critical_value, estimate_columns, n_units
@@ -20,6 +20,7 @@ from ptmess._plots.estimates import dots
 from ptmess._process.competing import early_stops
 from ptmess._process.outcomes import Events, Outcomes
 from ptmess._process.process import Process
+from ptmess._process.stack import entry_times, until_next_origins
 from ptmess._report.fitted.history import EFFECTS_TITLE, HistoryFindings, effects_frame, summarise_history
 from ptmess._report.journal import Layout, journal_table
 from ptmess._report.render import Block, Result, format_numbers, missing_limits, paragraph
@@ -35,11 +36,14 @@ _NOTES = ROW_NOTES | {
     "stopped_early": "Rows last seen for {event} before a terminal event, which still competes",
     "lost": "Rows last seen for {event} long before a terminal event, and so censored for it",
     "pooled": "{event} takes the coefficients of its event, for want of cases. It has",
+    "measurements": "Measurements of {event}",
+    "unmeasured": "Subjects without any measurement, all kept",
+    "origins": "C ranks those at risk by the score from their latest origin. Origins that the model learned from",
     "incomplete": "Rows with a missing covariate, all kept",
     "recalibrated": "The figures are those of development. Rows of the cohort that gave the baseline hazards",
     "recalibrated_slopes": "The figures are those of development. Rows of the cohort that gave baselines and slopes",
 }
-_BRIEF_NOTES = ("no_outcome", "time_zero", "no_signal")
+_BRIEF_NOTES = ("no_outcome", "time_zero", "no_signal", "measurements")
 # By whether the slopes were recalibrated too.
 RECALIBRATED = {False: "recalibrated", True: "recalibrated_slopes"}
 _VERDICTS = {
@@ -168,31 +172,41 @@ def _data_line(findings: Findings) -> str:
     return ", ".join(parts)
 
 
-def summarise(
-    study: Study, design: Design, covariates: Covariates, process: Process, trained: Trained, workers: Workers
-) -> Findings:
-    learner, held_out = trained.model.learner, trained.held_out.risk
-    rows = workers.map(lambda pair: _event_row(*pair), list(zip(study.events.values(), held_out, strict=True)))
+def summarise(study: Study, learned: Rows, process: Process, trained: Trained, workers: Workers) -> Findings:
+    learner, held_out, design, stack = (
+        trained.model.learner,
+        trained.held_out.risk,
+        learned.design,
+        learned.cohort.stack,
+    )
+    ranked = study.events if stack is None else until_next_origins(stack).events
+    per_event = list(zip(study.events.values(), ranked.values(), held_out, strict=True))
+    rows = workers.map(lambda each: _event_row(*each), per_event)
+    at_entry = slice(None) if stack is None else stack.time == entry_times(study.cohort)[stack.subject]
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     columns |= {f"weight_{member}": share for member, share in learner.shares.items()}
     cohort = study.cohort
     has_outcome = np.any([outcomes.known for outcomes in study.events.values()], axis=0)
+    terms = {design.term_label(t) for t in range(len(design.terms))} if design.indicators else design.terms
     return Findings(
         n_rows=int(has_outcome.sum()),
-        n_terms=len({design.term_label(t) for t in range(len(design.terms))} if design.indicators else design.terms),
+        n_terms=len(terms) - len(design.owners),
         n_clusters=None if cohort.cluster is None else int(cohort.cluster.max()) + 1,
         has_weights=cohort.weight is not None,
         has_delayed_entry=cohort.has_delayed_entry,
         held_out_by=learner.held_out_by,
         notes=(
-            *_row_counts(study, covariates, process),
+            *_row_counts(study, learned, process),
             *(RowCount("pooled", n_cases, transition) for transition, n_cases in trained.pooled),
             *_verdicts(list(study.events), trained.own_features, columns["conf_low"]),
         ),
         figures=columns,
         history=summarise_history(trained.stays, process, trained.history_effects),
         risk_cuts=np.array(
-            [quantile_cuts(risk, x.mass) for risk, x in zip(held_out, study.events.values(), strict=True)]
+            [
+                quantile_cuts(risk[at_entry], x.mass[at_entry])
+                for risk, x in zip(held_out, learned.cohort.events.values(), strict=True)
+            ]
         ),
     )
 
@@ -211,9 +225,8 @@ def _verdicts(events: list[str], features: Array, conf_low: Array) -> list[RowCo
     ]
 
 
-def _row_counts(study: Study, covariates: Covariates, process: Process) -> tuple[RowCount, ...]:
+def _row_counts(study: Study, learned: Rows, process: Process) -> tuple[RowCount, ...]:
     events = study.events
-    is_incomplete = np.isnan(covariates.values).any(axis=0)
     stops = {event: early_stops(event, events, process) for event in events if process.rivals(event)}
     counts = [
         *(RowCount(kind, n_rows) for kind, n_rows in study.row_counts().items()),
@@ -221,8 +234,16 @@ def _row_counts(study: Study, covariates: Covariates, process: Process) -> tuple
         *time_zero_counts(events),
         *(RowCount("stopped_early", stops[event].n_competing, event) for event in stops),
         *(RowCount("lost", stops[event].n_censored, event) for event in stops),
-        RowCount("incomplete", int(is_incomplete.sum())),
     ]
+    if learned.markers is None or study.measurements is None:
+        counts.append(RowCount("incomplete", int(np.isnan(learned.covariates.values).any(axis=0).sum())))
+    else:
+        measurements = study.measurements.only(learned.markers.names)
+        counts += [
+            RowCount("measurements", sum(map(len, measurements.values.values())), listing(learned.markers.names, 20)),
+            RowCount("unmeasured", int(np.sum(np.diff(measurements.bounds) == 0))),
+            RowCount("origins", len(learned.cohort)),
+        ]
     return tuple(count for count in counts if count.n_rows)
 
 
@@ -243,8 +264,8 @@ def _concordance(outcomes: Outcomes, risk: Array, held_out: bool) -> dict[str, f
     return estimate_columns(c.estimate, c.std_error, width * critical_value(n_units(outcomes)), (0, 1))
 
 
-def _event_row(outcomes: Outcomes, risk: Array) -> dict[str, float]:
-    accuracy, sets = _concordance(outcomes, risk, held_out=True), outcomes.risk_sets
+def _event_row(outcomes: Outcomes, ranked: Outcomes, risk: Array) -> dict[str, float]:
+    accuracy, sets = _concordance(ranked, risk, held_out=True), outcomes.risk_sets
     n, n_event = int(outcomes.known.sum()), int(outcomes.status.sum())
     return {
         "n": n,

@@ -46,6 +46,7 @@ class CompetingProcesses:
 
     jumps = knots
     known_from = 0.0
+    first_origin = None
 
     def whole(self, request: str) -> NoReturn:
         raise PtmessError(f"{request} needs a multi-state model, and ptmess 0.1 fitted none. Fit this model again.")

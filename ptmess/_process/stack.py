@@ -1,0 +1,90 @@
+"""Origins to learn from: a row is a subject at one time, and its outcome is what followed, on a clock from there."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ptmess._arrays import Array, dense_rank, take
+from ptmess._process.cohort import Cohort, FollowUp, Stack
+from ptmess._process.time_scales import is_later
+
+# A subject has an origin in each band between these quantiles of the event times. Twice as many add nothing.
+_BANDS = np.linspace(0, 0.85, 9)
+# The sick are seen more often, so a visit is no typical moment. This many per subject are origins too.
+_VISITS_PER_SUBJECT = 2
+# Beyond this many rows, a few origins per subject do as well as all.
+_MOST_ROWS, _FEWEST_PER_SUBJECT = 100_000, 2.5
+
+
+def entry_times(cohort: Cohort) -> Array:
+    entries = [np.zeros(len(cohort)) if x.entry is None else x.entry for x in cohort.follow_up.values()]
+    return np.nan_to_num(np.fmin.reduce(entries))
+
+
+def time_scale(cohort: Cohort) -> float:
+    """The upper quartile of the times to events: about how far ahead a measurement is asked to tell."""
+    durations = np.concatenate([x.duration[x.status == 1] for x in cohort.events.values()])
+    return float(np.quantile(durations[durations > 0], 0.75)) if (durations > 0).any() else 1.0
+
+
+def draw_origins(cohort: Cohort, visit_subject: Array, visit_time: Array, rng: np.random.Generator) -> Stack:
+    """Entry, a random time in each band, and some visits. Whether a time is drawn never depends on what follows it."""
+    n, entry = len(cohort), entry_times(cohort)
+    cases = np.concatenate([x.time[x.status == 1] for x in cohort.follow_up.values()])
+    edges = np.append(entry.min(), np.quantile(cases, _BANDS[1:]))
+    in_bands = edges[:-1] + np.diff(edges) * rng.random((n, len(edges) - 1))
+    visits = np.flatnonzero(rng.random(len(visit_time)) * len(visit_time) < _VISITS_PER_SUBJECT * n)
+    subject = np.concatenate([np.repeat(np.arange(n), in_bands.shape[1]), visit_subject[visits]])
+    time = np.concatenate([in_bands.ravel(), visit_time[visits]])
+    is_late = is_later(time, entry[subject])
+    subject, time = np.append(np.arange(n), subject[is_late]), np.append(entry, time[is_late])
+
+    end = np.fmax.reduce([x.time for x in cohort.follow_up.values()])
+    rows = np.flatnonzero(is_later(end[subject], time))
+    rows = rows[rng.random(len(rows)) * len(rows) < max(_MOST_ROWS, _FEWEST_PER_SUBJECT * n)]
+    rows = rows[np.lexsort([time[rows], subject[rows]])]
+    return Stack(cohort, subject[rows], time[rows])
+
+
+def since_origins(stack: Stack) -> Cohort:
+    """A row per origin. A measurement says less as it ages, so learners see follow-up only as far as the time scale.
+
+    The hazards take all of it from the `stack`.
+    """
+    reach = time_scale(stack.subjects)
+
+    def shifted(own: FollowUp) -> FollowUp:
+        ahead = np.where(is_later(own.time, stack.time), own.time - stack.time, np.nan)
+        entry = None if own.entry is None else np.maximum(own.entry - stack.time, 0)
+        if entry is not None:
+            ahead[entry >= reach] = np.nan
+            entry = np.where(np.isnan(ahead), np.nan, entry) if (entry > 0).any() else None
+        return FollowUp(np.minimum(ahead, reach), own.status * (ahead <= reach), entry)
+
+    rows = _rows_of(stack)
+    return replace(rows, follow_up={event: shifted(x) for event, x in rows.follow_up.items()}, stack=stack)
+
+
+def until_next_origins(stack: Stack) -> Cohort:
+    """On the data's own clock, with each row at risk until its subject's next: all are ranked by their latest score."""
+    is_last = np.diff(stack.subject, append=-1) != 0
+    following = np.where(is_last, np.inf, np.roll(stack.time, -1))
+
+    def piece(own: FollowUp) -> FollowUp:
+        entry = stack.time if own.entry is None else np.maximum(own.entry, stack.time)
+        ends_here = ~is_later(own.time, following)
+        time = np.where(ends_here, own.time, following)
+        is_at_risk = is_later(time, entry)
+        time, entry = (np.where(is_at_risk, x, np.nan) for x in (time, entry))
+        return FollowUp(time, own.status * (ends_here & is_at_risk), entry)
+
+    rows = _rows_of(stack)
+    return replace(rows, follow_up={event: piece(x) for event, x in rows.follow_up.items()})
+
+
+def _rows_of(stack: Stack) -> Cohort:
+    """Each subject's row once per origin. They form a cluster, or stay in the subject's."""
+    subjects = stack.subjects
+    weight = take(subjects.weight, stack.subject)
+    weight = None if weight is None else weight / np.sort(weight).mean()
+    return replace(subjects.take(stack.subject), weight=weight, cluster=dense_rank(subjects.unit[stack.subject]))
