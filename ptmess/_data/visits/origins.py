@@ -31,17 +31,9 @@ class Rows(NamedTuple):
     markers: Markers | None = None
 
 
-def used_markers(study: Study) -> list[str]:
-    if not (markers := study.markers):
-        return []
-    variables = (*study.terms(allow_offset=True).variables, *study.formula.offsets)
-    used = {name for variable in variables for name in variable.columns()}
-    return [name for name in markers if name in used]
-
-
 def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:
     """A regression takes the last values as the formula has them. Other learners get summaries of the history too."""
-    if not (names := used_markers(study)):
+    if not (names := study.used_markers()):
         return Rows(*(study.for_regression() if as_regression else study.for_learning()), study.cohort)
     assert study.measurements is not None
     terms, measurements = study.terms(allow_offset=as_regression), study.measurements.only(names)

@@ -98,7 +98,8 @@ def _joined(subjects: Frame, visits: Frame, ids: pd.Index, subject: Array, layou
             "Fill it in, or drop them."
         )
     keys = (layout.id, layout.origin) if layout.origin else (layout.id,)
-    return Longitudinal(subjects.data, visit_rows.measurements(values), keys, frozenset(texts))
+    measurements = replace(visit_rows.measurements(values), lists_tests=layout.variable is not None)
+    return Longitudinal(subjects.data, measurements, keys, frozenset(texts))
 
 
 def _columns(visits: Frame, layout: Layout) -> Iterator[tuple[str, Column, Array | None]]:
