@@ -17,14 +17,12 @@ from ptmess._learners.sampling import Sampling
 from ptmess._process.origins import UNKNOWN, Origin
 from ptmess._process.process import Process
 from ptmess._process.stays import Stays
-from ptmess._process.time_scales import is_later
+from ptmess._process.time_scales import is_later, known_from
 from ptmess._workers import Workers
 
 EVENT_TYPES = ("incidence", "survival", "rmst")
 STATE_TYPES = ("state", "state-time")
 CURVE_TYPES = (*EVENT_TYPES, *STATE_TYPES)
-# Entry at ages of 50 and more starts a little after 50. So short a stretch of the follow-up holds next to no risk.
-_UNSEEN_SHARE = 0.01
 
 
 class Probabilities(Protocol):
@@ -77,7 +75,7 @@ class Hazards:
 
     @property
     def known_from(self) -> float:
-        return _known_from(self.knots)
+        return known_from(*self.knots[[0, -1]])
 
     @property
     def jumps(self) -> Array:
@@ -148,7 +146,9 @@ def _predict(
         own = np.array([process.events.index(event) for event in events])[:, None]
         counted = process.holds(states, own) if kind == "incidence" else process.is_open(states, own)
         needs = process.holds(np.array(process.closed_by)[own], everything)
-    is_unknown = (origin.state == UNKNOWN) | (np.isfinite(origin.time) & (origin.time < _known_from(model.edges)))
+    is_unknown = (origin.state == UNKNOWN) | (
+        np.isfinite(origin.time) & (origin.time < known_from(*model.edges[[0, -1]]))
+    )
     time, state, arrival = (np.where(is_unknown, 0, x) for x in (origin.time, origin.state, origin.arrival))
     origin = replace(origin, time=time, state=state, arrival=arrival)
     ends = origin.ends(times)
@@ -171,10 +171,6 @@ def _predict(
     if np.any(origin.time[:, None] > ends):
         result = np.where(is_later(origin.time[:, None, None], ends[:, None]), np.nan, result)
     return result
-
-
-def _known_from(edges: Array) -> float:
-    return edges[0] - _UNSEEN_SHARE * (edges[-1] - edges[0])
 
 
 def _can_change(counted: Array, states: Array, start: int) -> Array:

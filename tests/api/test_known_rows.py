@@ -115,3 +115,10 @@ def test_cases_at_time_zero_are_counted_and_left_out_of_c():
     expected = ptmess.concordance("Surv(t1, d1) ~ 1", rest, risk=rest["risk"]).tidy()["estimate"].item()
     assert fit.tidy()["concordance"].item() == pytest.approx(expected)
     assert f"at time 0, which its C leaves out: {is_prevalent.sum():,}" in str(fit.summary())
+
+
+@pytest.mark.parametrize("decimals", [2, 4])
+def test_rows_are_known_after_rounding(decimals):
+    data = simulate(500, 0).join(pd.DataFrame(np.random.default_rng(1).normal(size=(500, 20))).add_prefix("z"))
+    fit = ptmess.fit("Surv(t2, d2) ~ . - t0 - t1 - d1", data, n_trees=20)
+    assert f"{LEARNED}: 500." in str(fit.evaluate(data.round(decimals), times=5))

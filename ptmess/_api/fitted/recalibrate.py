@@ -33,7 +33,7 @@ def recalibrate_record(predictor: Predictor, study: Study, source: Covariates | 
             f"The data do not record {listing(absent)}. Each hazard depends on the others, so all are recalibrated "
             "together. Add these outcomes, or fit a model of the events that this cohort records."
         )
-    covariates = record.design.apply(study.frame) if isinstance(source, HeldOut) else source
+    covariates = record.design.apply_with_warning(study.frame)
     require_events(study.formula.survs, study.codings, study.events, study.frame)
     hazards = record.model.hazards
     if not isinstance(hazards, Hazards):

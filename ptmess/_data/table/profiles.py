@@ -24,6 +24,8 @@ _KINDS = {
 }
 # Half the range's width beyond either end passes a somewhat older cohort, and catches a 2 among 0s and 1s.
 _FAR = 0.5
+# Amounts whose largest is ten times their least, as of an enzyme, often exceed it by far.
+_SKEWED, _FAR_IF_SKEWED = 10, 4
 
 
 class Profile(NamedTuple):
@@ -101,7 +103,9 @@ def describe_far_values(names: Sequence[str], trained: Mapping[str, Profile], fr
     names = [name for name in names if name in trained and trained[name].low < trained[name].high]
     for name, now in zip(names, profile_columns(names, frame), strict=True):
         before = trained[name]
-        margin = _FAR * (before.high - before.low)
+        is_skewed = before.low >= 0 and before.high > _SKEWED * before.low and before.kind == "number"
+        is_score = before.low == 0 and float(before.high).is_integer() and before.high <= _SKEWED
+        margin = (_FAR_IF_SKEWED if is_skewed and not is_score else _FAR) * (before.high - before.low)
         lowest, highest = before.low - margin, before.high + margin
         # What was never negative is a count or an amount.
         lowest = max(lowest, 0) if before.low >= 0 else lowest

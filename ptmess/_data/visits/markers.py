@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from ptmess._arrays import Array
 from ptmess._compile import compiled
@@ -105,6 +104,8 @@ def learn_markers(
 
 
 def _trends(design: Design, i: int, values: Array) -> Iterator[Trend]:
+    from scipy.special import ndtri
+
     label, levels = str(design.variables[i]), design.levels[i]
     if levels is not None:
         codes = np.arange(float(len(levels)))
