@@ -20,6 +20,7 @@ from ptmess._report.accuracy.comparison import Comparison
 from ptmess._report.accuracy.scores import Scores
 from ptmess._report.fitted.explanation import Explanation
 from ptmess._report.fitted.summary import Summary
+from ptmess._report.fitted.track import Track
 from ptmess._report.observed.curves import Curves
 from ptmess._report.observed.regression import CoxModels
 from ptmess._report.observed.state_curves import StateCurves
@@ -44,6 +45,7 @@ __all__ = [
     "StateCurves",
     "Summary",
     "Table",
+    "Track",
     "__version__",
     "as_pandas",
     "compare",

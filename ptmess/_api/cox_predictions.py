@@ -13,7 +13,7 @@ from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.design import Design
 from ptmess._data.design.specials import read_offset
-from ptmess._data.study import Study
+from ptmess._data.study import Study, without_late_markers
 from ptmess._data.table.frame import Frame
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._errors import PtmessError, listing
@@ -76,7 +76,8 @@ class CoxPredictor:
         at, frame = read_request(kind, times), self.study.frame if new is None else Frame(new)
         if self.markers:
             self._require_current_values(new, kind, landmark, history)
-        covariates, events = self.design.apply_with_warning(frame), list(self.study.events)
+        baseline = without_late_markers(frame, new, self.study.formula)
+        covariates, events = self.design.apply_with_warning(baseline), list(self.study.events)
         is_from_start = landmark is None and history is None
         if kind == "risk" and is_from_start and self.type != "transition":
             means = np.average(self._predictors(self.study.frame.take(self.is_complete)), 1, self._rows.cohort.weight)

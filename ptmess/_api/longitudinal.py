@@ -27,8 +27,9 @@ def longitudinal(
     ----------
     subjects : DataFrame
         A row per subject, with the outcomes and the baseline covariates. polars and pyarrow tables work too.
-        Without `visits`, it is a table of visits that has those columns too. A column with at most one value for each
-        subject is then taken as known from the start, in whichever row it stands, and the others are markers.
+        Without `visits`, it is a table of visits that has those columns too. A column is then baseline if it holds
+        still, and each subject who has a value has it at their first visit. The others are markers, known from when
+        they appear. Outcomes, weights, clusters and strata may stand in any one row.
     visits : DataFrame, optional
         A row per visit and a column per marker, or a row per test with `variable` and `value`.
     id : str

@@ -274,16 +274,28 @@ def _with_visits(study: Study, data: Longitudinal, *, is_learning: bool) -> Stud
     study = replace(study, measurements=in_time, n_late_visits=n_late, reserved=reserved)
     if not is_learning:
         return study
+    study = replace(study, frame=without_late_markers(study.frame, data, study.formula, reserved))
     variables, texts = study.terms(allow_offset=True).variables, data._texts.intersection(study.markers)
     for node in variables:
         if node.kind == "name" and node.text in texts:
             check_text_marker(in_time.values[node.text], node.text)
-    if late := sorted(data._recorded_late.intersection(name for node in variables for name in node.columns())):
-        return study.with_notes(
-            f"Taken as known from the start, though first recorded at a later visit: {listing(late)}. "
-            "To make a marker of such a column, give longitudinal() two tables."
-        )
     return study
+
+
+def without_late_markers(frame: Frame, data: Any, formula: Formula, reserved: Iterable[str] = ()) -> Frame:
+    """A value that first stands at a later visit would tell the future, were it a baseline covariate."""
+    markers, kept = data.markers if isinstance(data, Longitudinal) else [], {*structural_columns(formula), *reserved}
+    if not (late := [name for name in markers if name in frame.position and name not in kept]):
+        return frame
+    baseline = Frame(frame.data.drop(columns=late))
+    baseline.markers = [*frame.markers, *late]
+    return baseline
+
+
+def structural_columns(formula: Formula) -> set[str]:
+    """Those of the outcomes, the cluster and the strata, which may stand in any one of a subject's rows."""
+    nodes = (*formula.strata, *([formula.cluster] if formula.cluster else []))
+    return {name for surv in formula.survs for name in surv.columns()}.union(*(node.columns() for node in nodes))
 
 
 def _with_subjects(study: Study, id: Any, cluster_may_be_id: bool) -> Study:

@@ -70,15 +70,33 @@ def test_all_layouts_agree(subjects, visits, convert):
         assert {"time", "death", "sex"} < set(one._measurements.values)
 
 
-def test_a_baseline_value_may_stand_in_any_row():
-    table = pd.DataFrame({"id": [1, 1, 2], "day": [0, 1, 0], "sex": ["", "F", None], "x": [1, 2, 3]})
+def test_a_baseline_value_may_stand_in_any_row_of_the_first_visit():
+    table = pd.DataFrame({"id": [1, 1, 1, 2], "day": [1, 0, 0, 0], "sex": ["", "", "F", None], "x": [1, 2, 2, 3]})
     assert ptmess.longitudinal(table, **KEYS).subjects["sex"].fillna("none").tolist() == ["F", "none"]
 
 
-def test_a_baseline_value_from_a_later_visit_is_noted(subjects, visits):
+def test_a_value_from_a_later_visit_is_a_marker(subjects, visits):
     data = ptmess.longitudinal(subjects.merge(visits).assign(biopsy=lambda d: d["id"].where(d["day"] > 15)), **KEYS)
-    assert read_study(f"{OUTCOME} ~ sex + bili", data).notes() == []
-    assert "first recorded at a later visit: 'biopsy'" in read_study(f"{OUTCOME} ~ .", data).notes()[0]
+    assert "biopsy" in data.markers and "biopsy" not in data.subjects
+    study = read_study(f"{OUTCOME} ~ sex + biopsy", data)
+    assert study.used_markers() == ["biopsy"] and study.notes() == []
+    with pytest.raises(PtmessError, match="cannot use a marker"):
+        ptmess.survfit(f"{OUTCOME} ~ biopsy", data)
+
+
+def test_a_blank_first_visit_is_still_the_first():
+    table = pd.DataFrame({"id": [1, 1, 2], "day": [0, 400, 0], "biopsy": [None, 2, 1]})
+    assert ptmess.longitudinal(table, **KEYS).markers == ["biopsy"]
+
+
+def test_outcomes_weights_clusters_and_strata_may_stand_in_any_one_row(cohort):
+    table = cohort.assign(w=1 + cohort["id"] % 3, site=cohort["id"] % 20, arm=cohort["id"] % 2)
+    once = table.astype({"death": float})
+    once.loc[once["id"].duplicated(keep="last"), ["time", "death", "w", "site", "arm"]] = np.nan
+    formula = f"{OUTCOME} ~ . + strata(arm) + cluster(site)"
+    first, second = (ptmess.coxph(formula, ptmess.longitudinal(x, **KEYS), weights="w") for x in (table, once))
+    assert_frame_equal(first.tidy(), second.tidy())
+    assert second.tidy()["term"].tolist() == ["age", "x"]
 
 
 def test_little_or_nothing_measured(subjects, visits):

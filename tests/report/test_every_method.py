@@ -43,6 +43,24 @@ def small_fit(formula, data):
     return ptmess.fit(formula, data, n_trees=3, n_jobs=1)
 
 
+def with_visits(data):
+    """Up to three visits each, with a number and a factor."""
+    subjects = data.assign(patient=data.get("id", data.index))
+    visits = (
+        subjects[["patient", "t2", "nodes"]]
+        .drop_duplicates("patient")
+        .merge(pd.Series([0, 1, 2.5], name="day"), "cross")
+    )
+    visits = (
+        visits.query("day < t2").eval("lab = nodes + day").assign(grade=lambda x: np.where(x["lab"] > 3, "high", "low"))
+    )
+    return ptmess.longitudinal(subjects, visits.drop(columns=["t2", "nodes"]), id="patient", time="day")
+
+
+def marker_fit(formula, data):
+    return small_fit(formula + " + lab + grade", with_visits(data))
+
+
 MAKERS = {
     "survival": lambda formula, data: ptmess.survfit(formula.replace(" + age", ""), data),
     "incidence": lambda formula, data: ptmess.survfit(formula.replace(" + age", ""), data, type="incidence"),
@@ -51,6 +69,7 @@ MAKERS = {
     "fine-gray": lambda formula, data: ptmess.coxph(formula, data, type="fine-gray"),
     "transitions": lambda formula, data: ptmess.coxph(formula, data, type="transition"),
     "fit": small_fit,
+    "markers": marker_fit,
     "score": lambda formula, data: ptmess.score(
         formula, data, ptmess.coxph(formula, data).predict(type="incidence", times=[0, 3]).fillna(0)
     ),
@@ -60,7 +79,7 @@ MAKERS = {
 }
 
 
-def calls(result, data, folder):
+def calls(result, data, folder, read):
     """The arguments to try, by method. The time 99 lies past all follow-up, where estimates are NaN."""
     at = [{"times": [1, 3]}, {"times": 99}]
     incidence = [{"type": "incidence"} | x for x in at]
@@ -72,11 +91,12 @@ def calls(result, data, folder):
         "logrank": [{}, {"pairwise": True}],
         "anova": [{}, {"test": "lr"}],
         "predict": [{}, *incidence],
-        "curves": [{"new": data[:2]}, {"new": data[:1], "type": "state", "times": 99}],
-        "evaluate": [{}, *at, {"new": data[:3], "times": 3, "landmark": 0.5}],
-        "explain": [{"new": data[:1]}, {"new": data[:3]} | incidence[1]],
+        "curves": [{"new": read(data[:2])}, {"new": read(data[:1]), "type": "state", "times": 99}],
+        "evaluate": [{}, *at, {"new": read(data[:3]), "times": 3, "landmark": 0.5}],
+        "explain": [{"new": read(data[:1])}, {"new": read(data[:3])} | incidence[1]],
         "partial_dependence": [{"name": "arm"} | x for x in ({"type": "median"}, *incidence)],
-        "recalibrate": [{"new": data}],
+        "recalibrate": [{"new": read(data)}],
+        "track": [{"new": read(data[:2]), "horizon": x} for x in (1, [1, 99])],
         "versus": [{"other": result}],
         "save": [{"path": folder / "model"}],
     }
@@ -91,7 +111,8 @@ def form(result, maker):
 
 def failures(result, path, data, folder, seen, exports):
     """What raises anything else. A method with a required argument fails too, until `calls` knows it."""
-    known = calls(result, data, folder)
+    read = with_visits if path[0] == "markers" else pd.DataFrame
+    known = calls(result, data, folder, read if isinstance(result, ptmess.Fit) else pd.DataFrame)
     for name in [x for x in dir(result) if not x.startswith("_") or x in ("__repr__", "_repr_html_")]:
         # A journal's plot is that of its result.
         if isinstance(result, ptmess.Journal) and name == "plot" and (len(path) > 2 or exports != EXPORTS):
@@ -111,7 +132,9 @@ def failures(result, path, data, folder, seen, exports):
             finally:
                 plt.close("all")
             if isinstance(value, ptmess.Fit):
-                value = value.curves(data[:1]) if value is not result else None
+                # Under delayed entry, markers need a landmark.
+                landmark = 0.5 if path[0] == "markers" else None
+                value = value.curves(read(data[:1]), landmark=landmark) if value is not result else None
             if not isinstance(value, Result) or isinstance(result, ptmess.Journal):
                 continue
             # A journal's cells are text, so only its result's form tells it apart.
@@ -146,4 +169,5 @@ def test_no_result_class_is_left_out(cohort):
     made = {name: make(BOTH + "arm", cohort) for name, make in MAKERS.items()}
     fit = made["fit"]
     results = [*made.values(), fit.summary(), fit.journal(), fit.explain(cohort[:1])]
+    results.append(made["markers"].track(with_visits(cohort), horizon=1))
     assert {x for x in Result.__subclasses__() if x.__module__.startswith("ptmess")} <= set(map(type, results))

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
+from ptmess._data.study import structural_columns
 from ptmess._data.table.frame import Frame
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._data.visits.measurements import Measurements
 from ptmess._data.visits.origins import first_values
 from ptmess._errors import PtmessError, listing, nearest
+from ptmess._formula.formula import parse
 from ptmess._storage.record import Record
 
 
@@ -19,8 +21,9 @@ def refuse_measurements(record: Record, new: Any) -> None:
     """For a model without markers, unless it was fitted to such data and its formula left them out."""
     if not isinstance(new, Longitudinal):
         return
-    used = [name for name in new.markers if name in record.design.columns]
-    if used or (new.markers and record.id_column is None):
+    structural = structural_columns(parse(record.formula)).intersection(Frame(new).position)
+    used = [name for name in new.markers if name in record.design.columns and name not in structural]
+    if used or (set(new.markers) - structural and record.id_column is None):
         raise PtmessError(
             f"This model was fitted to baseline values, and cannot use repeated measurements of "
             f"{listing(used or new.markers)}. Fit it to ptmess.longitudinal(...) data, or give it a row per subject."
@@ -28,13 +31,21 @@ def refuse_measurements(record: Record, new: Any) -> None:
 
 
 def as_in_training(record: Record, frame: Frame, measurements: Measurements) -> tuple[Frame, Measurements]:
-    """The model says what is a marker. Whether a column changes in these data would depend on later visits."""
+    """The model says what is a marker. Whether a column changes in these data would depend on later visits.
+
+    A baseline value that is not known from the start is blank in the frame, and stays among the measurements.
+    """
     assert record.markers is not None
-    values, baseline = dict(measurements.values), {}
+    values, baseline, late = dict(measurements.values), {}, {}
+    structural = structural_columns(parse(record.formula))
     for name in record.design.sources:
         if name not in record.markers.names:
-            if name not in frame.position and name in values:
-                baseline[name] = first_values(measurements, name).array
+            is_given = name in frame.position and (name in structural or not measurements.has_baseline)
+            if name in values and not is_given:
+                first = frame.series(name) if name in frame.position else first_values(measurements, name)
+                late[name] = measurements.late_first_values(name)
+                is_late = np.isin(np.arange(len(frame)), measurements.subject[late[name].index])
+                baseline[name] = first.mask(is_late).array
         elif name not in values and name in frame.position:
             raise PtmessError(f"{name!r} is a marker, so it needs its times. Move it to the table of visits.")
         elif name not in values and measurements.lists_tests:
@@ -45,7 +56,8 @@ def as_in_training(record: Record, frame: Frame, measurements: Measurements) -> 
             )
     frame = Frame(frame.data.assign(**baseline)) if baseline else frame
     frame.require(name for name in record.design.sources if name not in values)
-    return frame, replace(measurements, values=values).only(record.markers.names)
+    values = {name: values[name] for name in record.markers.names} | {x: late[x] for x in late if len(late[x])}
+    return frame, replace(measurements, values=values).only(values)
 
 
 def measured_once(record: Record, frame: Frame) -> Measurements:
@@ -68,7 +80,23 @@ def known_at(record: Record, frame: Frame, measurements: Measurements | None, ti
         )
     measurements = measured_once(record, frame) if measurements is None else measurements
     time = np.full(len(frame), start) if time is None else time
-    return record.markers.at(frame, measurements, np.arange(len(frame)), time)
+    return rows_at(record, frame, measurements, np.arange(len(frame)), time)
+
+
+def rows_at(record: Record, frame: Frame, measurements: Measurements, subject: Array, time: Array) -> Frame:
+    """A row per pair of `subject` and `time`, with the markers and any late baseline values known by then."""
+    assert record.markers is not None
+    rows = record.markers.at(frame, measurements, subject, time)
+    late = [name for name in measurements.values if name not in record.markers.names]
+    if not late:
+        return rows
+    visit, filled = measurements.last_visit(subject, time), {}
+    for name in late:
+        value = np.asarray(measurements.carried(name, visit), object)
+        filled[name] = (
+            pd.Series(np.where(pd.isna(value), rows.series(name).astype(object), value)).infer_objects().array
+        )
+    return Frame(rows.data.assign(**filled))
 
 
 def require_landmark(record: Record, landmark: Any) -> None:

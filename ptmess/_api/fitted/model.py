@@ -15,12 +15,14 @@ from ptmess._api.fitted.predict import Request, predict_table, subject_curves
 from ptmess._api.fitted.predictor import Development, Predictor, read_request, state_names
 from ptmess._api.fitted.recalibrate import recalibrate_record
 from ptmess._api.fitted.risk_groups import risk_group_curves
+from ptmess._api.fitted.track import track_subjects
 from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._hazards.hazards import CURVE_TYPES
 from ptmess._report.accuracy.scores import Scores
 from ptmess._report.fitted.explanation import Explanation
 from ptmess._report.fitted.history import effects_table, transitions_table
 from ptmess._report.fitted.summary import Summary
+from ptmess._report.fitted.track import Track
 from ptmess._report.observed.curves import Curves
 from ptmess._report.render import Block, Result, Table
 from ptmess._storage.archive import record_bytes, write_record
@@ -181,8 +183,40 @@ class Fit(Result):
         """
         return subject_curves(self._predictor, new, Request(type, times, landmark, history, horizon))
 
+    def track(self, new: Any, *, horizon: Any, history: Any = None) -> Track:
+        """The risk as it would have been told at each visit, for a model of repeated measurements.
+
+        Each estimate is that of ``predict(new, type="incidence", landmark=the visit's time, horizon=horizon)``. Visits
+        count from time 0 or entry, while the subject is followed and some event can still happen.
+
+        Parameters
+        ----------
+        new : Longitudinal or DataFrame
+            The subjects and their visits, from :func:`longitudinal`, or split rows if the model was fitted to those.
+        horizon : float or array of shape (horizons,)
+            How far past each visit to predict. Where that passes the training follow-up, the estimate is missing.
+        history : dict, optional
+            In place of the outcome columns, as for :meth:`predict`. Each event counts from its time on. Neither is
+            needed if there is one event, or if each rules out the others: a visit then shows that none has happened.
+
+        Returns
+        -------
+        Track
+            ``tidy()`` has subject (the id), time, event, horizon (if there are several) and estimate; and after
+            :meth:`with_intervals`, conf_low and conf_high. ``plot()`` draws one subject's markers above the risks.
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> data = ptmess.longitudinal(ptmess.datasets.load_pbcseq(), id="id", time="day")
+        >>> fit = ptmess.fit("Surv(futime, status == 2) ~ age + log(bili)", data, method="cox")
+        >>> fit.track(data, horizon=730).tidy().query("subject == 1")["time"].tolist()
+        [0.0, 192.0]
+        """
+        return track_subjects(self._predictor, new, horizon, history)
+
     def with_intervals(self, *, progress: bool = True) -> "Fit":
-        """A copy whose :meth:`curves` and :meth:`partial_dependence` have pointwise 95% confidence limits.
+        """A copy whose :meth:`curves`, :meth:`track` and :meth:`partial_dependence` have pointwise 95% limits.
 
         The model is refitted on pairs of complementary halves of the rows or clusters: 20 up to 2,000 rows, and else
         ten. A pair takes about as long as a fit. The limits allow for the halves' spread and for shrinkage, and a

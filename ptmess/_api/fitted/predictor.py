@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._api.fitted.measured import as_in_training, known_at, refuse_measurements, require_landmark
+from ptmess._api.fitted.measured import as_in_training, known_at, refuse_measurements, require_landmark, rows_at
 from ptmess._api.fitted.units import require_recorded_unit
 from ptmess._arrays import Array
 from ptmess._data.arguments import read_times
@@ -98,7 +98,7 @@ class Predictor:
         if study.measurements is None:
             raise PtmessError("This needs the measurements over time. Give it ptmess.longitudinal(...) data.")
         stack = stack_origins(study.cohort, study.measurements, record.settings.seed)
-        frame = record.markers.at(study.frame, study.measurements, stack.subject, stack.time)
+        frame = rows_at(record, study.frame, study.measurements, stack.subject, stack.time)
         source = self._rescored(source.take(stack.subject), frame)
         return replace(study, frame=frame, cohort=since_origins(stack), measurements=None), source
 
@@ -121,7 +121,7 @@ class Predictor:
             refuse_measurements(record, new)
             study = study.per_subject(record.design.columns)
         else:
-            is_split = study.measurements is None and id is not None and self._start_column(frame) is not None
+            is_split = study.measurements is None and id is not None and self.start_column(frame) is not None
             study = (
                 with_measurements(study, record.markers.names, record.design.sources)
                 if is_split
@@ -165,7 +165,7 @@ class Predictor:
             refuse_measurements(record, new)
         elif isinstance(new, Longitudinal):
             return as_in_training(record, frame, new._measurements)
-        elif id in frame.position and (start := self._start_column(frame)) is not None:
+        elif id in frame.position and (start := self.start_column(frame)) is not None:
             frame = frame.take(~frame.empty_rows())
             return as_in_training(
                 record, *split_measurements(frame, id, start, record.markers.names, record.design.sources)
@@ -175,7 +175,7 @@ class Predictor:
         frame = frame.take(~frame.empty_rows())
         return first_of_each(frame, *read_keys(frame, id, "id"), record.design.sources), None
 
-    def _start_column(self, frame: Frame) -> Array | None:
+    def start_column(self, frame: Frame) -> Array | None:
         """Each split row's start, if the formula has one and the table holds it."""
         starts = [x.entry for x in parse(self.record.formula).survs if x.entry is not None]
         if not starts or not set(starts[0].columns()) <= set(frame.position):
@@ -208,14 +208,18 @@ class Predictor:
             return None
         if landmark is not None and history is None and new is None:
             recorded = self.needs_training("predict(new)").study.cohort.follow_up
-        elif landmark is not None and history is None and len(frame) < len(Frame(new)):
-            recorded = self._read_study(new, None, None).cohort.follow_up
+        elif landmark is not None and history is None:
+            recorded = self.split_follow_up(new, frame)
         model = record.model.hazards, record.formula, record.codings
         check = partial(require_recorded_unit, record, frame, self.n_jobs) if history is None else None
         origin = read_origin(
             *model, frame, landmark, history, kind, times if horizon is None else None, recorded, check
         )
         return origin and replace(origin, counts_times=horizon is not None)
+
+    def split_follow_up(self, new: Any, frame: Frame) -> Mapping[str, FollowUp] | None:
+        """The outcomes per subject, if `new` has more rows than the `frame` of its subjects."""
+        return self._read_study(new, None, None).cohort.follow_up if len(frame) < len(Frame(new)) else None
 
     def outputs(
         self, source: Covariates | HeldOut, kind: str, times: Array | None, origin: Origin | None = None

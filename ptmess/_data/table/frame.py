@@ -34,9 +34,10 @@ class Frame:
     def __init__(self, data: Any, *, is_invented: bool = False) -> None:
         self.is_invented = is_invented
         # The markers of longitudinal data are no columns here, but a message can say what became of them.
-        self.markers = data.markers if isinstance(data, Longitudinal) else []
+        self.markers: list[str] = []
         if isinstance(data, Longitudinal):
-            data = data.subjects
+            markers, data = data.markers, data._per_subject
+            self.markers = [name for name in markers if name not in data.columns]
         if not isinstance(data, pd.DataFrame) and hasattr(data, "to_pandas"):
             data = to_pandas(data)
         if not isinstance(data, pd.DataFrame):

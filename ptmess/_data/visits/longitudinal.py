@@ -30,8 +30,13 @@ class Longitudinal:
     _keys: tuple[str, ...]
     # The measurements that were text, which is questioned where a declared factor is not.
     _texts: frozenset[str] = frozenset()
-    # From one table, the columns of `subjects` whose one value may not have been known at the start.
-    _recorded_late: frozenset[str] = frozenset()
+    # From one table, the markers with one value per subject, indexed by id. They may serve as outcomes, for example.
+    _given_late: pd.DataFrame | None = None
+
+    @property
+    def _per_subject(self) -> pd.DataFrame:
+        """Every column with one value per subject, whenever it became known."""
+        return self.subjects if self._given_late is None else self.subjects.join(self._given_late)
 
     @property
     def markers(self) -> list[str]:

@@ -28,6 +28,8 @@ class Measurements:
     values: dict[str, pd.Series]
     # From a row per test, where a marker that is not among the `values` was never measured.
     lists_tests: bool = False
+    # From one table, where a subject's first visit has the values that are known from the start.
+    has_baseline: bool = False
 
     def __len__(self) -> int:
         return len(self.time)
@@ -67,6 +69,12 @@ class Measurements:
             values[name] = own.set_axis(moved)[moved != NO_VISIT].sort_index(kind="stable")
         return replace(self, subject=self.subject[visits], time=self.time[visits], values=values)
 
+    def late_first_values(self, name: str) -> pd.Series:
+        """Each subject's first value, by visit, unless it is known from the start."""
+        values = self.values[name]
+        first = values[np.diff(self.subject[values.index], prepend=-1) != 0]
+        return first[first.index > self.bounds[self.subject[first.index]]] if self.has_baseline else first
+
     def last_visit(self, subject: Array, time: Array) -> Array:
         """For each pair, the subject's last visit up to and including that time, or NO_VISIT."""
         return _last_visits(self.bounds, self.time, subject, np.nan_to_num(_just_after(time), nan=-np.inf))
@@ -84,7 +92,7 @@ class Measurements:
 
 
 def _just_after(time: Array) -> Array:
-    return time + np.abs(time) * TIE_TOLERANCE
+    return time * (1 + np.sign(time) * TIE_TOLERANCE)
 
 
 @compiled

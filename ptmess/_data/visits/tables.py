@@ -34,10 +34,12 @@ class Layout:
 
 def from_two_tables(subjects: Frame, visits: Frame, layout: Layout) -> Longitudinal:
     ids = distinct_ids(subjects, layout.id)
-    return _joined(subjects, visits, ids, match_ids(visits, layout.id, ids), layout)
+    data = _joined(subjects, visits, ids, match_ids(visits, layout.id, ids), layout)
+    return replace(data, _measurements=data._measurements.only(data._measurements.values))
 
 
 def from_one_table(visits: Frame, layout: Layout) -> Longitudinal:
+    """A column is baseline if it holds still, and each subject who has a value has it at their first visit."""
     subject, ids = read_ids(visits, layout.id, "visits")
     baseline = {layout.id: ids.to_series(index=range(len(ids)))}
     first_rows = _first_rows(subject, len(ids), subject != NO_SUBJECT)
@@ -55,15 +57,11 @@ def from_one_table(visits: Frame, layout: Layout) -> Longitudinal:
             )
     table = pd.DataFrame({name: baseline[name].reset_index(drop=True) for name in visits.names if name in baseline})
     data = _joined(Frame(table.set_axis(ids.rename(None))), visits, ids, subject, layout)
-    late = [name for name in baseline if name in data._measurements.values and _starts_late(data._measurements, name)]
-    return replace(data, _recorded_late=frozenset(late))
-
-
-def _starts_late(measurements: Measurements, name: str) -> bool:
-    """Whether some subject's first value comes after both its first visit and time 0."""
-    visits = measurements.values[name].index.to_numpy()
-    first = visits[np.diff(measurements.subject[visits], prepend=-1) != 0]
-    return bool(((first > measurements.bounds[measurements.subject[first]]) & (measurements.time[first] > 0)).any())
+    measurements = replace(data._measurements, has_baseline=True)
+    covariates = [name for name in baseline if name in measurements.values and name != layout.origin]
+    late = [name for name in covariates if len(measurements.late_first_values(name))]
+    subjects, given_late = data.subjects.drop(columns=late), data.subjects[late]
+    return replace(data, subjects=subjects, _measurements=measurements, _given_late=given_late if late else None)
 
 
 def _first_rows(subject: Array, n_subjects: int, among: Array) -> Array:
@@ -98,7 +96,7 @@ def _joined(subjects: Frame, visits: Frame, ids: pd.Index, subject: Array, layou
             "Fill it in, or drop them."
         )
     keys = (layout.id, layout.origin) if layout.origin else (layout.id,)
-    measurements = replace(visit_rows.measurements(values), lists_tests=layout.variable is not None)
+    measurements = Measurements(ids, visit_rows.subject, visit_rows.time, values, layout.variable is not None)
     return Longitudinal(subjects.data, measurements, keys, frozenset(texts))
 
 

@@ -46,7 +46,8 @@ class Explanation(Result):
 
         There is a panel per event and time, with the columns that matter most. Returns the axes.
         """
-        titles = [x[0] if len(x) == 1 else f"{x[0]} at time {x[1]:g}" for x in self._outputs().to_numpy()]
+        outputs = self._outputs()
+        titles = [x[0] if len(x) == 1 else f"{x[0]} at {outputs.columns[1]} {x[1]:g}" for x in outputs.to_numpy()]
         quantity = QUANTITIES[self._kind]
         if len(self._data) > 1:
             return swarms(titles, self._values, self._data, f"Contribution to the {quantity}", ax)
