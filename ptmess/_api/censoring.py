@@ -1,7 +1,7 @@
 """The censoring= argument of score(), evaluate() and compare()."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,13 +26,26 @@ _SMALLEST_RISK = 1e-6
 
 @dataclass(frozen=True)
 class Censoring:
-    """With `is_auto`, the data choose among the `terms` and the predictions. Otherwise all the terms are used."""
+    """With `is_auto`, the data choose among the `terms` and the predictions. Otherwise all the terms are used.
+
+    Censoring before a landmark takes only the `baseline` terms. A marker as of the landmark would foretell it, as
+    those who were lost have only old values.
+    """
 
     terms: Sequence[Term]
+    baseline: Sequence[Term]
     is_auto: bool
 
     def offered(self, terms: Sequence[Term]) -> "Censoring":
-        return replace(self, terms=terms) if self.is_auto else self
+        return replace(self, terms=terms, baseline=terms) if self.is_auto else self
+
+    def offered_design(self, design: Design, covariates: Covariates, markers: Collection[str]) -> "Censoring":
+        """A model's covariates, less the columns derived from measurements: its predictions sum those up."""
+        if not self.is_auto:
+            return self
+        derived = [name for name, _ in design.owners]
+        baseline = design_terms(design, covariates, without=[*derived, *markers])
+        return replace(self, terms=design_terms(design, covariates, without=derived), baseline=baseline)
 
     def apply(
         self, scored: dict[str, ScoredEvent], predictions: Mapping[str, dict[str, ScoredEvent]] | None = None
@@ -84,7 +97,7 @@ class Censoring:
         whole, landmark = scored.from_start, scored.outcomes.entry
         if whole is None or landmark is None:
             return scored, []
-        terms = [term.take(whole.known) for term in self.terms]
+        terms = [term.take(whole.known) for term in self.baseline]
         model, names = model_censoring(whole.take(whole.known), landmark.max(), terms, keep_all=not self.is_auto)
         if model is None:
             return scored, []
@@ -101,14 +114,15 @@ class Censoring:
         return f"Kaplan-Meier, as no dependence on the {'covariates or the ' * bool(self.terms)}predictions shows"
 
 
-def read_censoring(censoring: Any, study: Study) -> Censoring:
+def read_censoring(censoring: Any, study: Study, markers: Collection[str] = ()) -> Censoring:
+    """The study's frame has any `markers` as of the landmark."""
     if not isinstance(censoring, str) or not (censoring in ("auto", "marginal") or censoring.lstrip().startswith("~")):
         raise PtmessError(
             f"censoring must be 'auto', 'marginal' or a formula with no left side, such as '~ age + centre', "
             f"not {censoring!r}."
         )
     if censoring in ("auto", "marginal"):
-        return Censoring([], is_auto=censoring == "auto")
+        return Censoring([], [], is_auto=censoring == "auto")
     formula = parse(f"{study.formula.left} {censoring}")
     terms = replace(study, formula=formula).terms()
     if terms.unnamed or formula.cluster:
@@ -116,15 +130,19 @@ def read_censoring(censoring: Any, study: Study) -> Censoring:
     if outcomes := [str(variable) for variable in terms.variables if _is_outcome(variable, study)]:
         raise PtmessError(f"censoring= names {listing(outcomes)}, which is part of an outcome. Leave it out.")
     design, values = learn_design(terms, study.frame)
-    return Censoring(design_terms(design, design.combine(values)), is_auto=False)
+    covariates = design.combine(values)
+    return Censoring(design_terms(design, covariates), design_terms(design, covariates, markers), is_auto=False)
 
 
-def design_terms(design: Design, covariates: Covariates) -> list[Term]:
+def design_terms(design: Design, covariates: Covariates, without: Collection[str] = ()) -> list[Term]:
+    """`without` names columns whose terms are left out."""
+    columns = [{name for i in term for name in design.variables[i].columns()} for term in design.terms]
+    is_kept = [own.isdisjoint(without) for t, own in enumerate(columns) for _ in design.term_shape(t)]
     labels = [design.term_label(t) for t in range(len(design.terms)) for _ in design.term_shape(t)]
     counts, number = Counter(labels), pd.Series(labels).groupby(labels).cumcount() + 1
     names = [label if counts[label] == 1 else f"{label} ({k})" for label, k in zip(labels, number, strict=True)]
-    described = zip(names, covariates.values, covariates.n_levels, strict=True)
-    return [Term(name, values, bool(n_levels)) for name, values, n_levels in described]
+    described = zip(names, covariates.values, covariates.n_levels, is_kept, strict=True)
+    return [Term(name, values, bool(n_levels)) for name, values, n_levels, kept in described if kept]
 
 
 def named_terms(study: Study) -> tuple[list[Term], list[str]]:

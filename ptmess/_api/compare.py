@@ -1,35 +1,50 @@
 """compare(): methods cross-validated on shared folds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
 import pandas as pd
 
-from ptmess._api.censoring import Censoring, design_terms, read_censoring
-from ptmess._api.cross_validation import FoldResult, Task, run_fold
+from ptmess._api.censoring import Censoring, read_censoring
+from ptmess._api.cross_validation import FoldResult, Query, Task, as_of, run_fold
+from ptmess._api.landmarks import Window, default_horizon, default_landmarks, per_window, read_windows
 from ptmess._api.scoring import default_times, scored_events
 from ptmess._arrays import Array
-from ptmess._data.arguments import read_times
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.landmark_cohort import LandmarkCohort, landmark_columns, read_landmark_cohort
 from ptmess._data.study import Study, read_study
+from ptmess._data.visits.origins import Rows, learning_rows
+from ptmess._data.visits.split_rows import with_measurements
 from ptmess._errors import PtmessError, listing, require_choice, require_count
 from ptmess._learners.methods import METHODS
 from ptmess._learners.row_order import canonical_order, reordered, restored
 from ptmess._learners.sampling import draw_folds
 from ptmess._model import Settings, read_settings
 from ptmess._process.process import Process
+from ptmess._process.stack import entry_times
 from ptmess._process.terminal import find_process
 from ptmess._report.accuracy.comparison import Comparison
+from ptmess._report.accuracy.targets import merged_notes
 from ptmess._validation.concordance import Pairs
 from ptmess._validation.scored import ScoredEvent
 from ptmess._workers import progress_bar, run_jobs
 
 _RISK_ONLY = ("rsf", "ipcw")
+# A repeat, a fold, and which subjects are in that fold.
+_Tests = list[tuple[int, int, Array]]
+
+
+class _Scoring(NamedTuple):
+    """How all methods are scored from one landmark, or from none."""
+
+    times: Array | None
+    cohort: LandmarkCohort | None
+    weighting: Censoring
+    notes: list[str]
 
 
 def compare(
@@ -43,6 +58,7 @@ def compare(
     times: Any = None,
     landmark: Any = None,
     history: Any = None,
+    horizon: Any = None,
     terminal: Any = "auto",
     weights: Any = None,
     id: str | None = None,
@@ -61,7 +77,9 @@ def compare(
     Parameters
     ----------
     formula, data
-        As for :func:`fit`.
+        As for :func:`fit`. With repeated measurements the folds take whole subjects, and ``"cox"`` is a Cox model of
+        the last values. Predictions are then always from landmarks: by default, round numbers near the 10th, 30th
+        and 50th percentiles of the event times, with a horizon near the median time from them to the later events.
     methods : list or dict
         Any `method` of :func:`fit`, such as ``"cox"``; ``"rsf"``, scikit-survival's random
         survival forest; and ``"ipcw"``, a forest that classifies "event by the median event time". A dict, or a
@@ -75,9 +93,10 @@ def compare(
         The method that differences are taken from. The default is the first.
     times : array of shape (times,), optional
         Also give the mean Brier score at these times, for all methods but ``"rsf"`` and ``"ipcw"``.
-    landmark, history : optional
-        Compare predictions from a landmark, as in :meth:`Fit.evaluate`, whose default `times` then apply. Models
-        still learn from all follow-up. ``"rsf"`` and ``"ipcw"`` cannot be updated. `.` leaves out columns named here.
+    landmark, history, horizon : optional
+        Compare predictions from one landmark or several, as in :meth:`Fit.evaluate`, whose default `times` then apply.
+        Each method is fitted once per fold, to all follow-up, and scored at every landmark.
+        ``"rsf"`` and ``"ipcw"`` cannot be updated. `.` leaves out columns named here.
     censoring : "auto", "marginal" or formula
         The weights of the Brier score, as in :meth:`Fit.evaluate`. All methods share them.
     terminal, weights, id, n_trees, random_state, n_jobs, progress
@@ -100,33 +119,38 @@ def compare(
     require_choice("reference", reference, settings)
     study = read_study(formula, data, weights, id=id)
     named = [*([folds] if isinstance(folds, str) else []), *landmark_columns(landmark, history)]
-    study = replace(study, reserved=(*study.reserved, *named)).per_subject()
+    study = with_measurements(replace(study, reserved=(*study.reserved, *named)))
+    has_markers, seed = bool(study.used_markers()), settings[reference].seed
     kinds = {each.entry.takes_model_matrix for each in settings.values()}
-    as_written = study.for_regression() if True in kinds else None
-    design, covariates = as_written if as_written and study.formula.offsets and all(kinds) else study.for_learning()
-    weighting = read_censoring(censoring, study).offered(design_terms(design, covariates))
-    study = study.with_repeats_clustered(covariates)
-    for each in settings.values():
-        each.entry.check(study.cohort)
-        if landmark is not None and each.method_name in _RISK_ONLY:
-            raise PtmessError(f"{each.method_name!r} gives no probabilities, so none from a landmark. Leave it out.")
-    process, at = find_process(terminal, study.events), None if times is None else read_times(times)
-    cohort = read_landmark_cohort(landmark, history, study, process, at)
+    as_written = learning_rows(study, seed, as_regression=True) if True in kinds else None
+    is_regression = bool(study.formula.offsets) and all(kinds)
+    rows = as_written if as_written and is_regression else learning_rows(study, seed, as_regression=False)
+    if has_markers:
+        covariates = rows.design.apply(as_of(rows, study, entry_times(study.cohort)))
+    else:
+        study, covariates = study.with_repeats_clustered(rows.covariates), rows.covariates
     notes = study.notes()
-    if cohort is not None:
-        at = default_times(study.events, cohort) if at is None else at
-        blank = np.zeros((len(study.cohort), len(at)))
-        notes += scored_events(study.events, process, dict.fromkeys(study.events, (at, blank)), cohort)[1]
-        notes.append(f"C is for the incidence predicted from the landmark to {at.max():g}, on the events in between.")
-    task = Task(covariates, study.cohort, process, at, None if cohort is None else cohort.start)
-    splits = _read_folds(folds, repeats, study, covariates, settings[reference].seed)
+    if has_markers and landmark is None:
+        landmark = default_landmarks(study.events)
+        horizon = default_horizon(study.events, landmark) if times is None and horizon is None else horizon
+        notes.append(f"Landmarks, chosen from the event times: {listing(landmark.tolist())}. Set them with landmark=.")
+    windows = read_windows(landmark, times, horizon)
+    for each in settings.values():
+        if windows[0].landmark is not None and each.method_name in _RISK_ONLY:
+            raise PtmessError(f"{each.method_name!r} gives no probabilities, so none from a landmark. Leave it out.")
+        each.entry.check(study.cohort)
+    process = find_process(terminal, study.events)
+    scorings, left_out = per_window(windows, lambda x: _read_scoring(x, history, censoring, study, rows, process))
+    queries = [Query(x.times, x.cohort and x.cohort.start) for x in scorings.values() if x.times is not None]
+    splits = _read_folds(folds, repeats, study, covariates, seed)
     tests = [(repeat, fold, split == fold) for repeat, split in enumerate(splits) for fold in range(split.max() + 1)]
 
     for event, outcomes in study.events.items():
         if any(not outcomes.known[~test].any() for *_, test in tests):
             raise PtmessError(f"The outcome {event!r} is known in one fold only. Use other folds, or drop this event.")
 
-    regression = replace(task, covariates=as_written[1]) if as_written else task
+    task = Task(study if has_markers else covariates, study.cohort, process, queries)
+    regression = replace(task, data=as_written.covariates) if as_written and not has_markers else task
     shares_cores = joblib.effective_n_jobs(None) > 1
     jobs = [
         joblib.delayed(run_fold)(
@@ -139,28 +163,50 @@ def compare(
     answers = list(done)
     results = {name: answers[i * len(tests) : (i + 1) * len(tests)] for i, name in enumerate(settings)}
 
-    pooled = {name: _pooled(task, cohort, tests, results[name]) for name in settings}
-    if cohort is not None:
+    table, brier, own_notes = [], {}, {}
+    for query, (label, scoring) in enumerate(scorings.items()):
+        pooled = {name: _pooled(task, query, scoring.cohort, tests, results[name]) for name in settings}
+        keys = {} if label is None else {"landmark": label}
         for name in settings:
-            results[name] = [
-                replace(x, concordance=_updated_concordance(process, pooled[name][repeat], test))
-                for (repeat, _, test), x in zip(tests, results[name], strict=True)
-            ]
-
-    rows = [
-        {"method": name, "repeat": repeat + 1, "fold": fold + 1, "event": event, "estimate": c, "fit_time": x.fit_time}
-        for name in settings
-        for (repeat, fold, _), x in zip(tests, results[name], strict=True)
-        for event, c in zip(study.events, x.concordance, strict=True)
-    ]
-    brier = None
-    if task.times is not None:
-        pooled, weighted_by = _with_shared_censoring(pooled, weighting)
-        brier = {name: np.array([_brier(event, pooled[name]) for event in study.events]) for name in settings}
-        notes.append(f"brier is the mean Brier score, at times {listing(task.times.tolist(), 10)}.")
-        notes += weighted_by
+            table += [keys | {"method": name} | row for row in _fold_rows(task, tests, results[name], pooled[name])]
+        own_notes[label] = list(scoring.notes)
+        if scoring.times is not None:
+            pooled, weighted_by = _with_shared_censoring(pooled, scoring.weighting)
+            brier[label] = {name: np.array([_brier(x, pooled[name]) for x in study.events]) for name in settings}
+            own_notes[label].append(f"brier is the mean Brier score, at times {listing(scoring.times.tolist(), 10)}.")
+            own_notes[label] += weighted_by
+    notes += [*merged_notes(own_notes), *left_out]
     notes += dict.fromkeys(note for each in settings.values() for note in each.entry.notes(study.cohort))
-    return Comparison(pd.DataFrame(rows), reference, brier, notes)
+    return Comparison(pd.DataFrame(table), reference, brier, notes)
+
+
+def _read_scoring(window: Window, history: Any, censoring: Any, study: Study, rows: Rows, process: Process) -> _Scoring:
+    cohort = read_landmark_cohort(window.landmark, history, study, process, window.times)
+    if rows.markers is None or cohort is None:
+        weighting = read_censoring(censoring, study).offered_design(rows.design, rows.covariates, ())
+    else:
+        frame, markers = as_of(rows, study, cohort.start.time), rows.markers.names
+        weighting = read_censoring(censoring, replace(study, frame=frame), markers)
+        weighting = weighting.offered_design(rows.design, rows.design.apply(frame), markers)
+    if cohort is None:
+        return _Scoring(window.times, None, weighting, [])
+    times = default_times(study.events, cohort) if window.times is None else window.times
+    blank = np.zeros((len(study.cohort), len(times)))
+    notes = scored_events(study.events, process, dict.fromkeys(study.events, (times, blank)), cohort)[1]
+    notes.append(f"C is for the incidence predicted from the landmark to {times.max():g}, on the events in between.")
+    return _Scoring(times, cohort, weighting, notes)
+
+
+def _fold_rows(
+    task: Task, tests: _Tests, results: list[FoldResult], pooled: list[dict[str, ScoredEvent]]
+) -> Iterator[dict[str, Any]]:
+    """One method's C, per fold and event."""
+    for (repeat, fold, test), result in zip(tests, results, strict=True):
+        concordance = result.concordance
+        if concordance is None:
+            concordance = _updated_concordance(task.process, pooled[repeat], test)
+        for event, c in zip(task.cohort.events, concordance, strict=True):
+            yield {"repeat": repeat + 1, "fold": fold + 1, "event": event, "estimate": c, "fit_time": result.fit_time}
 
 
 def _read_methods(methods: Any, n_trees: int, random_state: int) -> dict[str, Settings]:
@@ -215,15 +261,15 @@ def _read_folds(folds: Any, repeats: int, study: Study, covariates: Covariates, 
 
 
 def _pooled(
-    task: Task, cohort: LandmarkCohort | None, tests: list[tuple[int, int, Array]], results: list[FoldResult]
+    task: Task, query: int, cohort: LandmarkCohort | None, tests: _Tests, results: list[FoldResult]
 ) -> list[dict[str, ScoredEvent]]:
     """Per repeat, the out-of-fold incidences beside their outcomes; none if the method gave none."""
-    events, times = task.cohort.events, task.times
-    if times is None or results[0].incidence is None:
+    if not results[0].incidence:
         return []
-    pooled = np.empty((tests[-1][0] + 1, task.covariates.n_rows, len(events), len(times)))
+    events, times = task.cohort.events, task.queries[query].times
+    pooled = np.empty((tests[-1][0] + 1, len(task.cohort), len(events), len(times)))
     for (repeat, _, test), result in zip(tests, results, strict=True):
-        pooled[repeat, test] = result.incidence
+        pooled[repeat, test] = result.incidence[query]
     per_repeat = [{event: (times, each[:, k]) for k, event in enumerate(events)} for each in pooled]
     return [scored_events(events, task.process, incidence, cohort)[0] for incidence in per_repeat]
 

@@ -3,17 +3,19 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ptmess._api.censoring import named_terms, read_censoring
 from ptmess._api.scoring import scored_events
 from ptmess._arrays import Array
-from ptmess._data.arguments import read_incidence
+from ptmess._data.arguments import read_incidence, read_time, read_times
 from ptmess._data.landmark_cohort import read_landmark_cohort
 from ptmess._data.study import Study, read_study
 from ptmess._errors import PtmessError
 from ptmess._process.origins import UNKNOWN, state_at
 from ptmess._process.terminal import find_process
 from ptmess._report.accuracy.scores import Scores
+from ptmess._report.accuracy.targets import Target
 from ptmess._validation.scored import ScoredEvent, with_stand_ins
 
 
@@ -43,7 +45,8 @@ def score(
     incidence : DataFrame or array
         The probability that each event has happened by each time. A DataFrame has the columns (event, time), as
         :meth:`Fit.predict` returns them, and may leave events out. An array has shape (rows, events, times). With
-        one event, or with `cause`, it may be (rows, times), as from R's ``predictRisk``.
+        one event, or with `cause`, it may be (rows, times), as from R's ``predictRisk``. Columns (event, horizon)
+        count from `landmark`, which must then be the one number that they were predicted from.
     times : array of shape (times,), optional
         The times, for an array.
     cause : str or int, optional
@@ -80,7 +83,9 @@ def score(
     covariates, unused = named_terms(study)
     weighting = read_censoring(censoring, study).offered(covariates)
     process = find_process(terminal, study.events)
-    given = read_incidence(incidence, times, study, cause=cause, allow_missing=landmark is not None)
+    given = read_incidence(
+        _with_times(incidence, landmark), times, study, cause=cause, allow_missing=landmark is not None
+    )
     cohort = read_landmark_cohort(landmark, history, study, process, np.concatenate([at for at, _ in given.values()]))
     scored, notes = scored_events(study.events, process, given, cohort)
     if cohort is not None:
@@ -96,7 +101,23 @@ def score(
                 )
             _require_predictions(event, scored[event], start.state, study)
     scored, weighted_by = weighting.apply(scored)
-    return Scores(scored, process, [*study.notes(), *notes, *weighted_by, *(unused if weighting.is_auto else [])])
+    targets = {Target(event): x for event, x in scored.items()}
+    return Scores(targets, process, [*study.notes(), *notes, *weighted_by, *(unused if weighting.is_auto else [])])
+
+
+def _with_times(incidence: Any, landmark: Any) -> Any:
+    """With any horizons in the columns turned into times."""
+    if not isinstance(incidence, pd.DataFrame) or "horizon" not in incidence.columns.names:
+        return incidence
+    if landmark is None or isinstance(landmark, str):
+        raise PtmessError(
+            "incidence was predicted with horizon=, which counts from a landmark. Give that landmark= as one number. "
+            "With a column of landmarks, predict with times= instead."
+        )
+    labels = incidence.columns.to_frame(index=False).rename(columns={"horizon": "time"})
+    labels["time"] = read_time(landmark, "landmark") + read_times(labels["time"], "horizon")
+    columns = pd.MultiIndex.from_frame(labels) if labels.shape[1] > 1 else pd.Index(labels["time"])
+    return incidence.set_axis(columns, axis=1)
 
 
 def _require_predictions(event: str, scored: ScoredEvent, state: Array, study: Study) -> None:

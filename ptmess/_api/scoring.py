@@ -18,6 +18,10 @@ from ptmess._validation.states import earlier_events
 _LEEWAY = 0.08
 
 
+class NothingToScoreError(PtmessError):
+    """Nobody is at risk at a landmark. Other landmarks may still be scored."""
+
+
 def scored_events(
     events: Events,
     process: Process,
@@ -72,8 +76,13 @@ def default_times(events: Events, landmark: LandmarkCohort | None) -> Array:
         times = np.concatenate([x.time[later[event] & (x.status == 1)] for event, x in events.items()])
         if not len(times):
             raise _nobody_left(landmark)
-    shares = np.add.outer([0.25, 0.5, 0.75], [-_LEEWAY, 0, _LEEWAY])
-    return np.unique([_roundest(*around) for around in np.quantile(times, shares, method="lower")])
+    return round_quantiles(times, [0.25, 0.5, 0.75])
+
+
+def round_quantiles(times: Array, shares: list[float]) -> Array:
+    """Distinct round numbers near these quantiles."""
+    ranges = np.add.outer(shares, [-_LEEWAY, 0, _LEEWAY])
+    return np.unique([_roundest(*around) for around in np.quantile(times, ranges, method="lower")])
 
 
 def _roundest(low: float, near: float, high: float) -> float:
@@ -89,7 +98,7 @@ def _roundest(low: float, near: float, high: float) -> float:
 
 
 def _nobody_left(landmark: LandmarkCohort) -> PtmessError:
-    return PtmessError(
+    return NothingToScoreError(
         f"Nothing is left to score after the landmark, {landmark.name}. Choose an earlier one, in the unit of the "
         f"outcomes, or another history. {' '.join(landmark.notes)}".strip()
     )

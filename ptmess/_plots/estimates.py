@@ -121,14 +121,16 @@ def dependence(table: pd.DataFrame, *, name: str, y_label: str, is_level: bool, 
 
 
 def comparison(table: pd.DataFrame, *, ax: Any = None) -> Any:
-    """Per event, each method's C with its standard deviation over the folds."""
+    """Per event, each method's C with its standard deviation over the folds. Each landmark has a panel."""
     events, methods = table["event"].unique(), table["method"].unique()
-    (each,) = axes = panels([""], ax, (max(3.2, len(events) * max(0.28 * len(methods), 1.2)), 3.4))
-    for i, (_, rows) in enumerate(table.groupby("method", sort=False)):
-        x = np.arange(len(events)) + _dodge(i, len(methods))
-        each.errorbar(x, rows["estimate"], rows["std_dev"], fmt="o", markersize=5, capsize=2.5, color=style(i)["color"])
-    each.set_xticks(range(len(events)), [plain(event, 14) for event in events])
-    each.set(xlim=(-0.5, len(events) - 0.5), ylabel="Harrell's C (mean ± SD over folds)")
-    each.grid(axis="y", color="0.92")
+    parts = {f"From {at:g}": x for at, x in split(table, "landmark").items()} if "landmark" in table else {"": table}
+    axes = panels(list(parts), ax, (max(3.2, len(events) * max(0.28 * len(methods), 1.2)), 3.4), sharey=True)
+    for each, part in zip(axes, parts.values(), strict=True):
+        for i, (_, rows) in enumerate(part.groupby("method", sort=False)):
+            x, colour = np.arange(len(events)) + _dodge(i, len(methods)), style(i)["color"]
+            each.errorbar(x, rows["estimate"], rows["std_dev"], fmt="o", markersize=5, capsize=2.5, color=colour)
+        each.set_xticks(range(len(events)), [plain(event, 14) for event in events])
+        each.set(xlim=(-0.5, len(events) - 0.5), ylabel="Harrell's C (mean ± SD over folds)")
+        each.grid(axis="y", color="0.92")
     legend(axes, methods.tolist(), own_figure=ax is None)
     return result(axes)

@@ -1,4 +1,4 @@
-"""Calibration in groups and as a curve, the decision curve, and differences between two models."""
+"""Accuracy, calibration in groups and as a curve, the decision curve, and differences between two models."""
 
 from typing import Any
 
@@ -6,16 +6,54 @@ import numpy as np
 import pandas as pd
 
 from ptmess._plots.canvas import FEW_POINTS, GREY, METRIC_NAMES, draw_line, legend, panels, result, split
-from ptmess._plots.estimates import metrics
+from ptmess._plots.estimates import lines, metrics
 
 _STRATEGIES = {"model": "Model", "all": "Treat all", "none": "Treat none"}
 # The share of a panel's height that the histogram takes, below the curve.
 _HISTOGRAM = 0.14
 
 
+def _keys(table: pd.DataFrame) -> list[str]:
+    return [name for name in ("event", "landmark", "time") if name in table]
+
+
+def _title(rows: pd.DataFrame, *, with_time: bool = True) -> str:
+    first = rows.iloc[0]
+    start = f" from {first['landmark']:g}" if "landmark" in rows else ""
+    return f"{first['event']}{start}" + f" by time {first['time']:g}" * with_time
+
+
 def _by_horizon(table: pd.DataFrame, ax: Any, size: tuple[float, float]) -> tuple[list[Any], list[pd.DataFrame]]:
-    parts = split(table, ["event", "time"])
-    return panels([f"{event} by time {time:g}" for event, time in parts], ax, size), list(parts.values())
+    parts = list(split(table, _keys(table)).values())
+    return panels([_title(rows) for rows in parts], ax, size), parts
+
+
+def _has_landmarks(table: pd.DataFrame) -> bool:
+    return "landmark" in table and table["landmark"].nunique() > 1
+
+
+def _against_landmarks(table: pd.DataFrame, panel: str, y_label: str, ax: Any) -> Any:
+    """A line per event and horizon; or per event and time, if it is the times that the landmarks share."""
+    horizon = (table["time"] - table["landmark"]).map("horizon {:g}".format)
+    time = table["time"].map("time {:g}".format)
+    reach = horizon if horizon.nunique() <= time.nunique() else time
+    line = table["event"] + ", " + reach if panel != "event" else reach
+    return lines(
+        table.assign(line=line), x="landmark", x_label="Landmark", y_label=y_label, panel=panel, series="line", ax=ax
+    )
+
+
+def accuracy(table: pd.DataFrame, *, y_label: str = "", ax: Any = None) -> Any:
+    if not _has_landmarks(table):
+        return metrics(table, y_label=y_label, ax=ax)
+    return _against_landmarks(table.assign(metric=table["metric"].map(METRIC_NAMES)), "metric", y_label, ax)
+
+
+def integrated_brier(table: pd.DataFrame, *, ax: Any = None) -> Any:
+    label = "Integrated Brier score"
+    if not _has_landmarks(table):
+        return lines(table, x="time", y_label=label, ax=ax)
+    return _against_landmarks(table, "event", label, ax)
 
 
 def _draw_diagonal(ax: Any, highest: float) -> float:
@@ -27,9 +65,13 @@ def _draw_diagonal(ax: Any, highest: float) -> float:
 
 
 def calibration(table: pd.DataFrame, *, ax: Any = None) -> Any:
-    times, parts = table["time"].unique(), split(table.assign(estimate=table["observed"]), "event")
-    axes = panels([f"{event} by time {times[0]:g}" if len(times) == 1 else event for event in parts], ax, (3.5, 3.6))
-    for each, rows in zip(axes, parts.values(), strict=True):
+    table = table.assign(estimate=table["observed"])
+    # Each landmark may have times of its own, so there a time gets a panel and not a line.
+    parts = split(table, _keys(table) if "landmark" in table else "event").values()
+    has_one_time = all(rows["time"].nunique() == 1 for rows in parts)
+    axes = panels([_title(rows, with_time=has_one_time) for rows in parts], ax, (3.5, 3.6))
+    for each, rows in zip(axes, parts, strict=True):
+        times = rows["time"].unique() if "landmark" in table else table["time"].unique()
         _draw_diagonal(each, np.nanmax(rows[["predicted", "conf_high"]].to_numpy(), initial=0))
         for i, time in enumerate(times):
             line = rows[rows["time"] == time]
@@ -50,7 +92,7 @@ def calibration_curve(table: pd.DataFrame, *, measures: pd.DataFrame | None = No
         ticks = [tick for tick in each.xaxis.get_major_locator().tick_values(0, top) if 0 <= tick <= top]
         each.set(xticks=ticks, yticks=ticks, ylim=(floor, top))
         if measures is not None:
-            own = measures.merge(rows[["event", "time"]].head(1)).set_index("metric")["estimate"].dropna()
+            own = measures.merge(rows[_keys(rows)].head(1)).set_index("metric")["estimate"].dropna()
             text = "\n".join(f"{METRIC_NAMES[name]} {own[name]:.3f}" for name in ("oe", "slope", "ici") if name in own)
             each.text(0.04, 0.98, text, transform=each.transAxes, va="top", fontsize="small")
     return result(axes)
@@ -74,7 +116,7 @@ def decision_curve(table: pd.DataFrame, *, ax: Any = None) -> Any:
 
 
 def differences(table: pd.DataFrame, *, ax: Any = None) -> Any:
-    axes = metrics(table, y_label="This model less the other", ax=ax)
+    axes = accuracy(table, y_label="This model less the other", ax=ax)
     for each in np.ravel(axes):
         each.axhline(0, color=GREY, linewidth=0.8)
     return axes

@@ -58,7 +58,7 @@ class Outcomes:
 
     @cached_property
     def median_duration(self) -> float:
-        return float(np.nanmedian(self.duration))
+        return float(np.nanmedian(self.duration)) if self.known.any() else np.nan
 
     @property
     def n_subjects(self) -> int:

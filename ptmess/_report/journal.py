@@ -11,7 +11,7 @@ from ptmess._plots.canvas import METRIC_NAMES
 _MOST_ACROSS = 6
 # Limits closer than this differ by rounding error alone.
 _MOST_DECIMALS = 10
-_NUMERIC_KEYS = ("time", "threshold", "value", "group", "subject")
+_NUMERIC_KEYS = ("landmark", "time", "threshold", "value", "group", "subject")
 _LEFT_OUT = ("std_error", "conf_low", "conf_high", "n_risk", "n_censor")
 _KIND = "Quantity"
 _HEADINGS = {

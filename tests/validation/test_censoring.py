@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import ptmess
 from ptmess import PtmessError
+from ptmess._report.accuracy.targets import Target
 from ptmess._validation.horizon import Horizon
 from tests.benchmarks.censoring import DESIGNS, cohorts, errors
 
@@ -46,14 +47,14 @@ def test_independent_censoring_keeps_kaplan_meier_weights():
 
 @pytest.mark.parametrize(("dependence", "design"), [("late recruits", "plain"), ("low risk leaves", "own landmarks")])
 def test_the_null_model_is_that_without_censoring(dependence, design):
-    ours, truth = (ptmess.score(**x)._scored["status"] for x in cohorts(20_000, dependence, design, 1))
+    ours, truth = (ptmess.score(**x)._scored[Target("status")] for x in cohorts(20_000, dependence, design, 1))
     assert ours.is_censoring_modelled and not truth.is_censoring_modelled
     means = [np.mean(x.horizon(1).null_prediction() * x.outcomes.mass) for x in (ours, truth)]
     assert_allclose(*means, atol=0.01)
 
 
 def test_influence_is_the_derivative_by_a_subjects_weight(dependent):
-    scored = ptmess.score(**dependent)._scored["status"]
+    scored = ptmess.score(**dependent)._scored[Target("status")]
     periods, predicted = scored._periods, scored.predicted(0)
     exact = scored.horizon(1).auc(predicted)
     for subject in range(12):

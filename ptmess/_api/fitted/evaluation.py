@@ -1,40 +1,72 @@
 """Fit.evaluate(): a model's accuracy in a cohort."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ptmess._api.censoring import design_terms, read_censoring
+from ptmess._api.censoring import read_censoring
+from ptmess._api.fitted.predictor import Predictor
 from ptmess._api.fitted.start import common_start, incidence_from
 from ptmess._api.fitted.units import require_model_unit
+from ptmess._api.landmarks import Window, per_window
 from ptmess._api.scoring import default_times, scored_events
 from ptmess._arrays import Array
-from ptmess._data.arguments import read_times
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.landmark_cohort import read_landmark_cohort
 from ptmess._data.study import Study
 from ptmess._errors import listing
 from ptmess._model import HeldOut
+from ptmess._process.process import Process
 from ptmess._report.accuracy.scores import Scores
+from ptmess._report.accuracy.targets import Target, merged_notes
 from ptmess._report.fitted.summary import concordance_table, time_zero_counts
 from ptmess._storage.record import Record
 from ptmess._validation.scored import ScoredEvent
 from ptmess._workers import start_workers
 
 
+class _Evaluation(NamedTuple):
+    """From one landmark, or none."""
+
+    scored: dict[Target, ScoredEvent]
+    predict: dict[Target, Callable[[Array], Array]]
+    concordance: pd.DataFrame
+    process: Process
+    notes: list[str]
+
+
 def evaluate_model(
+    predictor: Predictor, new: Any, windows: list[Window], history: Any, weights: Any, id: Any, censoring: Any
+) -> Scores:
+    def evaluate(window: Window) -> _Evaluation:
+        study, source = predictor.cohort(new, weights, id, "evaluate(new)", window.landmark)
+        return _evaluate(predictor.record, study, source, window, history, censoring, predictor.n_jobs)
+
+    by_landmark, left_out = per_window(windows, evaluate)
+    parts = list(by_landmark.values())
+    scored = {target: x for part in parts for target, x in part.scored.items()}
+    predict = {target: x for part in parts for target, x in part.predict.items()}
+    concordance = pd.concat([part.concordance for part in parts], ignore_index=True)
+    notes = merged_notes({landmark: part.notes for landmark, part in by_landmark.items()})
+    return Scores(scored, parts[0].process, [*notes, *left_out], concordance, predict)
+
+
+def _evaluate(
     record: Record,
     study: Study,
     source: Covariates | HeldOut,
-    times: Any,
-    landmark: Any,
+    window: Window,
     history: Any,
     censoring: Any,
     n_jobs: int | None,
-) -> Scores:
+) -> _Evaluation:
+    landmark, at, label = window
+    markers = () if record.markers is None else record.markers.names
     covariates = record.design.apply(study.frame) if isinstance(source, HeldOut) else source
-    weighting = read_censoring(censoring, study).offered(design_terms(record.design, covariates))
+    weighting = read_censoring(censoring, study, markers).offered_design(record.design, covariates, markers)
     hazards, process = record.model.hazards, record.process.only(study.events)
     if isinstance(source, HeldOut):
         risk, features = source.risk, source.features
@@ -45,7 +77,6 @@ def evaluate_model(
         features = hazards.features(source, risk)
 
     is_held_out = isinstance(source, HeldOut)
-    at = None if times is None else read_times(times)
     states = record.process if landmark is None else hazards.whole("A landmark").process
     cohort = read_landmark_cohort(landmark, history, study, states, at, (record.formula, record.codings))
     at = default_times(study.events, cohort) if at is None else at
@@ -63,6 +94,9 @@ def evaluate_model(
                 values = hazards.predict(features, "incidence", times, workers, cohort.start)
         return {event: values[:, k] for event, k in positions.items()}
 
+    def predict_scored(event: str, rows: Array, times: Array) -> Array:
+        return predict(times)[event][rows]
+
     incidence = {event: (at, x) for event, x in predict(at).items()}
     scored, notes = scored_events(study.events, process, incidence, cohort, start)
     weighted, weighted_by = weighting.apply(scored)
@@ -75,9 +109,11 @@ def evaluate_model(
         own_risk = risk[[record.events.index(event) for event in study.events]]
         concordance = concordance_table(study.events, own_risk, held_out=is_held_out)
     else:
-        tables = [_updated_concordance(event, x, held_out=is_held_out) for event, x in scored.items()]
+        tables = [_updated_concordance(Target(event, label), x, held_out=is_held_out) for event, x in scored.items()]
         concordance = pd.concat(tables, ignore_index=True)
-    return Scores(weighted, process, notes, concordance, predict)
+    targets = {Target(event, label): x for event, x in weighted.items()}
+    predictors = {target: partial(predict_scored, target.event, x.rows) for target, x in targets.items()}
+    return _Evaluation(targets, dict(predictors), concordance, process, notes)
 
 
 def _rows_and_events(named: tuple[str, ScoredEvent]) -> str:
@@ -87,8 +123,10 @@ def _rows_and_events(named: tuple[str, ScoredEvent]) -> str:
     return f"Rows used for {event}: {len(status):,}, with {np.sum(status == 1):,} events{competing}."
 
 
-def _updated_concordance(event: str, scored: ScoredEvent, *, held_out: bool) -> pd.DataFrame:
+def _updated_concordance(target: Target, scored: ScoredEvent, *, held_out: bool) -> pd.DataFrame:
     time, outcomes, risk = scored.ranking()
-    table = concordance_table({event: outcomes}, risk[None], held_out=held_out)
+    table = concordance_table({target.event: outcomes}, risk[None], held_out=held_out)
     table.insert(1, "time", time)
+    if target.landmark is not None:
+        table.insert(1, "landmark", target.landmark)
     return table

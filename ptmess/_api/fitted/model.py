@@ -16,6 +16,7 @@ from ptmess._api.fitted.predictor import Development, Predictor, read_request, s
 from ptmess._api.fitted.recalibrate import recalibrate_record
 from ptmess._api.fitted.risk_groups import risk_group_curves
 from ptmess._api.fitted.track import track_subjects
+from ptmess._api.landmarks import read_windows
 from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._hazards.hazards import CURVE_TYPES
 from ptmess._report.accuracy.scores import Scores
@@ -247,6 +248,7 @@ class Fit(Result):
         times: Any = None,
         landmark: Any = None,
         history: Any = None,
+        horizon: Any = None,
         weights: Any = None,
         id: str | None = None,
         censoring: str = "auto",
@@ -255,20 +257,24 @@ class Fit(Result):
 
         Parameters
         ----------
-        new : DataFrame, optional
+        new : DataFrame or Longitudinal, optional
             The outcomes and the covariates, coded as in training. If it records only some of the events, those are
             scored, unless a missing event rules them out. ``cluster()`` applies if it holds two or more clusters.
         times : array of shape (times,), optional
             The default is round numbers near the quartiles of the cohort's event times, or of those after the landmark.
-        landmark : float or str, optional
+        landmark : float, list or str, optional
             Score predictions from this time, or from each row's time in this column, given each subject's history.
             An event is scored among those then at risk of it in a known state, and the null model and censoring
             weights start there too. C ranks by the incidence predicted for the last of `times`, and counts the
-            events between the landmark and then. Times count from the origin.
+            events between the landmark and then. Times count from the origin. Each landmark in a list is scored on its
+            own, at the `times` after it, and the tables get a column landmark.
         history : dict, optional
             Score only those with this history: ``{}`` for no event by the landmark, ``{"recur": 500}`` for those
             with that event alone, each at their own time. A column's name supplies the event's times instead, and
             must agree with the outcomes. A history that did not happen is never scored.
+        horizon : array of shape (horizons,), optional
+            In place of `times`: how far past each landmark, or past time 0, to score. The tables get a column
+            landmark, and their time is the landmark plus the horizon. Not for a column of landmarks.
         weights : str or array of shape (rows,), optional
             Sampling weights for `new`. The default is the column that weighted the fit, if `new` has it.
         id : str, optional
@@ -279,8 +285,8 @@ class Fit(Result):
             ``"~ age + centre"`` always models it, on those terms alone. The print says which was used.
         """
         require_landmark(self._record, landmark)
-        study, source = self._predictor.cohort(new, weights, id, "evaluate(new)", landmark)
-        return evaluate_model(self._record, study, source, times, landmark, history, censoring, self._n_jobs)
+        windows = read_windows(landmark, times, horizon)
+        return evaluate_model(self._predictor, new, windows, history, weights, id, censoring)
 
     def importance(
         self,

@@ -13,6 +13,7 @@ from ptmess._inference.curves.curves import aalen_johansen, probability_columns
 from ptmess._inference.estimate import critical_value, estimate_columns, log_scale_columns
 from ptmess._inference.groups import quantile_groups
 from ptmess._plots import validation as plots
+from ptmess._report.accuracy.targets import Target
 from ptmess._report.journal import Layout
 from ptmess._report.render import Table, missing_limits
 from ptmess._validation import calibration
@@ -57,15 +58,15 @@ class _Calibration:
             yield {"predicted": x, "share": share, **estimate_columns(estimate, std_error, critical, (0, 1))}
 
 
-_Calibrations = dict[tuple[str, float], _Calibration | None]
+_Calibrations = dict[tuple[Target, float], _Calibration | None]
 
 
-def measures_table(scored: dict[str, ScoredEvent], notes: Sequence[str]) -> Table:
+def measures_table(scored: dict[Target, ScoredEvent], notes: Sequence[str]) -> Table:
     parts, rows = _calibrations(scored), []
     unknown = dict.fromkeys(["oe", "intercept", "slope", "ici"], estimate_columns(np.nan, np.nan, np.nan))
-    for (event, time), part in parts.items():
+    for (target, time), part in parts.items():
         measures = part.measures() if part else unknown
-        rows += [{"event": event, "time": time, "metric": name, **columns} for name, columns in measures.items()]
+        rows += [{**target.columns, "time": time, "metric": name, **columns} for name, columns in measures.items()]
     frame = pd.DataFrame(rows)
     said = [
         "Ideal: observed over expected (oe) 1, intercept 0, slope 1, and integrated calibration index (ici) 0. "
@@ -89,35 +90,44 @@ def _plot_measures(curve: pd.DataFrame, measures: pd.DataFrame, *, ax: Any = Non
     return plots.calibration_curve(curve, measures=measures, ax=ax)
 
 
-def curve_table(scored: dict[str, ScoredEvent], notes: Sequence[str]) -> Table:
+def curve_table(scored: dict[Target, ScoredEvent], notes: Sequence[str]) -> Table:
     frame = _curve_frame(_calibrations(scored))
     return Table("Smooth calibration curve", frame, [*notes, *missing_limits(frame)], plots.calibration_curve)
 
 
 def _curve_frame(parts: _Calibrations) -> pd.DataFrame:
-    rows = [{"event": event, "time": time, **row} for (event, time), x in parts.items() if x for row in x.curve()]
-    columns = ["event", "time", "predicted", "share", "estimate", "std_error", "conf_low", "conf_high"]
+    rows = [{**target.columns, "time": time, **row} for (target, time), x in parts.items() if x for row in x.curve()]
+    columns = [
+        *next(iter(parts))[0].columns,
+        "time",
+        "predicted",
+        "share",
+        "estimate",
+        "std_error",
+        "conf_low",
+        "conf_high",
+    ]
     return pd.DataFrame(rows, columns=columns, dtype=None if rows else float)
 
 
-def _calibrations(scored: dict[str, ScoredEvent]) -> _Calibrations:
+def _calibrations(scored: dict[Target, ScoredEvent]) -> _Calibrations:
     """None where follow-up or the predictions do not reach the time."""
     parts: _Calibrations = {}
-    for event, x in scored.items():
+    for target, x in scored.items():
         for column, time in enumerate(x.times):
             horizon, predicted = x.horizon(time), x.predicted(column)
-            parts[event, time] = None
+            parts[target, time] = None
             if horizon.is_followed and horizon.mass.any() and not np.isnan(predicted).any():
-                parts[event, time] = _Calibration(
+                parts[target, time] = _Calibration(
                     calibration.responses(x, horizon, time), predicted, horizon.n_informative
                 )
     return parts
 
 
-def groups_table(scored: dict[str, ScoredEvent], n_groups: int, notes: Sequence[str]) -> Table:
+def groups_table(scored: dict[Target, ScoredEvent], n_groups: int, notes: Sequence[str]) -> Table:
     rows = [
-        {"event": event, "time": time, **row}
-        for event, x in scored.items()
+        {**target.columns, "time": time, **row}
+        for target, x in scored.items()
         for column, time in enumerate(x.times)
         for row in _groups(x, column, n_groups)
     ]

@@ -1,6 +1,6 @@
 """The table of a cross-validated comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,13 @@ class Comparison(Result):
     """Each method's cross-validated accuracy. Made by :func:`compare`."""
 
     def __init__(
-        self, folds: pd.DataFrame, reference: str, brier: dict[str, Array] | None, notes: Sequence[str]
+        self, folds: pd.DataFrame, reference: str, brier: Mapping[float | None, dict[str, Array]], notes: Sequence[str]
     ) -> None:
+        """`brier` has, for each landmark with times or else for None, each method's score per event."""
         self._folds, self._reference, self._brier, self._notes = folds, reference, brier, notes
 
     def folds(self) -> pd.DataFrame:
-        """Each fold's result: method, repeat, fold, event, estimate (Harrell's C) and fit_time."""
+        """Each fold's result: method, repeat, fold, event, estimate (Harrell's C) and fit_time; and any landmark."""
         return self._folds.copy()
 
     def tidy(self) -> pd.DataFrame:
@@ -29,16 +30,23 @@ class Comparison(Result):
 
         estimate and std_dev are the mean and the standard deviation of Harrell's C over the folds. difference is
         the method's C less the reference's, and conf_low, conf_high and p_value belong to it. fit_time is in seconds
-        per fold. With `times` there is also brier.
+        per fold. With `times` there is also brier. From a list of landmarks, or with a horizon, these rows come once
+        for each value of a first column, landmark.
         """
+        if "landmark" not in self._folds:
+            return self._table(self._folds, self._brier.get(None))
+        tables = {at: self._table(folds, self._brier[at]) for at, folds in self._folds.groupby("landmark")}
+        return pd.concat(tables, names=["landmark"]).reset_index("landmark").reset_index(drop=True)
+
+    def _table(self, results: pd.DataFrame, brier: dict[str, Array] | None) -> pd.DataFrame:
         events = self._folds["event"].unique().tolist()
         mean = "mean" if "mean" not in events else "(mean over events)"
         per_fold, rows = {}, []
-        for method, folds in self._folds.groupby("method", sort=False):
+        for method, folds in results.groupby("method", sort=False):
             per_fold[method] = pd.DataFrame(folds["estimate"].to_numpy().reshape(-1, len(events)), columns=events)
             # An event with no comparable pairs in a fold stands in with its own mean, and so keeps its weight.
             per_fold[method][mean] = per_fold[method].fillna(per_fold[method].mean()).mean(axis=1)
-        fit_time = self._folds.groupby("method")["fit_time"].mean()
+        fit_time = results.groupby("method")["fit_time"].mean()
         for method, table in per_fold.items():
             for k, (event, values) in enumerate(table.items()):
                 differences = (values - per_fold[self._reference][event]).dropna().to_numpy()
@@ -46,8 +54,8 @@ class Comparison(Result):
                 row |= _corrected_t(
                     differences[:0] if method == self._reference else differences, self._folds["fold"].max()
                 )
-                if self._brier is not None:
-                    row["brier"] = np.append(self._brier[method], self._brier[method].mean())[k]
+                if brier is not None:
+                    row["brier"] = np.append(brier[method], brier[method].mean())[k]
                 rows.append(row | {"fit_time": fit_time[method]})
         return pd.DataFrame(rows)
 
@@ -66,10 +74,11 @@ class Comparison(Result):
         columns = table.drop(columns=["estimate", "std_dev", "fit_time"])
         cells = journal_table(columns, Layout("Difference", estimate="difference"), digits)
         pairs = zip(table["estimate"], table["std_dev"], strict=True)
+        n_keys = table.columns.tolist().index("estimate")
         cells.insert(
-            2, "C (SD)", [f"{estimate_text(c, (), digits)} ({estimate_text(s, (), digits)})" for c, s in pairs]
+            n_keys, "C (SD)", [f"{estimate_text(c, (), digits)} ({estimate_text(s, (), digits)})" for c, s in pairs]
         )
-        cells.iloc[np.flatnonzero(table["method"] == self._reference), 3:5] = ["Reference", ""]
+        cells.iloc[np.flatnonzero(table["method"] == self._reference), n_keys + 1 : n_keys + 3] = ["Reference", ""]
         note = f"Differences are from {self._reference}, with corrected resampled t intervals. SD is over the folds."
         return [self._title(), cells, *paragraph([note, *self._notes])]
 

@@ -9,19 +9,20 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
 from ptmess._plots import validation as plots
+from ptmess._report.accuracy.targets import Target
 from ptmess._report.render import Table
 from ptmess._validation.scored import ScoredEvent
 
 
-def net_benefit_table(scored: dict[str, ScoredEvent], thresholds: Any, notes: Sequence[str]) -> Table:
+def net_benefit_table(scored: dict[Target, ScoredEvent], thresholds: Any, notes: Sequence[str]) -> Table:
     at, parts = _read_thresholds(thresholds), []
     labels = {"threshold": np.repeat(at, 3), "strategy": ["model", "all", "none"] * len(at)}
-    for event, x in scored.items():
+    for target, x in scored.items():
         for column, time in enumerate(x.times):
             horizon, predicted = x.horizon(time), x.predicted(column)
             of_model, of_all = (horizon.net_benefit(risk, at) for risk in (predicted, np.ones(len(predicted))))
             estimate = np.column_stack([of_model, of_all, np.zeros(len(at))]).ravel()
-            parts.append(pd.DataFrame({"event": event, "time": time, **labels, "estimate": estimate}))
+            parts.append(pd.DataFrame({**target.columns, "time": time, **labels, "estimate": estimate}))
     unit = "Net benefit is in true positives per subject. The model treats those predicted at or above the threshold."
     return Table("Net benefit", pd.concat(parts, ignore_index=True), [unit, *notes], plots.decision_curve)
 

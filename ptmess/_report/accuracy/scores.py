@@ -1,7 +1,6 @@
 """The accuracy of predicted probabilities, as tables."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,11 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, require_count
 from ptmess._inference.estimate import critical_value, n_units
-from ptmess._plots import estimates as plots
+from ptmess._plots.validation import accuracy, integrated_brier
 from ptmess._process.process import Process
 from ptmess._report.accuracy.calibration import curve_table, groups_table, measures_table
 from ptmess._report.accuracy.net_benefit import net_benefit_table
+from ptmess._report.accuracy.targets import Target
 from ptmess._report.accuracy.versus import versus_table
 from ptmess._report.journal import Layout, captioned, journal_table
 from ptmess._report.render import Block, Result, Table, missing_limits, paragraph
@@ -24,21 +24,25 @@ from ptmess._validation.scored import ScoredEvent
 
 
 class Scores(Result):
-    """The accuracy of predicted incidences. Made by :func:`score` and :meth:`Fit.evaluate`."""
+    """The accuracy of predicted incidences. Made by :func:`score` and :meth:`Fit.evaluate`.
+
+    From a list of landmarks, or with a horizon, every table has a column landmark after event.
+    """
 
     def __init__(
         self,
-        scored: dict[str, ScoredEvent],
+        scored: dict[Target, ScoredEvent],
         process: Process,
         notes: Sequence[str],
         concordance: pd.DataFrame | None = None,
-        predict: Callable[[Array], dict[str, Array]] | None = None,
+        predict: Mapping[Target, Callable[[Array], Array]] | None = None,
     ) -> None:
+        """`predict` gives the incidences (rows scored, times) at any times."""
         self._notes = [f"Structure: {process.describe()}.", *notes]
         self._scored, self._predict = scored, predict
         rows = [
-            {"event": event, "time": time, **row}
-            for event, x in scored.items()
+            {**target.columns, "time": time, **row}
+            for target, x in scored.items()
             for column, time in enumerate(x.times)
             for row in _accuracy(x.horizon(time), x.predicted(column))
         ]
@@ -66,22 +70,17 @@ class Scores(Result):
         spread; the result is missing for the first few, and with too few in all it is an error.
         """
         rows = []
-        for event, x in self._scored.items():
+        for target, x in self._scored.items():
             if x.is_staggered:
                 raise PtmessError("The integrated Brier score needs one start for all. Give landmark= as a number.")
             if self._predict is None:
                 means = integrals.on_given_times(x)
             else:
-                means = integrals.on_fine_grid(x, partial(self._incidence, event))
+                means = integrals.on_fine_grid(x, self._predict[target])
             for time, mean in zip(x.times, means, strict=True):
                 critical = critical_value(n_units(x.outcomes, (x.outcomes.status == 1) & (x.outcomes.time <= time)))
-                rows.append({"event": event, "time": time, **mean.columns(critical, (0, 1))})
-        title = "Integrated Brier score"
-        return Table(title, pd.DataFrame(rows), self._notes, partial(plots.lines, x="time", y_label=title))
-
-    def _incidence(self, event: str, times: Array) -> Array:
-        assert self._predict is not None
-        return self._predict(times)[event][self._scored[event].rows]
+                rows.append({**target.columns, "time": time, **mean.columns(critical, (0, 1))})
+        return Table("Integrated Brier score", pd.DataFrame(rows), self._notes, integrated_brier)
 
     def calibration(self, groups: int = 10) -> Table:
         """Predicted against observed incidence, in groups of equal size by prediction.
@@ -147,9 +146,14 @@ class Scores(Result):
         """
         tables = [
             pd.DataFrame(
-                {"event": event, "time": time, "row": x.rows.nonzero()[0], "estimate": pseudo_values(x.outcomes, time)}
+                {
+                    **target.columns,
+                    "time": time,
+                    "row": x.rows.nonzero()[0],
+                    "estimate": pseudo_values(x.outcomes, time),
+                }
             )
-            for event, x in self._scored.items()
+            for target, x in self._scored.items()
             for time in x.times
         ]
         return pd.concat(tables, ignore_index=True)
@@ -191,7 +195,8 @@ class Scores(Result):
         Parameters
         ----------
         other : Scores
-            Of another model, on the same rows in the same order. The events and times that both have are compared.
+            Of another model, on the same rows in the same order. The events, landmarks and times that both have are
+            compared.
 
         Returns
         -------
@@ -213,8 +218,11 @@ class Scores(Result):
         return versus_table(self._scored, other._scored, self._notes)
 
     def plot(self, *, ax: Any = None) -> Any:
-        """Each metric against time, with a line per event. Returns the axes."""
-        return plots.metrics(self._table, ax=ax)
+        """Each metric against time, or against the landmark if there are several, with a line per event.
+
+        Returns the axes.
+        """
+        return accuracy(self._table, ax=ax)
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
         table = self.tidy()
@@ -228,7 +236,7 @@ class Scores(Result):
             updated = "the incidence predicted from the landmark to this time, on the events in between"
             ranked = updated if "time" in self._concordance else "the cause-specific hazard"
             first = [f"Harrell's C for {ranked}", self._concordance]
-        wide = self._table.loc[self._table["metric"] == "auc", ["event", "time"]]
+        wide = self._table.loc[self._table["metric"] == "auc", :"time"].copy()
         for metric, rows in self._table.groupby("metric"):
             wide[[metric, f"{metric}_se"]] = rows[["estimate", "std_error"]].to_numpy()
         return [*first, "Accuracy of the predicted incidence", wide, *paragraph(self._notes)]
