@@ -114,8 +114,9 @@ def _from_r(value: _Value) -> Any:
     table = pd.DataFrame(dict(enumerate(map(_column_from_r, value["columns"]))), pd.RangeIndex(value["n"]), copy=False)
     rows = value["rows"]
     table.index = pd.RangeIndex(1, len(table) + 1) if rows is None else pd.Index(_column_from_r(rows))
-    times = value["times"]
-    table.columns = value["names"] if times is None else pd.MultiIndex.from_arrays([value["names"], times])
+    table.columns = value["names"]
+    if value["times"] is not None:
+        table.columns = pd.MultiIndex.from_arrays([value["names"], value["times"]], names=[None, value["level"]])
     return table
 
 
@@ -153,13 +154,14 @@ def _for_r(value: Any) -> _Value:
         return {"kind": "result", "object": value, "is_fit": isinstance(value, ptmess.Fit), "stored": _store(value)}
     if not isinstance(value, pd.DataFrame):
         return {"kind": "plain", "value": value}
-    has_times = value.columns.nlevels == 2 and value.columns.names[1] == "time"
-    flat = value.columns.to_flat_index()
+    flat, level, outputs = value.columns.to_flat_index(), value.columns.names[-1], None
+    if value.columns.nlevels == 2 and level in ("time", "horizon"):
+        outputs = {"names": [x[0] for x in flat], "times": [float(x[1]) for x in flat], "level": level}
     return {
         "kind": "frame",
         "n": len(value),
         "names": ["_".join(map(_label, x)) if isinstance(x, tuple) else _label(x) for x in flat],
-        "outputs": {"names": [x[0] for x in flat], "times": [float(x[1]) for x in flat]} if has_times else None,
+        "outputs": outputs,
         "columns": [_column_for_r(series) for _, series in value.items()],
         "rows": None if value.index.equals(pd.RangeIndex(len(value))) else _column_for_r(value.index.to_series()),
     }

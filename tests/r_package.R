@@ -14,6 +14,14 @@ export(predict(fit, test, type = "survival", times = c(a = 1000, b = 1826), land
 export(tidy(scores), "scores")
 export(tidy(curves), "curves")
 
+# Horizons go back to Python as horizons.
+scored <- function(...) {
+  predicted <- predict(fit, test, type = "incidence", landmark = 365, ...)
+  tidy(ptmess_call("score", "Surv(rtime, recur) + Surv(dtime, death) ~ 1", test, predicted, landmark = 365))
+}
+same(scored(horizon = 730), scored(times = 1095))
+same(unique(tidy(fit$evaluate(test, landmark = c(365, 730), horizon = 730))$landmark), c(365, 730))
+
 # Every kind of column, in Python and back.
 kinds <- data.frame(
   double = c(1.5, NA, Inf), integer = c(1L, NA, 3L), logical = c(TRUE, NA, FALSE), text = c("NA", NA, "\u00e9"),

@@ -24,6 +24,7 @@ from ptmess._learners.methods import METHODS
 from ptmess._learners.row_order import canonical_order, reordered, restored
 from ptmess._learners.sampling import draw_folds
 from ptmess._model import Settings, read_settings
+from ptmess._process.origins import Origin
 from ptmess._process.process import Process
 from ptmess._process.stack import entry_times
 from ptmess._process.terminal import find_process
@@ -45,6 +46,10 @@ class _Scoring(NamedTuple):
     cohort: LandmarkCohort | None
     weighting: Censoring
     notes: list[str]
+
+    @property
+    def start(self) -> Origin | None:
+        return None if self.cohort is None else self.cohort.start
 
 
 def compare(
@@ -141,7 +146,7 @@ def compare(
         each.entry.check(study.cohort)
     process = find_process(terminal, study.events)
     scorings, left_out = per_window(windows, lambda x: _read_scoring(x, history, censoring, study, rows, process))
-    queries = [Query(x.times, x.cohort and x.cohort.start) for x in scorings.values() if x.times is not None]
+    queries = [Query(x.times, x.start) for x in scorings.values() if x.times is not None]
     splits = _read_folds(folds, repeats, study, covariates, seed)
     tests = [(repeat, fold, split == fold) for repeat, split in enumerate(splits) for fold in range(split.max() + 1)]
 

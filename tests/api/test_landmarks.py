@@ -171,10 +171,10 @@ def test_split_rows_compare_as_longitudinal_data_at_default_landmarks(tables):
 def test_a_dask_cluster_compares_measurements_alike(data):
     from dask.distributed import Client, get_task_stream
 
-    here = ptmess.compare(FORMULA, data, **QUICK, **WINDOWS).tidy()
+    here = ptmess.compare(FORMULA, data, n_jobs=1, **QUICK, **WINDOWS).tidy()
     cluster = Client(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None)
     with cluster, joblib.parallel_config(backend="dask"), get_task_stream() as tasks:
-        there = ptmess.compare(FORMULA, data, **QUICK, **WINDOWS).tidy()
+        there = ptmess.compare(FORMULA, data, n_jobs=1, **QUICK, **WINDOWS).tidy()
     assert tasks.data
     assert_frame_equal(here.drop(columns="fit_time"), there.drop(columns="fit_time"), check_exact=True)
 

@@ -46,6 +46,7 @@ pack_frame <- function(x) {
     n = nrow(x),
     names = as.list(utf8(if (is.null(outputs)) names(x) else outputs$names, "A column name")),
     times = if (!is.null(outputs)) as.list(outputs$times),
+    level = outputs$level,
     columns = unname(Map(pack_column, as.list(x), sprintf("Column '%s'", names(x)))),
     rows = if (.row_names_info(x) > 0) pack_column(attr(x, "row.names"), "A row name")
   )
