@@ -40,7 +40,7 @@ def read_windows(landmark: Any, times: Any, horizon: Any) -> list[Window]:
             f"With horizon=, each row would be scored at a time of its own, as its landmark is in {landmark!r}. "
             "Give times= with this column, or numbers as the landmarks."
         )
-    if isinstance(landmark, pd.Series) and landmark.name is not None and landmark.duplicated().any():
+    if isinstance(landmark, pd.Series) and landmark.name is not None:
         raise PtmessError(f"For a landmark per row, give the column's name: landmark={landmark.name!r}.")
     landmarks = np.unique(read_times(0 if landmark is None else landmark, "landmark")).tolist()
     if horizon is None:

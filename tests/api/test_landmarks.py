@@ -3,6 +3,7 @@
 import joblib
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
@@ -88,6 +89,7 @@ def test_a_landmark_with_nothing_to_score_spoils_no_other(fit, data, tables):
         ({"landmark": "t1", "horizon": 2}, "Give times= with this column"),
         ({"landmark": 1, "horizon": 0}, "above 0"),
         ({"landmark": [], "horizon": 1}, "one or more"),
+        ({"landmark": pd.Series([1, 2], name="seen"), "times": 3}, "landmark='seen'"),
         ({"landmark": [98, 99], "horizon": 1}, "Choose earlier"),
     ],
 )
