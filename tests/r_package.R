@@ -143,4 +143,7 @@ local({
   ours <- ptmess_coxph(Surv(futime, status == 2) ~ age + log(bili), data)
   stopifnot(all.equal(tidy(ours)$estimate, unname(coef(theirs)), tolerance = 1e-6))
   stopifnot(grepl("312 subjects", capture.output(print(data))[1]))
+  model <- ptmess(Surv(futime, status == 2) ~ age + log(bili), data, method = "cox")
+  track <- tidy(model$track(data, horizon = 730))
+  same(track$estimate[track$time == 0], predict(model, data, type = "incidence", landmark = 0, horizon = 730)[[1]])
 })

@@ -125,6 +125,18 @@ def test_a_track_needs_markers_and_their_times(fit, few):
         ptmess.fit("Surv(t2, dead) ~ age", simulate(50, 0)[0], method="cox").track(joined(*few), horizon=1)
     with pytest.raises(PtmessError, match="times of the visits"):
         fit.track(few[0].assign(lab=1, stage="a"), horizon=1)
+    with pytest.raises(PtmessError, match="another time unit"):
+        fit.track(joined(few[0], few[1].eval("day = 30 * day")), horizon=1)
+
+
+def test_late_baseline_values_may_be_logical_or_text():
+    subjects, visits = simulate(100, 0)
+    table = visits.merge(subjects.assign(old=subjects["age"] > 0, arm=np.where(subjects["id"] % 2, "a", "b")))
+    fit = ptmess.fit("Surv(t2, dead) ~ old + arm + lab", joined(table), method="cox")
+    late = table.astype({"old": object})
+    late.loc[(late["day"] == 0) & (late["id"] < 50) & (late["t2"] > 3), ["old", "arm"]] = None
+    first, second = (fit.track(joined(x), horizon=1).tidy().query("time > 0") for x in (table, late))
+    assert_frame_equal(first, second)
 
 
 @pytest.mark.parametrize("n_tables", [1, 2])

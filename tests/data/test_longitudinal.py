@@ -78,6 +78,7 @@ def test_a_baseline_value_may_stand_in_any_row_of_the_first_visit():
 def test_a_value_from_a_later_visit_is_a_marker(subjects, visits):
     data = ptmess.longitudinal(subjects.merge(visits).assign(biopsy=lambda d: d["id"].where(d["day"] > 15)), **KEYS)
     assert "biopsy" in data.markers and "biopsy" not in data.subjects
+    assert "only if used as covariates: 'biopsy'" in repr(data)
     study = read_study(f"{OUTCOME} ~ sex + biopsy", data)
     assert study.used_markers() == ["biopsy"] and study.notes() == []
     with pytest.raises(PtmessError, match="cannot use a marker"):

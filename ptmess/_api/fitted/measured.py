@@ -12,6 +12,7 @@ from ptmess._data.table.frame import Frame
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._data.visits.measurements import Measurements
 from ptmess._data.visits.origins import first_values
+from ptmess._data.visits.visit_rows import as_measured
 from ptmess._errors import PtmessError, listing, nearest
 from ptmess._formula.formula import parse
 from ptmess._storage.record import Record
@@ -42,10 +43,9 @@ def as_in_training(record: Record, frame: Frame, measurements: Measurements) -> 
         if name not in record.markers.names:
             is_given = name in frame.position and (name in structural or not measurements.has_baseline)
             if name in values and not is_given:
-                first = frame.series(name) if name in frame.position else first_values(measurements, name)
                 late[name] = measurements.late_first_values(name)
-                is_late = np.isin(np.arange(len(frame)), measurements.subject[late[name].index])
-                baseline[name] = first.mask(is_late).array
+                if name not in frame.position or len(late[name]):
+                    baseline[name] = _known_from_start(frame, measurements, name, late[name]).array
         elif name not in values and name in frame.position:
             raise PtmessError(f"{name!r} is a marker, so it needs its times. Move it to the table of visits.")
         elif name not in values and measurements.lists_tests:
@@ -58,6 +58,12 @@ def as_in_training(record: Record, frame: Frame, measurements: Measurements) -> 
     frame.require(name for name in record.design.sources if name not in values)
     values = {name: values[name] for name in record.markers.names} | {x: late[x] for x in late if len(late[x])}
     return frame, replace(measurements, values=values).only(values)
+
+
+def _known_from_start(frame: Frame, measurements: Measurements, name: str, late: pd.Series) -> pd.Series:
+    # The frame also has the values of subjects without a visit.
+    first = as_measured(frame.series(name), name) if name in frame.position else first_values(measurements, name)
+    return first.mask(np.isin(np.arange(len(frame)), measurements.subject[late.index]))
 
 
 def measured_once(record: Record, frame: Frame) -> Measurements:

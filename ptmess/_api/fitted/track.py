@@ -15,11 +15,12 @@ from ptmess._arrays import Array
 from ptmess._data.arguments import read_times
 from ptmess._data.history import read_history, require_history_unit
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.clocks import require_one_clock
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._data.visits.measurements import Measurements
 from ptmess._errors import PtmessError
 from ptmess._formula.formula import parse
-from ptmess._process.cohort import FollowUp
+from ptmess._process.cohort import Cohort, FollowUp
 from ptmess._process.origins import UNKNOWN, Origin, state_at
 from ptmess._process.process import Process
 from ptmess._process.time_scales import is_later
@@ -91,6 +92,7 @@ def _follow_up(
     follow_up = predictor.split_follow_up(new, frame) or read_history(
         None, forever, frame, record.formula, record.codings, process
     )
+    require_one_clock(measurements, Cohort(follow_up), frame, is_learning=False)
     last_visit = np.full(len(frame), measurements.time.max(initial=0))
     require_history_unit(follow_up, last_visit, record.model.hazards.knots.max(initial=0))
     at_entry = known_at(record, frame, measurements, _entry(predictor, frame))

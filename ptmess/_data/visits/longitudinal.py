@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._data.visits.measurements import Measurements
+from ptmess._errors import listing
 
 # Enough to fill a screen.
 _MOST_SHOWN = 30
@@ -61,6 +62,9 @@ class Longitudinal:
         )
         if len(markers) > _MOST_SHOWN:
             lines.append(f"Further markers: {len(markers) - _MOST_SHOWN:,}.")
+        if self._given_late is not None:
+            late = listing(self._given_late.columns, _MOST_SHOWN)
+            lines.append(f"\nWith one value per subject, and markers only if used as covariates: {late}.")
         return "\n".join(lines)
 
     def _describe(self, marker: str) -> dict[str, str]:

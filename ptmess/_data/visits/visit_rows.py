@@ -22,6 +22,12 @@ def read_marker(cells: pd.Series, name: str) -> Column:
     return columns.interpret(column, name) if column.kind == "text" and not columns.is_zero_padded(column) else column
 
 
+def as_measured(cells: pd.Series, name: str) -> pd.Series:
+    """In the types that measurements have: numbers, or a categorical."""
+    column = read_marker(cells, name)
+    return pd.Series(_typed(column, column.values))
+
+
 def read_tests(frame: Frame, variable: str, value: str) -> Iterator[tuple[str, Column, Array]]:
     """From a row per test: each test's name, its values in a type of their own, and their rows."""
     tests, cells = frame.column(variable, keep_text=True), frame.series(value)
@@ -89,7 +95,7 @@ class VisitRows:
 def _typed(column: Column, values: Array) -> Array | pd.Categorical:
     if not column.has_levels:
         return values
-    return pd.Categorical.from_codes(values.astype(np.intp), list(column.levels), column.ordered)
+    return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(np.intp), list(column.levels), column.ordered)
 
 
 def _where(frame: Frame, rows: Array) -> str:
