@@ -101,8 +101,9 @@ def first_of_each(frame: Frame, subject: Array, names: pd.Index, constant: Itera
     for name in constant:
         if (changes := varies_within(pd.factorize(unpadded(frame.series(name)))[0], subject)).any():
             raise PtmessError(
-                f"{name!r} changes within a subject, in {frame.where(changes)}. A prediction needs the value known at "
-                "entry: give it in all of a subject's rows, or leave it out. For its current value's effect, use coxph."
+                f"{name!r} changes within a subject, in {frame.where(changes)}. Here it must be the value known at "
+                "entry: give that in all of a subject's rows, or leave it out. To use its changes, give fit or coxph "
+                "(start, stop] rows in which it changes, or longitudinal data."
             )
     return Frame(frame.data.iloc[np.unique(subject, return_index=True)[1]].set_axis(names.rename(None)))
 

@@ -101,9 +101,9 @@ class Frame:
         for name in names:
             if name in self.markers:
                 raise PtmessError(
-                    f"{name!r} is a marker, which changes within a subject, and so cannot be used here. An outcome, "
-                    "a weight or a baseline covariate needs one value per subject: put that in the table of subjects, "
-                    "or in all of a subject's rows."
+                    f"{name!r} is a marker, which changes within a subject or is first recorded at a later visit, and "
+                    "so cannot be used here. An outcome, a weight or a baseline covariate needs one value per subject: "
+                    "put that in the table of subjects, or in all of a subject's rows."
                 )
             if name not in self.position:
                 raise PtmessError(
