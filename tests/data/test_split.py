@@ -190,9 +190,15 @@ def test_a_covariate_may_change_between_the_rows_of_a_transition(cohort):
     [
         (rows((7, 0, 3, 1), (7, 3, 5, 1)), "'status' recurs"),
         (rows((7, 0, 3, 0), (7, 4, 5, 1)), "a gap before row 1"),
-        (rows((7, 0, 3, 0), (7, 3, 5, 1)), "'x' changes within a subject, in row 1"),
     ],
 )
 def test_what_a_row_per_subject_cannot_hold_is_refused(data, message):
     with pytest.raises(PtmessError, match=message):
         ptmess.fit("Surv(start, stop, status) ~ x", data.assign(x=[1, 2]), id="id")
+
+
+def test_a_model_of_baseline_values_refuses_one_that_changes():
+    steady = rows(*((i, 0, i + 1, 1) for i in range(10))).eval("x = id % 3")
+    fit = ptmess.fit("Surv(start, stop, status) ~ x", steady, id="id", method="cox")
+    with pytest.raises(PtmessError, match="'x' changes within a subject, in row 1"):
+        fit.predict(rows((7, 0, 3, 0), (7, 3, 5, 1)).assign(x=[1, 2]))
