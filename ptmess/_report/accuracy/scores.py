@@ -226,6 +226,8 @@ class Scores(Result):
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
         table = self.tidy()
+        if "landmark" in table:
+            table = table.sort_values("landmark", kind="stable")
         by_event = pd.concat([rows for _, rows in table.groupby("event", sort=False)])
         cells = journal_table(by_event, Layout(), digits)
         return [*captioned("Accuracy of the predictions", cells), *paragraph(self._notes)]
