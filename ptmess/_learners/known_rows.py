@@ -69,7 +69,7 @@ def _match_rest(rows: Array, trained: Array, given: Array) -> Array:
     rest, free = np.flatnonzero(rows == NEW), np.setdiff1d(np.arange(len(trained)), rows)
     trained, given = trained[free], given[rest]
     lone, chance = _lone_keys(trained)
-    n_shared = np.count_nonzero(pd.Index(lone).isin(given))
+    n_shared = int(pd.Index(lone).isin(given).sum())
     is_same = np.array_equal(np.sort(trained), np.sort(given))
     if not (is_same or _is_beyond_chance(n_shared, chance * len(given))):
         return rows
@@ -120,7 +120,7 @@ def _high_estimate(n_pairs: float) -> float:
 def _lone_keys(keys: Array) -> tuple[Array, float]:
     """The keys that occur once, and a high estimate of the chance that a new row has one of them (Good-Turing)."""
     distinct, counts = np.unique(keys, return_counts=True)
-    return distinct[counts == 1], _high_estimate(np.count_nonzero(counts == 2)) / max(len(keys), 1)
+    return distinct[counts == 1], _high_estimate(np.sum(counts == 2)) / max(len(keys), 1)
 
 
 @dataclass(frozen=True)
