@@ -119,6 +119,14 @@ class Training:
             np.arange(n_rows) if n_rows <= _MOST_ROWS else np.sort(self.rng.choice(n_rows, _MOST_ROWS, replace=False))
         )
 
+    def sample_sets(self, event: int) -> RiskSets:
+        """Its `risk_sets` for a fit to the `sample`, in which fewer origins share an event than among all rows."""
+        sets, outcomes, stack = self.risk_sets[event], self.outcomes[event], self.cohort.stack
+        if stack is None:
+            return sets
+        share = stack.evidence_share(self.sample[outcomes.status[self.sample] == 1])
+        return replace(sets, weight=sets.weight * share / outcomes.evidence_share)
+
     @cached_property
     def columns(self) -> Columns:
         return make_columns(self.binned)
@@ -132,4 +140,4 @@ class Training:
             ridge = fit_ridge(sets, x, self.sample, self.sampling)
             return ridge if axes is None else Ridge(ridge.overall @ axes, ridge.without @ axes)
 
-        return self.workers.map(for_event, self.risk_sets, "Linear model")
+        return self.workers.map(for_event, [self.sample_sets(k) for k in range(len(self.outcomes))], "Linear model")

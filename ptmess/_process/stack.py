@@ -8,12 +8,15 @@ from ptmess._arrays import Array, dense_rank, take
 from ptmess._process.cohort import Cohort, FollowUp, Stack
 from ptmess._process.time_scales import is_later
 
-# A subject has an origin in each band between these quantiles of the event times. Twice as many add nothing.
-_BANDS = np.linspace(0, 0.85, 9)
+# A subject has an origin in each band between these quantiles of the event times. Half as many do worse in small
+# studies, and twice as many no better.
+_BANDS = np.linspace(0, 0.9, 17)
 # The sick are seen more often, so a visit is no typical moment. This many per subject are origins too.
-_VISITS_PER_SUBJECT = 2
+_VISITS_PER_SUBJECT = 3
 # Beyond this many rows, a few origins per subject do as well as all.
-_MOST_ROWS, _FEWEST_PER_SUBJECT = 100_000, 2.5
+_MOST_ROWS, _FEWEST_PER_SUBJECT = 12_000, 3
+# Learners see this share of the time scale after an origin. A measurement says less as it ages.
+_REACH = 1 / 3
 
 
 def entry_times(cohort: Cohort) -> Array:
@@ -47,11 +50,8 @@ def draw_origins(cohort: Cohort, visit_subject: Array, visit_time: Array, rng: n
 
 
 def since_origins(stack: Stack) -> Cohort:
-    """A row per origin. A measurement says less as it ages, so learners see follow-up only as far as the time scale.
-
-    The hazards take all of it from the `stack`.
-    """
-    reach = time_scale(stack.subjects)
+    """A row per origin. Learners see the first part of its follow-up, and the hazards all of it, from the `stack`."""
+    reach = _REACH * time_scale(stack.subjects)
 
     def shifted(own: FollowUp) -> FollowUp:
         ahead = np.where(is_later(own.time, stack.time), own.time - stack.time, np.nan)

@@ -16,7 +16,7 @@ from ptmess._formula.syntax import Node
 from ptmess._formula.terms import Terms
 
 ORIGIN, SINCE_VISIT = "(origin)", "(time since the last visit)"
-_SUMMARIES = ("recent mean", "long mean", "last less long mean")
+_SUMMARIES = ("recent mean", "long mean", "last less recent mean", "last less long mean")
 # A past value's weight falls by a factor e over these shares of the time scale.
 _RECENT, _LONG = 0.1, 1.0
 # Normal scores are linear between this many quantiles.
@@ -78,7 +78,7 @@ class Markers:
             score = np.interp(self.design.variable_values(at_visits, [trend.variable])[0], trend.knots, trend.scores)
             running = score, _fading_mean(score, recent_decay), _fading_mean(score, long_decay)
             last, recent, long = (np.append(x, np.nan)[visit] for x in running)
-            yield from (recent, long, last - long)
+            yield from (recent, long, last - recent, last - long)
 
 
 def last_values(

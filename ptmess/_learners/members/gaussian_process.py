@@ -122,7 +122,7 @@ def _fit_surface(training: Training, k: int, x: Array) -> Surface:
     whiten = whitening(_kernel(knots, knots))
     kernel = _kernel(points, knots)
     mean = kernel.mean(axis=0)
-    ridge = fit_ridge(training.risk_sets[k], (kernel - mean) @ whiten, training.sample, training.sampling)
+    ridge = fit_ridge(training.sample_sets(k), (kernel - mean) @ whiten, training.sample, training.sampling)
     return Surface(scale, knots, mean, np.vstack(ridge) @ whiten.T)
 
 

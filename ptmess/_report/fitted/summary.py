@@ -38,7 +38,7 @@ _NOTES = ROW_NOTES | {
     "pooled": "{event} takes the coefficients of its event, for want of cases. It has",
     "measurements": "Measurements of {event}",
     "unmeasured": "Subjects without any measurement, all kept",
-    "origins": "C ranks those at risk by the score from their latest origin. Origins that the model learned from",
+    "origins": "C ranks those at risk by their latest score. Moments in their courses that the model learned from",
     "incomplete": "Rows with a missing covariate, all kept",
     "recalibrated": "The figures are those of development. Rows of the cohort that gave the baseline hazards",
     "recalibrated_slopes": "The figures are those of development. Rows of the cohort that gave baselines and slopes",
