@@ -43,7 +43,7 @@ class Surface:
         kernel = _kernel(x * self.scale, self.knots) - self.mean
         if held_out is None:
             return np.einsum("ik,k->i", kernel, self.coefficients[0])
-        per_model = kernel @ self.coefficients[1:].T
+        per_model = np.einsum("ik,mk->im", kernel, self.coefficients[1:])
         return np.take_along_axis(per_model, held_out.models_without(rows).T, axis=1).mean(axis=1)
 
 
