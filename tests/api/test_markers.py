@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 
 import ptmess
 from ptmess import PtmessError
+from tests.benchmarks import repeated
 
 KEYS = {"id": "id", "time": "day"}
 FORMULA = "Surv(t1, ill) + Surv(t2, dead) ~ ."
@@ -187,3 +188,9 @@ def test_the_summary_counts_subjects_and_not_origins(fit, tables):
     assert fit.tidy()["n_event"].tolist() == tables[0][["ill", "dead"]].sum().tolist()
     assert "400 rows used, 3 terms" in str(fit.summary())
     assert fit.history_effects().tidy()["n_event"].item() == (tables[0]["ill"] & tables[0]["dead"]).sum()
+
+
+def test_noise_gives_a_c_of_a_half():
+    cohorts = (repeated.simulate("noise", 200, seed) for seed in range(30))
+    fits = (ptmess.fit(repeated.FORMULA, ptmess.longitudinal(*x, **KEYS), n_trees=50) for x in cohorts)
+    assert np.mean([x.tidy()["concordance"] for x in fits]) == pytest.approx(0.5, abs=0.015)

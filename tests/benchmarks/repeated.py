@@ -43,13 +43,13 @@ def censored(subjects, seed):
     return subjects.assign(time=np.minimum(subjects["time"], lost), dead=subjects["dead"] & (subjects["time"] < lost))
 
 
-def calibration(n=2000, n_seeds=3):
+def calibration(n=2000, n_seeds=10):
     """Observed over expected deaths within the horizon, and the share of the Brier score that is removed."""
     rows = []
     for design in DESIGNS:
-        test, seen = simulate(design, 10_000, 100)
+        test, seen = simulate(design, 30_000, 100)
         # One visit of each subject would favour those who are seldom seen, so each chosen visit is a subject.
-        chosen = seen[(seen["day"] > 0) & (seen["day"] < END - HORIZON)].sample(10_000, random_state=0)
+        chosen = seen[(seen["day"] > 0) & (seen["day"] < END - HORIZON)].sample(30_000, random_state=0)
         chosen = test.iloc[chosen["id"]].assign(at=chosen["day"].to_numpy(), copy=range(len(chosen)))
         copies = seen.merge(chosen[["id", "copy"]]).drop(columns="id").rename(columns={"copy": "id"})
         cohorts = {at: (test.assign(at=at), seen) for at in LANDMARKS}
@@ -107,6 +107,7 @@ def speed():
 
     from ptmess._data.study import read_study
     from ptmess._data.visits.origins import learning_rows
+    from tests.benchmarks.speed import ROUNDS, XGBOOST
 
     timed_fit(*registry(100, 5))
     for n in (300, 2000, 20_000):
@@ -116,8 +117,7 @@ def speed():
         matrix = xgboost.DMatrix(rows.covariates.values.T, np.where(outcomes.status, outcomes.time, -outcomes.time))
         folds = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(5)]
         start = time.perf_counter()
-        settings = {"objective": "survival:cox", "eta": 0.05, "max_depth": 3}
-        xgboost.cv(settings, matrix, 1000, folds=folds, early_stopping_rounds=20)
+        xgboost.cv(XGBOOST, matrix, ROUNDS, folds=folds, early_stopping_rounds=20)
         theirs, ours = time.perf_counter() - start, timed_fit(*tables)
         print(f"{n:,} subjects, {len(fold):,} origins: {ours:.2f} s, xgb.cv {theirs:.2f} s, {theirs / ours:.1f} times")
 

@@ -64,7 +64,11 @@ def test_influence_is_the_derivative_by_a_subjects_weight(dependent):
 
 
 def test_outcomes_and_unreadable_columns_are_never_covariates(dependent):
-    data = dependent["data"].assign(seen=lambda x: x["time"], when=pd.Timestamp("2020-01-01"), far=np.inf)
+    data = (
+        dependent["data"]
+        .drop(columns="id")
+        .assign(seen=lambda x: x["time"], when=pd.Timestamp("2020-01-01"), far=np.inf)
+    )
     tables = [
         ptmess.score(f"Surv(time, status) ~ {right}", data, dependent["incidence"]).tidy()
         for right in ("1", ".", ". - a", "log(time) + status + when + far")

@@ -11,7 +11,7 @@ from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.design import Design
 from ptmess._data.study import Study
 from ptmess._data.table.frame import Frame
-from ptmess._data.visits.markers import SINCE_VISIT, Markers, last_values, learn_markers
+from ptmess._data.visits.markers import ORIGIN, SINCE_VISIT, Markers, last_values, learn_markers
 from ptmess._data.visits.measurements import Measurements
 from ptmess._formula.syntax import Node
 from ptmess._formula.terms import Terms
@@ -29,6 +29,13 @@ class Rows(NamedTuple):
     covariates: Covariates
     cohort: Cohort
     markers: Markers | None = None
+
+    @property
+    def origin_covariate(self) -> int:
+        """Where the origin's time stands among the covariates."""
+        design = self.design
+        term = design.terms.index((design.variables.index(Node("name", ORIGIN)),))
+        return sum(len(design.term_shape(t)) for t in range(term))
 
 
 def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:

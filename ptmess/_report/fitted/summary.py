@@ -28,6 +28,8 @@ from ptmess._validation.concordance import Pairs, widening
 from ptmess._workers import Workers
 
 _FORMULA_SHOWN = 300
+# Among more subjects, one event moves the trend over time too little to matter to C.
+_FEW_SUBJECTS = 3000
 # All pairs of four events.
 _EFFECTS_SHOWN = 12
 _NOTES = ROW_NOTES | {
@@ -180,7 +182,7 @@ def summarise(study: Study, learned: Rows, process: Process, trained: Trained, w
         learned.cohort.stack,
     )
     ranked = study.events if stack is None else until_next_origins(stack).events
-    per_event = list(zip(study.events.values(), ranked.values(), held_out, strict=True))
+    per_event = list(zip(study.events.values(), ranked.values(), _ranking(learned, trained, workers), strict=True))
     rows = workers.map(lambda each: _event_row(*each), per_event)
     at_entry = slice(None) if stack is None else stack.time == entry_times(study.cohort)[stack.subject]
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
@@ -209,6 +211,19 @@ def summarise(study: Study, learned: Rows, process: Process, trained: Trained, w
             ]
         ),
     )
+
+
+def _ranking(learned: Rows, trained: Trained, workers: Workers) -> Array:
+    """The scores that C compares. Those of origins are taken as if all had one time, as those compared do.
+
+    A subject's own event is missing from the trend over time that is learned without it, which would lower C.
+    """
+    learner, stack = trained.model.learner, learned.cohort.stack
+    if stack is None or len(stack.subjects) > _FEW_SUBJECTS:
+        return trained.held_out.risk
+    inputs = learner.encoder.apply(learned.covariates)
+    learner.encoder.overwrite(inputs, learned.origin_covariate, np.full(len(stack.time), np.median(stack.time)))
+    return trained.held_out.scores(learner, inputs, workers)
 
 
 def _verdicts(events: list[str], features: Array, conf_low: Array) -> list[RowCount]:
