@@ -123,7 +123,9 @@ def _development(study: Study, rows: Rows, held_out: HeldOut) -> Development:
     if markers is None or stack is None or study.measurements is None:
         study = replace(study, frame=study.frame.only(rows.design.columns), measurements=None)
         return Development(study, held_out, row_keys(rows.covariates, study.cohort))
-    frame = study.frame.only(name for name in rows.design.sources if name not in markers.names)
+    # The time of entry may serve as a landmark.
+    entries = [name for surv in study.formula.survs for name in surv.entry_columns()]
+    frame = study.frame.only(dict.fromkeys(x for x in (*rows.design.sources, *entries) if x not in markers.names))
     measurements = study.measurements.only(markers.names)
     study = replace(study, frame=frame, measurements=measurements)
     subjects = np.arange(len(frame))

@@ -11,6 +11,7 @@ from ptmess._process.competing import with_rivals
 from ptmess._process.outcomes import Events
 from ptmess._process.process import Process
 from ptmess._process.time_scales import is_later
+from ptmess._report.accuracy.targets import landmark_note
 from ptmess._validation.scored import ScoredEvent, event_free_at, from_landmark, from_origin, observed_from
 from ptmess._validation.states import earlier_events
 
@@ -57,14 +58,22 @@ def scored_events(
         scored[event] = replace(from_origin(outcomes, times, values), earlier=earlier)
     if landmark is None:
         return scored, list(dict.fromkeys(notes))
-    counts = ", ".join(f"{x.rows.sum():,} for {event}" for event, x in scored.items())
-    notes = [f"Landmark: {landmark.name}. Times count from the origin.", f"Rows scored, as at risk then: {counts}."]
+    notes = [landmark_note(landmark.name), "Those at risk at the landmark are scored. Times count from the origin."]
+    notes += row_notes(scored)
     if any(x.is_staggered for x in scored.values()):
         notes.append("At each time, only rows with an earlier landmark count.")
     scored = {event: x for event, x in scored.items() if x.rows.any()}
     if not scored:
         raise _nobody_left(landmark)
     return scored, [*notes, *landmark.notes]
+
+
+def row_notes(scored: dict[str, ScoredEvent]) -> list[str]:
+    def note(event: str, status: Array) -> str:
+        competing = f" and {np.sum(status > 1):,} competing" * bool((status > 1).any())
+        return f"Rows used for {event}: {len(status):,}, with {np.sum(status == 1):,} events{competing}."
+
+    return [note(event, x.outcomes.status) for event, x in scored.items()]
 
 
 def default_times(events: Events, landmark: LandmarkCohort | None) -> Array:

@@ -164,6 +164,44 @@ def test_training_subjects_are_scored_out_of_sample_at_any_landmark(fit, data):
     assert better < worse
 
 
+def test_training_subjects_given_as_new_are_scored_at_time_0_without_a_landmark(fit, data):
+    assert_frame_equal(fit.evaluate(data).tidy(), fit.evaluate().tidy())
+    assert_frame_equal(fit.risk_groups(data, cuts=0.2, times=3).tidy(), fit.risk_groups(cuts=0.2, times=3).tidy())
+
+
+def test_notes_say_once_when_the_markers_are_taken(fit):
+    for result in (fit.evaluate(), fit.risk_groups(), fit.partial_dependence("lab")):
+        assert "Markers are taken at time 0" in str(result)
+    text = str(fit.evaluate(landmark=[1, 3], horizon=2))
+    assert "Markers are taken" not in text and "Landmark: 1" not in text and text.count("Times count") == 1
+
+
+def test_under_delayed_entry_markers_can_be_taken_at_entry(tables):
+    subjects, visits = tables
+    start = np.random.default_rng(0).uniform(50, 55, len(subjects))
+    subjects = subjects.assign(t0=start, t2=subjects["t2"] + start)
+    data = ptmess.longitudinal(subjects, visits.assign(day=visits["day"] + start[visits["id"]]), **KEYS)
+    fit, options = ptmess.fit("Surv(t0, t2, dead) ~ age + log(lab)", data, method="cox"), {"landmark": "t0"}
+    assert_frame_equal(fit.evaluate(**options, times=57).tidy(), fit.evaluate(data, **options, times=57).tidy())
+    assert_frame_equal(fit.partial_dependence("age", data).tidy(), fit.partial_dependence("age").tidy())
+    assert fit.risk_groups(data).logrank().tidy()["p_value"].item() < 0.001
+    with pytest.raises(PtmessError, match="Use groups="):
+        fit.risk_groups(cuts=0.2, times=57)
+    with pytest.raises(PtmessError, match="keeps only the columns that it uses, not 't1'"):
+        fit.predict(landmark="t1")
+
+
+def test_a_status_in_the_last_visit_is_refused(tables):
+    subjects, visits = tables[0].drop(columns=["t1", "ill"]), tables[1]
+    status = subjects["dead"].to_numpy()[visits["id"]] & ~visits["id"].duplicated(keep="last")
+    with pytest.raises(PtmessError, match="'status', which says in every row whether dead happened"):
+        ptmess.fit("Surv(t2, dead) ~ .", ptmess.longitudinal(subjects, visits.assign(status=status), **KEYS))
+    # Recorded at the end itself, it tells nothing beforehand.
+    at_end = pd.DataFrame({"id": subjects["id"], "day": subjects["t2"], "status": subjects["dead"] * 1})
+    data = ptmess.longitudinal(subjects, pd.concat([visits.assign(status=0), at_end]), **KEYS)
+    assert ptmess.fit("Surv(t2, dead) ~ .", data, n_trees=10).tidy()["concordance"].item() < 0.8
+
+
 def test_importance_and_explanations_are_per_marker(fit, new, tables):
     for table in (fit.importance().tidy(), fit.importance(new).tidy()):
         assert sorted(set(table["term"])) == ["age", "lab", "stage"]
@@ -186,7 +224,7 @@ def test_intervals_recalibration_and_saving(fit, new, tables, tmp_path):
 
 def test_the_summary_counts_subjects_and_not_origins(fit, tables):
     assert fit.tidy()["n_event"].tolist() == tables[0][["ill", "dead"]].sum().tolist()
-    assert "400 rows used, 3 terms" in str(fit.summary())
+    assert "400 subjects, 3 terms" in str(fit.summary())
     assert fit.history_effects().tidy()["n_event"].item() == (tables[0]["ill"] & tables[0]["dead"]).sum()
 
 

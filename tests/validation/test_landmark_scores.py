@@ -39,7 +39,7 @@ def test_against_riskregression_on_those_at_risk(r, fit, colon):
         assert_allclose(estimates(scores, event), [theirs["AUC"], theirs["Brier"], theirs["IPA"]], atol=1e-8)
         c = ptmess.concordance(f"Surv({time}, {event}) ~ 1", colon[rows], predicted[event][1500][rows], horizon=1500)
         assert_allclose(scores.tidy().query("event == @event")["estimate"].iloc[0], c.tidy()["estimate"].item())
-        assert f"{rows.sum()} for {event}" in str(scores)
+        assert f"Rows used for {event}: {rows.sum()}," in str(scores)
 
 
 @pytest.mark.parametrize("landmark", [365, "seen"])

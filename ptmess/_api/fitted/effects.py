@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ptmess._api.fitted.intervals import mean_limits, refitted
-from ptmess._api.fitted.measured import known_at
+from ptmess._api.fitted.measured import known_at, start_notes
 from ptmess._api.fitted.predictor import Predictor, read_request
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
@@ -59,7 +59,7 @@ def dependence_table(
         study = predictor.cohort(None, None, None, "partial_dependence(name, new)")[0]
         frame, weight = study.frame, study.cohort.weight
     else:
-        frame, weight = predictor.subjects(new), None
+        frame, weight = predictor.at_entry(new), None
         frame = frame.take(~frame.empty_rows())
     labels = predictor.labels(kind, at)
     labels = labels.set_names("event") if at is None else labels
@@ -83,5 +83,5 @@ def dependence_table(
         return median(mean), limits and Limits(*map(median, limits))
 
     return partial_dependence(
-        record.design, covariates, predictors, summarise, labels, frame, weight, name, values, kind
+        record.design, covariates, predictors, summarise, labels, frame, weight, name, values, kind, start_notes(record)
     )

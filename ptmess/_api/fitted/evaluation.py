@@ -4,15 +4,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ptmess._api.censoring import read_censoring
+from ptmess._api.fitted.measured import start_notes
 from ptmess._api.fitted.predictor import Predictor
 from ptmess._api.fitted.start import common_start, incidence_from
 from ptmess._api.fitted.units import require_model_unit
 from ptmess._api.landmarks import Window, per_window
-from ptmess._api.scoring import default_times, scored_events
+from ptmess._api.scoring import default_times, row_notes, scored_events
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.landmark_cohort import read_landmark_cohort
@@ -101,10 +101,11 @@ def _evaluate(
     scored, notes = scored_events(study.events, process, incidence, cohort, start)
     weighted, weighted_by = weighting.apply(scored)
     unusual = record.design.unusual_values(study.frame)
-    notes = [*map(_rows_and_events, scored.items()), *study.notes(), *unusual, *notes, *weighted_by]
+    notes = [*study.notes(), *unusual, *notes, *weighted_by]
     if unscored := [event for event in record.events if event not in study.events]:
         notes.append(f"Not scored, for want of the outcome or of one that rules it out: {listing(unscored, 20)}.")
     if cohort is None:
+        notes = [*start_notes(record), *row_notes(scored), *notes]
         notes += [count.sentence() for count in time_zero_counts(study.events)]
         own_risk = risk[[record.events.index(event) for event in study.events]]
         concordance = concordance_table(study.events, own_risk, held_out=is_held_out)
@@ -114,13 +115,6 @@ def _evaluate(
     targets = {Target(event, label): x for event, x in weighted.items()}
     predictors = {target: partial(predict_scored, target.event, x.rows) for target, x in targets.items()}
     return _Evaluation(targets, dict(predictors), concordance, process, notes)
-
-
-def _rows_and_events(named: tuple[str, ScoredEvent]) -> str:
-    event, scored = named
-    status = scored.outcomes.status
-    competing = f" and {np.sum(status > 1):,} competing" * bool((status > 1).any())
-    return f"Rows used for {event}: {len(status):,}, with {np.sum(status == 1):,} events{competing}."
 
 
 def _updated_concordance(target: Target, scored: ScoredEvent, *, held_out: bool) -> pd.DataFrame:

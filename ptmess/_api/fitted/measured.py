@@ -105,6 +105,14 @@ def rows_at(record: Record, frame: Frame, measurements: Measurements, subject: A
     return Frame(rows.data.assign(**filled))
 
 
+def start_notes(record: Record) -> list[str]:
+    """For a result without a landmark."""
+    if record.markers is None:
+        return []
+    start = "entry" if record.findings.has_delayed_entry else "time 0"
+    return [f"Markers are taken at {start}, and later measurements are not used."]
+
+
 def require_landmark(record: Record, landmark: Any) -> None:
     if landmark is None and record.markers is not None and record.findings.has_delayed_entry:
         raise PtmessError(

@@ -84,7 +84,9 @@ class Predictor:
         else:
             training = self.needs_training(call)
             study, source = training.study, training.held_out
-        if self.record.markers is None or (landmark is None and new is not None):
+            if isinstance(landmark, str) and landmark not in study.frame.position:
+                raise PtmessError(f"A fit keeps only the columns that it uses, not {landmark!r}. Give it the data.")
+        if self.record.markers is None:
             return study, source
         time = entry_times(study.cohort) if landmark is None else read_landmark(landmark, study.frame, _NO_END)
         frame = known_at(self.record, study.frame, study.measurements, time)
@@ -190,6 +192,15 @@ class Predictor:
         if self.record.markers is None:
             return frame
         return known_at(self.record, frame, measurements, landmark_times(landmark, frame))
+
+    def at_entry(self, new: Any) -> Frame:
+        """A row per subject of `new`, with any markers as of each one's entry."""
+        frame, measurements = self.read(new)
+        if measurements is None or not self.record.findings.has_delayed_entry:
+            return known_at(self.record, frame, measurements)
+        if (entry := self.start_column(frame)) is None:
+            raise PtmessError("Markers are taken at each subject's entry. Add the column of entry times to the data.")
+        return known_at(self.record, frame, measurements, entry)
 
     def positions(self, study: Study) -> list[int]:
         """Where the events of a cohort, which may record only some, stand among the model's."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ptmess._api.fitted.measured import require_landmark
+from ptmess._api.fitted.measured import start_notes
 from ptmess._api.fitted.predictor import Predictor
 from ptmess._api.fitted.start import common_start, incidence_from
 from ptmess._api.fitted.units import require_model_unit
@@ -26,8 +26,13 @@ def risk_group_curves(
         raise PtmessError("Give either groups=, or cuts= with the time that they are for: cuts=[0.1, 0.3], times=5.")
     groups = 3 if groups is None else groups
     groups = require_count("groups", groups, 2)
-    require_landmark(predictor.record, None)
+    if cuts is not None and predictor.record.markers is not None and predictor.record.findings.has_delayed_entry:
+        raise PtmessError(
+            "Subjects enter at different times, so their measurements have no common start to predict from. "
+            "Use groups=, which cuts the risk score at entry."
+        )
     study, source = predictor.cohort(new, weights, id, "risk_groups(new)")
+    study = study.with_notes(*start_notes(predictor.record))
     process, positions = predictor.record.process.only(study.events), predictor.positions(study)
     if cuts is not None:
         at = read_times(times)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from ptmess._data.checks.identifiers import saved_indexes
 from ptmess._data.checks.matches import match_leaks
 from ptmess._data.checks.scan import Leak, Scan
-from ptmess._data.checks.status import status_leaks
+from ptmess._data.checks.status import status_copies, status_leaks
 from ptmess._data.checks.times import time_leaks
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.formula import Formula
 from ptmess._formula.syntax import Node, quote_name
-from ptmess._process.outcomes import Events
+from ptmess._process.outcomes import Events, Outcomes
 
 
 def refuse_leaks(formula: Formula, events: Events, scan: Scan) -> None:
@@ -18,6 +18,13 @@ def refuse_leaks(formula: Formula, events: Events, scan: Scan) -> None:
     columns = list(dict.fromkeys(name for leak in leaks for name in leak.columns))
     if leaks:
         raise _error(formula, leaks[0], columns, scan)
+
+
+def refuse_last_values(formula: Formula, event: str, outcomes: Outcomes, scan: Scan) -> None:
+    """A marker's last value may well foretell the event. Only a copy of the status is refused."""
+    if leaks := list(status_copies(event, outcomes, scan)):
+        first = leaks[0]._replace(reason=f"{leaks[0].reason}, by the subject's last value before that was known")
+        raise _error(formula, first, [name for leak in leaks for name in leak.columns], scan)
 
 
 def _leaks(formula: Formula, events: Events, scan: Scan) -> Iterator[Leak]:

@@ -29,23 +29,17 @@ _MISTAKES = 0.05
 _STRONGEST = 50
 # If chance would mark this many rows, to find none marked is a sign.
 _TELLING_ABSENCE = 15
+# A rare flag needs more rows than a correlation does.
+_ROWS_FOR_FLAGS = 10 * ROWS_CHECKED
 
 
 def status_leaks(event: str, outcomes: Outcomes, scan: Scan) -> Iterator[Leak]:
-    # A rare flag needs more rows than a correlation does.
-    rows = sides(outcomes, outcomes.time, 10 * ROWS_CHECKED)
+    rows = sides(outcomes, outcomes.time, _ROWS_FOR_FLAGS)
     if min(map(len, rows)) < _SMALLEST_LEVEL:
         return
     for i in _gaps_follow_status(scan, rows):
         yield Leak((scan.names[i],), f"is blank or filled according to whether {event} happened")
-    for i in np.flatnonzero(scan.unnamed & _seldom_shared(scan.values, outcomes)).tolist():
-        censored, events = (scan.values[i, side] for side in rows)
-        mistakes = _mistakes(censored, events, scan.evidence_needed)
-        # As in the row numbers of a table sorted by status. With fewer rows, a strong predictor too may split them.
-        is_split = _lie_apart(censored, events) and min(map(len, rows)) >= 2 * ENOUGH_ROWS
-        if mistakes <= _MISTAKES or is_split:
-            how_often = "every" if mistakes == 0 else "nearly every"
-            yield Leak((scan.names[i],), f"says in {how_often} row whether {event} happened")
+    yield from status_copies(event, outcomes, scan)
     for i, status, marked, others, is_telling in _one_sided_flags(scan, rows):
         marked_times, other_times = outcomes.time[marked], outcomes.time[others]
         if not status:
@@ -61,6 +55,20 @@ def status_leaks(event: str, outcomes: Outcomes, scan: Scan) -> Iterator[Leak]:
             reason = f"marks some of those in whom {event} happened, and nobody else"
         if is_leak:
             yield Leak((scan.names[i],), reason)
+
+
+def status_copies(event: str, outcomes: Outcomes, scan: Scan) -> Iterator[Leak]:
+    rows = sides(outcomes, outcomes.time, _ROWS_FOR_FLAGS)
+    if min(map(len, rows)) < _SMALLEST_LEVEL:
+        return
+    for i in np.flatnonzero(scan.unnamed & _seldom_shared(scan.values, outcomes)).tolist():
+        censored, events = (scan.values[i, side] for side in rows)
+        mistakes = _mistakes(censored, events, scan.evidence_needed)
+        # As in the row numbers of a table sorted by status. With fewer rows, a strong predictor too may split them.
+        is_split = _lie_apart(censored, events) and min(map(len, rows)) >= 2 * ENOUGH_ROWS
+        if mistakes <= _MISTAKES or is_split:
+            how_often = "every" if mistakes == 0 else "nearly every"
+            yield Leak((scan.names[i],), f"says in {how_often} row whether {event} happened")
 
 
 def _evidence(table: Array) -> float:

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array, ranges
+from ptmess._data.checks.refusal import refuse_last_values
+from ptmess._data.checks.scan import scan_columns
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.design import Design
 from ptmess._data.study import Study
@@ -17,6 +19,7 @@ from ptmess._formula.syntax import Node
 from ptmess._formula.terms import Terms
 from ptmess._process.cohort import Cohort, Stack
 from ptmess._process.stack import draw_origins, since_origins, time_scale
+from ptmess._process.time_scales import is_later
 
 # A marker with no more values than this may be used as a factor.
 _MOST_VALUES = 50
@@ -46,6 +49,7 @@ def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:
     terms, measurements = study.terms(allow_offset=as_regression), study.measurements.only(names)
     plain = terms.without_splines()
     _check_subjects(study, plain, measurements)
+    _check_last_values(study, plain, measurements)
     stack = stack_origins(study.cohort, measurements, seed)
     columns = list(dict.fromkeys(name for x in (*terms.variables, *study.formula.offsets) for name in x.columns()))
     baseline = study.frame.only(name for name in columns if name not in names)
@@ -87,6 +91,23 @@ def _check_subjects(study: Study, terms: Terms, measurements: Measurements) -> N
     study = replace(study, frame=Frame(study.frame.data.assign(**first)), measurements=None)
     plain = tuple(x for x in terms.variables if x.kind == "name")
     study.learn_variables(Terms(plain, tuple((i,) for i in range(len(plain))), terms.unnamed))
+
+
+def _check_last_values(study: Study, terms: Terms, measurements: Measurements) -> None:
+    """Split rows hold the status in each subject's last row, where the first values do not show it."""
+    if not (names := [name for name in measurements.values if name in terms.unnamed]):
+        return
+    own = Terms(tuple(Node("name", x) for x in names), tuple((i,) for i in range(len(names))), terms.unnamed)
+    subjects = np.arange(len(study.frame))
+    for event, outcomes in study.events.items():
+        # A visit at the event itself may record it, and nothing is predicted from there.
+        is_before = is_later(outcomes.time[measurements.subject], measurements.time)
+        n_before = np.bincount(measurements.subject[is_before], minlength=len(subjects))
+        visit = np.where(n_before > 0, measurements.bounds[:-1] + n_before - 1, -1)
+        last = last_values(names, names, study.frame, measurements, subjects, visit)
+        values = np.array([last.column(name).values for name in names], float)
+        scan = scan_columns(study.formula, own, values, [None] * len(names), [], last)
+        refuse_last_values(study.formula, event, outcomes, scan)
 
 
 def _id_ranks(measurements: Measurements) -> Array:

@@ -18,8 +18,16 @@ class Target(NamedTuple):
         return repr(self.event) + ("" if self.landmark is None else f" from the landmark {self.landmark:g}")
 
 
+def landmark_note(name: str) -> str:
+    return f"Landmark: {name}."
+
+
 def merged_notes(notes: Mapping[float | None, Sequence[str]]) -> list[str]:
     """Those of all landmarks once, and then each landmark's own."""
     shared = [note for note in next(iter(notes.values())) if all(note in others for others in notes.values())]
     own = {landmark: [note for note in each if note not in shared] for landmark, each in notes.items()}
-    return [*shared, *(f"From {landmark:g}: {' '.join(each)}" for landmark, each in own.items() if each)]
+    lines = []
+    for landmark, each in own.items():
+        if rest := [note for note in each if note != landmark_note(f"{landmark:g}")]:
+            lines.append(f"From {landmark:g}: {' '.join(rest)}")
+    return [*shared, *lines]

@@ -33,6 +33,7 @@ def partial_dependence(
     name: str,
     values: Sequence[Any] | None,
     kind: str,
+    notes: Sequence[str],
 ) -> Table:
     """`predictors` are the model and then any refits. Each gives (rows, outputs).
 
@@ -69,8 +70,8 @@ def partial_dependence(
     quantity = "median of the mean survival curve" if kind == "median" else f"mean {QUANTITIES[kind]}"
     plot = partial(dependence, name=name, y_label=quantity.replace("m", "M", 1), is_level=is_level)
     title = f"Partial dependence on {name}: {quantity}"
-    notes = [LIMITS_NOTE] * bool(limits) + [_NO_MEDIAN] * bool(kind == "median" and table.isna().any(axis=None))
-    return Table(title, table, notes, plot=plot)
+    caveats = [LIMITS_NOTE] * bool(limits) + [_NO_MEDIAN] * bool(kind == "median" and table.isna().any(axis=None))
+    return Table(title, table, [*notes, *caveats], plot=plot)
 
 
 def _grid(frame: Frame, name: str, is_level: bool) -> pd.Series:

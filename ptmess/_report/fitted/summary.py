@@ -164,7 +164,8 @@ def _structure_line(process: Process) -> str:
 
 
 def _data_line(findings: Findings) -> str:
-    parts = [f"{findings.n_rows:,} rows used", f"{findings.n_terms:,} term{'s' * (findings.n_terms != 1)}"]
+    rows = "subjects" if any(note.kind == "origins" for note in findings.notes) else "rows used"
+    parts = [f"{findings.n_rows:,} {rows}", f"{findings.n_terms:,} term{'s' * (findings.n_terms != 1)}"]
     if findings.n_clusters is not None:
         parts.append(f"{findings.n_clusters:,} clusters")
     if findings.has_weights:
