@@ -10,7 +10,7 @@ from ptmess._data.design.covariates import Covariates
 from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._hazards.cox import LinearFeatures, fit_cox_hazards, fit_without_covariates
 from ptmess._hazards.exposure import make_exposure
-from ptmess._hazards.features import fit_on_scores, learn_features
+from ptmess._hazards.features import fit_on_scores, fit_rates, learn_features
 from ptmess._hazards.hazards import Hazards, Probabilities
 from ptmess._hazards.history_effects import HistoryEffects
 from ptmess._hazards.median import median_times
@@ -25,7 +25,7 @@ from ptmess._learners.training import Training
 from ptmess._process.cohort import Cohort
 from ptmess._process.origins import Origin
 from ptmess._process.process import Process
-from ptmess._process.stays import Stays, stays_per_model
+from ptmess._process.stays import Stays, recurrent_stays, stays_per_model
 from ptmess._workers import Workers, one_blas_thread
 
 
@@ -164,6 +164,8 @@ def train(
     *,
     repeats_folds: bool = True,
 ) -> Trained:
+    if recurrent := cohort.stack.subjects.recurrent if cohort.stack else []:
+        process.require_within_limit("Recur()")
     order, covariates, cohort = in_canonical_order(covariates, cohort)
     training = start_training(covariates, cohort, settings, workers, needs_held_out=True, repeats_folds=repeats_folds)
     training.require_folds()
@@ -182,12 +184,16 @@ def train(
         features = hazards.made_from.apply(covariates, risk, sampling)
     else:
         exposures = [make_exposure(x, every_time=False) for x in stays]
-        made_from, features = learn_features(training, exposures, risk, are_log_ratios=settings.entry.gives_log_ratios)
+        rates = [make_exposure(recurrent_stays(cohort, event), every_time=False) for event in recurrent]
+        made_from, features = learn_features(
+            training, exposures, rates, risk, are_log_ratios=settings.entry.gives_log_ratios
+        )
         # The hazards are the peak of memory, and need none of these.
         del training, covariates
         with one_blas_thread():
             fits = [fit_on_scores(x, made_from, features, workers) for x in exposures]
-        hazards, effects = Hazards(process, tuple(x[0] for x in fits), made_from), fits[0][1]
+            fitted_rates = fit_rates(rates, stays[0], made_from, features, workers)
+        hazards, effects = Hazards(process, tuple(x[0] for x in fits), made_from, rates=fitted_rates), fits[0][1]
     held_out = HeldOut(
         restored(np.arange(len(order)), order), sampling, restored(risk, order), restored(features, order)
     )

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.events import with_events
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._data.visits.tables import Layout, from_one_table, from_two_tables
 from ptmess._errors import PtmessError, listing
@@ -17,6 +18,9 @@ def longitudinal(
     variable: str | None = None,
     value: str | None = None,
     origin: str | None = None,
+    events: Any = None,
+    event: str | None = None,
+    end: str | None = None,
 ) -> Longitudinal:
     """Join subjects and their repeated measurements, to pass as the data of :func:`fit` or :func:`coxph`.
 
@@ -42,6 +46,11 @@ def longitudinal(
     origin : str, optional
         The subjects' column with each one's time 0, which is subtracted from `time`. Dates need it, and give days.
         ``.`` leaves it out, as it does `id`.
+    events : DataFrame, optional
+        A row per dated event, with `id`, `time` and `event`. A formula's ``First(kind)`` is the first of a kind, and
+        ``Recur(kind)`` all of them. Each kind is a marker too: its count so far. Equal rows count once.
+    event, end : str, optional
+        With `events`: their column that says what happened, and the subjects' column with the end of follow-up.
 
     Returns
     -------
@@ -73,6 +82,16 @@ def longitudinal(
     if isinstance(subjects, Longitudinal) or isinstance(visits, Longitudinal):
         raise PtmessError("The data are already longitudinal. Pass them as they are, or give the tables.")
     layout, first = Layout(id, time, variable, value, origin), Frame(subjects)
+    if len({events is None, event is None, end is None}) > 1:
+        raise PtmessError(
+            "events=, event= and end= go together: the table, its column of kinds, and the subjects' end."
+        )
+    if events is not None and event is not None and end is not None:
+        _require(first, [id, origin, end], "subjects")
+        _require(Frame(events), [id, time, event], "events")
+        visits = Frame(events).only([id, time]).data[:0] if visits is None else visits
+        data = longitudinal(subjects, visits, id=id, time=time, variable=variable, value=value, origin=origin)
+        return with_events(data, Frame(events), layout, event, end)
     second = first if visits is None else Frame(visits)
     _require(first, [id, origin], "subjects")
     _require(second, [id, time, variable, value], "visits")

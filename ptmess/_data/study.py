@@ -31,6 +31,7 @@ from ptmess._data.table import columns
 from ptmess._data.table.frame import Frame
 from ptmess._data.table.polars_tables import to_pandas
 from ptmess._data.visits.clocks import follow_up_ends, require_one_clock
+from ptmess._data.visits.events import require_kinds, with_event_columns, with_recurrences
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._data.visits.measurements import Measurements
 from ptmess._data.visits.visit_rows import check_text_marker
@@ -44,6 +45,7 @@ from ptmess._process.split import per_subject
 from ptmess._process.time_scales import with_rounding
 
 ROW_NOTES = {
+    "repeated_events": "Rows of the events that repeat another, and count once",
     "empty": "Empty rows ignored",
     "weightless": "Rows of weight 0 left out",
     "repeated": "Rows that repeat another, and share its bag and fold",
@@ -74,6 +76,7 @@ class Study:
     subject_notes: tuple[str, ...] = ()
     measurements: Measurements | None = None
     n_late_visits: int = 0
+    n_repeated_events: int = 0
 
     @property
     def events(self) -> Events:
@@ -96,8 +99,8 @@ class Study:
                 f"offset() works only in coxph and with method='cox'. "
                 f"Leave it out, or use {self.formula.offsets[0]} as a covariate."
             )
-        markers = self.markers
-        dot = [*dot_columns(self.formula, self.frame, self.reserved), *markers]
+        markers, outcomes = self.markers, {x.table_event for x in self.formula.survs}
+        dot = [*dot_columns(self.formula, self.frame, self.reserved), *(x for x in markers if x not in outcomes)]
         terms = expand(self.formula.right, self.formula.source, dot)
         self.frame.require(name for name in self.formula.right.columns() if name not in markers)
         return terms
@@ -189,7 +192,7 @@ class Study:
 
     def row_counts(self) -> dict[str, int]:
         rows = {"empty": self.n_empty, "weightless": self.n_weightless, "repeated": self.n_repeats}
-        return rows | {"late_visits": self.n_late_visits}
+        return rows | {"late_visits": self.n_late_visits, "repeated_events": self.n_repeated_events}
 
     def notes(self) -> list[str]:
         return [f"{ROW_NOTES[kind]}: {count:,}." for kind, count in self.row_counts().items() if count] + list(
@@ -219,6 +222,9 @@ def read_study(
         _require_own_id(data, id)
         id = None
     parsed = parse(with_truths_spelled_out(formula, whole.position))
+    whole = with_event_columns(whole, data, parsed.survs)
+    if isinstance(data, Longitudinal) and codings is None:
+        require_kinds(data, parsed.survs)
     whole.require(name for surv in parsed.survs for name in surv.columns())
     kept = ~whole.empty_rows()
     n_empty = int(np.count_nonzero(~kept))
@@ -267,7 +273,14 @@ def _require_own_id(data: Longitudinal, id: Any) -> None:
 def _with_visits(study: Study, data: Longitudinal, *, is_learning: bool) -> Study:
     """Add the measurements made up to the end of each subject's follow-up."""
     measurements = data._measurements.of(np.flatnonzero(study.kept))
-    require_one_clock(measurements, study.cohort, study.frame, is_learning=is_learning)
+    study = replace(study, cohort=with_recurrences(study.cohort, data, study.formula.survs, study.kept))
+    study = replace(study, n_repeated_events=data._n_repeats)
+    require_one_clock(
+        measurements.only(set(measurements.values) - measurements.counted),
+        study.cohort,
+        study.frame,
+        is_learning=is_learning,
+    )
     # A subject without an outcome keeps all its visits.
     in_time = measurements.until(np.nan_to_num(follow_up_ends(study.cohort), nan=measurements.time.max(initial=0)))
     n_late, reserved = len(measurements) - len(in_time), (*study.reserved, *data._keys)

@@ -1,9 +1,9 @@
 """A whole formula: its Surv() calls, its cluster(), strata() and offset(), and its covariates."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from ptmess._formula.calls import SUMMARIES, arguments, is_spline
 from ptmess._formula.checks import column_expression
@@ -15,7 +15,8 @@ from ptmess._formula.terms import expand
 class Surv:
     """One Surv() call. `name` is the status as typed, unless it `is_named`. Without a status, every row is an event.
 
-    Surv_CNSR() has a `censoring_flag`, and its status is that the flag is 0.
+    Surv_CNSR() has a `censoring_flag`, and its status is that the flag is 0. First() and Recur() name a
+    `table_event`, and their time and status are columns that are made from the table of events.
     """
 
     name: str
@@ -24,6 +25,8 @@ class Surv:
     status: Node | None
     is_named: bool = False
     censoring_flag: Node | None = None
+    table_event: str | None = None
+    recurs: bool = False
 
     def columns(self) -> list[str]:
         return [name for part in (self.entry, self.time, self.status) if part for name in part.columns()]
@@ -85,6 +88,10 @@ def parse(source: str) -> Formula:
     cluster = column_expression(arguments(clusters[0], source)["x"], source) if clusters else None
     offsets = [column_expression(arguments(node, source)["x"], source) for node in dict.fromkeys(offsets)]
     survs = tuple(_surv(node, source) for node in _summands(left))
+    if any(x.table_event for x in survs) and any(x.entry for x in survs):
+        raise error_at(
+            source, left, "First() and Recur() take no delayed entry. Count all times from each one's entry."
+        )
     return Formula(source, source[: left.end], survs, cluster, right, tuple(offsets))
 
 
@@ -146,7 +153,7 @@ def _without(function: str, node: Node, found: list[Node]) -> Node:
 
 
 def _surv(node: Node, source: str) -> Surv:
-    if not (node.is_call("Surv") or node.is_call("Surv_CNSR")):
+    if not any(map(node.is_call, _READERS)):
         raise error_at(source, node, "The left side must be one or more Surv(time, status), joined by +.")
     for part in node.walk():
         if part.kind == "call" and part.text in (*SUMMARIES, "scale"):
@@ -154,7 +161,7 @@ def _surv(node: Node, source: str) -> Surv:
             raise error_at(source, part, message + " For the earlier of two times, use pmin()." * (part.text == "min"))
     given = arguments(node, source)
     name = given.pop("name", None)
-    surv = _plain_surv(given, source) if node.text == "Surv" else _cdisc_surv(given, source)
+    surv = _READERS[node.text](given, source)
     if name is None:
         return surv
     if name.kind != "string" or not name.text.strip():
@@ -181,3 +188,19 @@ def _plain_surv(given: dict[str, Node], source: str) -> Surv:
     last = parts[-1]
     name = last.text if last.kind == "name" else source[last.start : last.end]
     return Surv(name, entry, parts[0], last if len(parts) == 2 else None)
+
+
+def _table_surv(given: dict[str, Node], source: str, *, recurs: bool) -> Surv:
+    if given["event"].kind not in ("name", "string"):
+        raise error_at(source, given["event"], "Name one kind of event, as in First(stroke) or Recur('heart failure').")
+    kind, which = given["event"].text, "next" if recurs else "first"
+    time, status = Node("name", f"(time of the {which} {kind})"), Node("name", f"({which} {kind})")
+    return Surv(kind, None, time, status, is_named=True, table_event=kind, recurs=recurs)
+
+
+_READERS: dict[str, Callable[[dict[str, Node], str], Surv]] = {
+    "Surv": _plain_surv,
+    "Surv_CNSR": _cdisc_surv,
+    "First": partial(_table_surv, recurs=False),
+    "Recur": partial(_table_surv, recurs=True),
+}

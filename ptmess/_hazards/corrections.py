@@ -25,7 +25,7 @@ _FEWEST_CASES = 20
 
 
 class Target(NamedTuple):
-    """`part` is "late", "first" or "after"."""
+    """`part` is "late", "first", "after", or "count" for the rate of a recurrent event."""
 
     event: str
     part: str
@@ -48,7 +48,9 @@ class Corrections:
         return held_out.cross_fitted(rows, len(self.targets), lambda k, own: self.without[k].predict(codes, own)).T
 
 
-def fit_corrections(training: Training, exposures: list[Exposure], log_risk: Array) -> tuple[Corrections | None, Array]:
+def fit_corrections(
+    training: Training, exposures: list[Exposure], rates: list[Exposure], log_risk: Array
+) -> tuple[Corrections | None, Array]:
     """Those that earn their place, if any, and their cross-fitted scores (targets, rows)."""
     events, workers = list(training.cohort.events), training.workers
     # Past the limit on states, an event's own model is the one that it leads, or else any that holds it.
@@ -62,6 +64,9 @@ def fit_corrections(training: Training, exposures: list[Exposure], log_risk: Arr
 
     per_event = workers.for_rows(log_risk.shape[1]).map(counts_of, events)
     parts = {target: x for each in per_event for target, x in each.items()}
+    for rate in rates:
+        (event,) = rate.stays.process.events
+        parts[Target(event, "count")] = _counts(rate, rate.at_risk_of(0), 0, log_risk, events.index(event))
     nothing = None, log_risk[:0]
     if not parts:
         return nothing

@@ -12,6 +12,7 @@ from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._hazards.context import ROLES, Context
 from ptmess._hazards.corrections import Corrections, fit_corrections
+from ptmess._hazards.counts import fit_rate, states_at_origins, with_state
 from ptmess._hazards.exposure import Exposure
 from ptmess._hazards.fitting import Fitter, Specification, choose_cuts
 from ptmess._hazards.history_effects import HistoryEffects, find_parents
@@ -20,6 +21,7 @@ from ptmess._hazards.scaling import Scaling, learn_scaling
 from ptmess._hazards.terms import Term, TermMaker
 from ptmess._learners.sampling import Sampling
 from ptmess._learners.training import Training
+from ptmess._process.stays import Stays
 from ptmess._workers import Workers
 
 
@@ -38,21 +40,26 @@ class ScoreFeatures:
         context = () if self.context is None else self.context.apply(covariates)
         return np.vstack([self.scaling.log_risk(risk), self.scaling.square(risk), *corrections, *context])
 
-    def roles(self, own: int, event: str) -> dict[int, str]:
-        """The features of one event's hazard, each with the name of its prior."""
+    def roles(self, own: int, event: str, *, of_rate: bool = False) -> dict[int, str]:
+        """The features of one event's hazard or rate, each with the name of its prior."""
         n_events, targets = len(self.scaling.mean), self.corrections.targets if self.corrections else ()
         roles = dict.fromkeys(range(n_events), "other score") | {own: "own score", n_events + own: "square"}
         if self.context is not None:
             roles |= dict(enumerate(ROLES, 2 * n_events + len(targets)))
-        return roles | {2 * n_events + t: target.part for t, target in enumerate(targets) if target.event == event}
+        parts = {
+            t: x.part
+            for t, x in enumerate(targets, 2 * n_events)
+            if x.event == event and (x.part == "count") == of_rate
+        }
+        return roles | parts | ({own: "own score in a rate"} if of_rate else {})
 
 
 def learn_features(
-    training: Training, exposures: list[Exposure], risk: Array, *, are_log_ratios: bool
+    training: Training, exposures: list[Exposure], rates: list[Exposure], risk: Array, *, are_log_ratios: bool
 ) -> tuple[ScoreFeatures, Array]:
     """From out-of-sample scores. Also returns the training rows' features, out of sample too."""
     scaling = learn_scaling(training.cohort.events, risk, are_log_ratios=are_log_ratios)
-    corrections, scores = fit_corrections(training, exposures, scaling.log_risk(risk))
+    corrections, scores = fit_corrections(training, exposures, rates, scaling.log_risk(risk))
     context = None if training.cohort.stack is None else Context.learn(training.covariates)
     made_from = ScoreFeatures(scaling, corrections, context)
     return made_from, made_from.joined(training.covariates, risk, scores)
@@ -72,6 +79,24 @@ def fit_on_scores(
         return Specification(terms, maker.of_duration(cuts))
 
     return Fitter(exposure.as_modelled(), features, parents, cuts).fit(specify, workers), effects
+
+
+def fit_rates(
+    rates: list[Exposure], stays: Stays, made_from: ScoreFeatures, features: Array, workers: Workers
+) -> tuple[HazardModel, ...]:
+    """One for each recurrent event. `stays` are those of all events."""
+    if not rates:
+        return ()
+    process = stays.process
+    of_state = dict.fromkeys(range(len(features), len(features) + len(process.events)), "state at the origin")
+    features = with_state(features, states_at_origins(stays), process)
+
+    def fit(rate: Exposure) -> HazardModel:
+        (event,) = rate.stays.process.events
+        roles = made_from.roles(process.events.index(event), event, of_rate=True)
+        return fit_rate(rate, roles | of_state, features, workers)
+
+    return tuple(map(fit, rates))
 
 
 def _terms_of(maker: TermMaker, feature: int, role: str) -> list[Term]:

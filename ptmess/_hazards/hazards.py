@@ -8,6 +8,7 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
+from ptmess._hazards.counts import expected_counts
 from ptmess._hazards.cox import LinearFeatures
 from ptmess._hazards.features import ScoreFeatures
 from ptmess._hazards.model import HazardModel
@@ -62,12 +63,14 @@ class Hazards:
 
     Without covariates, `made_from` is None. A stratified Cox model has such `models` for each of its `strata` too, and
     those of all rows serve a subject whose stratum is missing, or starts in a state that nobody in it has left.
+    Each recurrent event has one of the `rates`, and stands in the process for its next occurrence.
     """
 
     process: Process
     models: tuple[HazardModel, ...]
     made_from: ScoreFeatures | LinearFeatures | None
     strata: tuple[tuple[HazardModel, ...], ...] = ()
+    rates: tuple[HazardModel, ...] = ()
 
     @property
     def knots(self) -> Array:
@@ -110,6 +113,10 @@ class Hazards:
         if origin is not None or kind in STATE_TYPES:
             self.whole(f"type={kind!r}" if origin is None else "A landmark")
         origin = origin or Origin.at_start(features.shape[1])
+        if kind == "count":
+            return np.stack(
+                [expected_counts(x, self.models[0], features, times, workers, origin) for x in self.rates], 1
+            )
         n_outputs = len(self.process.states if kind in STATE_TYPES else self.process.events)
         if not self.strata and len(self.models) == 1:
             return _predict(self.models[0], self.process.events, features, kind, times, workers, origin)

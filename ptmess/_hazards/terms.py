@@ -35,6 +35,10 @@ PRIORS = {
     "origin": Prior(0, 0.3, 0.2),
     # So does the hazard just after a visit, if the sick are seen more often.
     "last visit": Prior(0, 0.15, 0.1),
+    # A rate of recurrence follows the score for the next event, but more steeply. An earlier event may double it.
+    "count": Prior(1, 0.3, 0.1),
+    "own score in a rate": Prior(1, 0.3, 0.1),
+    "state at the origin": Prior(0, 0.7, 0.1),
     # Hazard ratios of 20 after another event are common.
     "any earlier event": Prior(0, 1, 0.5),
     "each earlier event": Prior(0, 1.2, 0.3),

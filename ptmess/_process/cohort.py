@@ -7,20 +7,41 @@ from functools import cached_property
 import numpy as np
 
 from ptmess._arrays import Array, dense_rank, take
+from ptmess._process.occurrences import Occurrences
 from ptmess._process.outcomes import EXACT, Events, Outcomes, Rounding
 
 
 @dataclass(frozen=True)
 class FollowUp:
-    """For one event, a value per subject. A missing outcome has `time` NaN and `status` 0."""
+    """For one event, a value per subject. A missing outcome has `time` NaN and `status` 0.
+
+    An event that recurs has all its `occurrences`. Its time and status are those of the first.
+    """
 
     time: Array
     status: Array
     entry: Array | None = None
     rounding: Rounding = EXACT
+    occurrences: Occurrences | None = None
+
+    @property
+    def end(self) -> Array:
+        return self.time if self.occurrences is None else self.occurrences.end
+
+    @property
+    def case_times(self) -> Array:
+        return self.time[self.status == 1] if self.occurrences is None else self.occurrences.times
+
+    def after(self, time: Array) -> "FollowUp":
+        """For an event that recurs, only what comes later than each subject's `time`."""
+        if self.occurrences is None:
+            return self
+        later = self.occurrences.after(time)
+        return replace(self, time=later.first_times(), status=(later.count > 0).astype(np.int8), occurrences=later)
 
     def take(self, rows: Array) -> "FollowUp":
-        return FollowUp(self.time[rows], self.status[rows], take(self.entry, rows), self.rounding)
+        occurrences = self.occurrences and self.occurrences.take(rows)
+        return FollowUp(self.time[rows], self.status[rows], take(self.entry, rows), self.rounding, occurrences)
 
 
 @dataclass(frozen=True)
@@ -33,6 +54,10 @@ class Stack:
 
     def take(self, rows: Array) -> "Stack":
         return Stack(self.subjects, self.subject[rows], self.time[rows])
+
+    def rows(self) -> "Cohort":
+        """Each origin's subject, on the data's own clock."""
+        return self.subjects.take(self.subject).after(self.time)
 
     def evidence_share(self, cases: Array) -> float:
         """An event that follows k origins is k of the `cases`, but the evidence of one. Scale by sum k / sum k^2."""
@@ -87,6 +112,14 @@ class Cohort:
         if self.cluster is not None:
             return self.cluster
         return np.arange(len(self)) if self.subject is None else self.subject
+
+    @property
+    def recurrent(self) -> list[str]:
+        return [event for event, x in self.follow_up.items() if x.occurrences is not None]
+
+    def after(self, time: Array) -> "Cohort":
+        """With each recurrent event standing for the next one after each subject's `time`."""
+        return replace(self, follow_up={event: x.after(time) for event, x in self.follow_up.items()})
 
     @property
     def has_delayed_entry(self) -> bool:

@@ -26,14 +26,15 @@ def entry_times(cohort: Cohort) -> Array:
 
 def time_scale(cohort: Cohort) -> float:
     """The upper quartile of the times to events: about how far ahead a measurement is asked to tell."""
-    durations = np.concatenate([x.duration[x.status == 1] for x in cohort.events.values()])
+    once = [x.duration[x.status == 1] for event, x in cohort.events.items() if event not in cohort.recurrent]
+    durations = np.concatenate([*once, *(cohort.follow_up[event].case_times for event in cohort.recurrent)])
     return float(np.quantile(durations[durations > 0], 0.75)) if (durations > 0).any() else 1.0
 
 
 def draw_origins(cohort: Cohort, visit_subject: Array, visit_time: Array, rng: np.random.Generator) -> Stack:
     """Entry, a random time in each band, and some visits. Whether a time is drawn never depends on what follows it."""
     n, entry = len(cohort), entry_times(cohort)
-    cases = np.concatenate([x.time[x.status == 1] for x in cohort.follow_up.values()])
+    cases = np.concatenate([x.case_times for x in cohort.follow_up.values()])
     edges = np.append(entry.min(), np.quantile(cases, _BANDS[1:]))
     in_bands = edges[:-1] + np.diff(edges) * rng.random((n, len(edges) - 1))
     visits = np.flatnonzero(rng.random(len(visit_time)) * len(visit_time) < _VISITS_PER_SUBJECT * n)
@@ -42,7 +43,7 @@ def draw_origins(cohort: Cohort, visit_subject: Array, visit_time: Array, rng: n
     is_late = is_later(time, entry[subject])
     subject, time = np.append(np.arange(n), subject[is_late]), np.append(entry, time[is_late])
 
-    end = np.fmax.reduce([x.time for x in cohort.follow_up.values()])
+    end = np.fmax.reduce([x.end for x in cohort.follow_up.values()])
     rows = np.flatnonzero(is_later(end[subject], time))
     rows = rows[rng.random(len(rows)) * len(rows) < max(_MOST_ROWS, _FEWEST_PER_SUBJECT * n)]
     rows = rows[np.lexsort([time[rows], subject[rows]])]
@@ -87,4 +88,4 @@ def _rows_of(stack: Stack) -> Cohort:
     subjects = stack.subjects
     weight = take(subjects.weight, stack.subject)
     weight = None if weight is None else weight / np.sort(weight).mean()
-    return replace(subjects.take(stack.subject), weight=weight, cluster=dense_rank(subjects.unit[stack.subject]))
+    return replace(stack.rows(), weight=weight, cluster=dense_rank(subjects.unit[stack.subject]))

@@ -132,8 +132,10 @@ def make_stays(cohort: Cohort, process: Process, first_of: str | None = None) ->
 
     With `first_of`, there are only that event and its rivals, as competing causes.
     """
+    if cohort.stack is not None and cohort.stack.subjects.recurrent:
+        return _restarted(make_stays(cohort.stack.rows(), process, first_of), cohort, np.arange(len(cohort)))
     if cohort.stack is not None:
-        return _restarted(make_stays(cohort.stack.subjects, process, first_of), cohort)
+        return _restarted(make_stays(cohort.stack.subjects, process, first_of), cohort, cohort.stack.subject)
     subjects = per_subject(cohort)
     records = make_records(subjects, process) if first_of is None else first_event_records(subjects, process, first_of)
     stays = _follow(records, subjects)
@@ -200,10 +202,10 @@ def _cut_at_rows(stays: Stays, cohort: Cohort) -> Stays:
     return lasting.take(lasting.stop > lasting.start).joined(between_events)
 
 
-def _restarted(stays: Stays, cohort: Cohort) -> Stays:
-    """For each origin, what is left of its subject's stays, on a clock that starts there."""
+def _restarted(stays: Stays, cohort: Cohort, owner: Array) -> Stays:
+    """For each origin, what is left of the stays of its `owner`, on a clock that starts there."""
     assert cohort.stack is not None
-    owner, origin = cohort.stack.subject, cohort.stack.time
+    origin = cohort.stack.time
     by_subject = np.argsort(stays.subject, kind="stable")
     first, end = (np.searchsorted(stays.subject[by_subject], owner, side) for side in ("left", "right"))
     row, stay = np.repeat(np.arange(len(owner)), end - first), by_subject[ranges(first, end - first)]
@@ -225,3 +227,19 @@ def _restarted(stays: Stays, cohort: Cohort) -> Stays:
         opened_by=np.where(is_open, NO_EVENT, later.opened_by),
         weight=cohort.mass[row],
     )
+
+
+def recurrent_stays(cohort: Cohort, event: str) -> Stays:
+    """For each origin, the waits for every later occurrence and for the end, all in the state event-free."""
+    assert cohort.stack is not None
+    own, origin = cohort.stack.rows().follow_up[event].occurrences, cohort.stack.time
+    assert own is not None
+    row, last = np.repeat(np.arange(len(cohort)), own.count + 1), np.cumsum(own.count + 1) - 1
+    stop = np.insert(own.times, last - np.arange(len(cohort)), own.end) - origin[row]
+    start, happens = np.roll(stop, 1), np.zeros(len(row), np.intp)
+    start[last - own.count], happens[last] = -np.inf, NO_EVENT
+    none, process = np.zeros(len(row), np.intp), Process.from_terminal([event], {})
+    span = np.full((1, len(cohort)), -np.inf), (own.end - origin)[None]
+    records = Records(process, *span, np.zeros((1, len(cohort)), bool), np.ones((1, len(cohort))), np.zeros(1))
+    columns = row, row, start, stop, none, happens, none, none * 0.0, none + NO_EVENT, none + 1, none, cohort.mass[row]
+    return Stays(cohort, records, *columns).take(stop > np.maximum(start, 0))

@@ -47,6 +47,7 @@ def store_markers(markers: Markers) -> Stored:
         "names": markers.names,
         "design": store_design(markers.design),
         "trends": [asdict(trend) for trend in markers.trends],
+        "rates": [{"event": event, "rate": rate} for event, rate in markers.rates.items()],
         "time_scale": markers.time_scale,
     }
 
@@ -57,7 +58,13 @@ def restore_markers(section: Stored) -> Markers:
         require(is_array(x.knots, float, None) and is_array(x.scores, float, len(x.knots)), "trends")
         require(0 <= x.variable < len(design.variables) and len(x.knots), "trends")
     require(section["time_scale"] > 0, "trends")
-    return Markers(tuple(section["names"]), design, trends, section["time_scale"])
+    return Markers(
+        tuple(section["names"]),
+        design,
+        trends,
+        section["time_scale"],
+        {x["event"]: x["rate"] for x in section["rates"]},
+    )
 
 
 def _expression(text: str) -> Node:

@@ -18,7 +18,7 @@ def _model(model: Stored) -> Stored:
     if old["kind"] != "multi_state":
         return dict(model)
     features = old["features"] and old["features"] | {"context": None}
-    hazards = {"kind": old["kind"], "process": old["space"], "features": features, "strata": []}
+    hazards = {"kind": old["kind"], "process": old["space"], "features": features, "strata": [], "rates": []}
     return model | {"hazards": hazards | {"models": list(map(_per_transition, old["systems"]))}}
 
 

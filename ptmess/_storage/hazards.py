@@ -30,6 +30,7 @@ def store_hazards(hazards: Probabilities) -> Stored:
         "process": _store_process(hazards.process),
         "features": None if hazards.made_from is None else _store_features(hazards.made_from),
         "models": list(map(_store_model, hazards.models)),
+        "rates": list(map(_store_model, hazards.rates)),
         "strata": [list(map(_store_model, models)) for models in hazards.strata],
     }
 
@@ -40,7 +41,8 @@ def restore_hazards(section: Stored, n_levels: Array) -> Probabilities:
     require(section["kind"] == "multi_state", "kinds of hazards")
     strata = tuple(tuple(map(_restore_model, models)) for models in section["strata"])
     features = section["features"] and _restore_features(section["features"], n_levels, is_stratified=bool(strata))
-    return Hazards(restore_process(section["process"]), tuple(map(_restore_model, section["models"])), features, strata)
+    models, rates = (tuple(map(_restore_model, section[key])) for key in ("models", "rates"))
+    return Hazards(restore_process(section["process"]), models, features, strata, rates)
 
 
 def _store_process(process: Process) -> Stored:

@@ -1,10 +1,12 @@
 """Everything that a fit keeps, apart from its training rows, and its section of the file."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ptmess._data.design.design import Design
 from ptmess._data.outcomes.response import Coding
 from ptmess._data.visits.markers import Markers
+from ptmess._formula.formula import Surv, parse
 from ptmess._hazards.hazards import Hazards
 from ptmess._learners.known_rows import Sketch
 from ptmess._model import Model, Settings
@@ -39,6 +41,11 @@ class Record:
     @property
     def events(self) -> list[str]:
         return [event for coding in self.codings for event in coding.events]
+
+    @cached_property
+    def table_events(self) -> list[Surv]:
+        """The formula's First() and Recur()."""
+        return [x for x in parse(self.formula).survs if x.table_event]
 
     @property
     def process(self) -> Process:

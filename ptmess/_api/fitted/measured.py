@@ -9,6 +9,7 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._data.study import structural_columns
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.events import with_kinds
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._data.visits.measurements import Measurements
 from ptmess._data.visits.origins import first_values
@@ -16,6 +17,11 @@ from ptmess._data.visits.visit_rows import as_measured
 from ptmess._errors import PtmessError, listing, nearest
 from ptmess._formula.formula import parse
 from ptmess._storage.record import Record
+
+NEEDS_EVENTS = (
+    "This model uses each subject's events so far. Give the data as ptmess.longitudinal(subjects, events=events, ...), "
+    "with a table of no rows if there are none."
+)
 
 
 def refuse_measurements(record: Record, new: Any) -> None:
@@ -37,6 +43,7 @@ def as_in_training(record: Record, frame: Frame, measurements: Measurements) -> 
     A baseline value that is not known from the start is blank in the frame, and stays among the measurements.
     """
     assert record.markers is not None
+    measurements = with_kinds(measurements, record.markers.rates)
     values, baseline, late = dict(measurements.values), {}, {}
     structural = structural_columns(parse(record.formula))
     for name in record.design.sources:

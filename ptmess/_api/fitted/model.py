@@ -126,13 +126,14 @@ class Fit(Result):
         new : DataFrame or Longitudinal, optional
             The covariates. Every row gets a prediction, even with missing values. A model of repeated measurements
             uses those up to and including the landmark, or time 0, and its risk score takes a landmark too.
-        type : {"risk", "incidence", "survival", "rmst", "state", "state-time", "median"}
+        type : {"risk", "incidence", "survival", "rmst", "state", "state-time", "median", "count"}
             ``"risk"`` ranks the cause-specific hazard; for the built-in methods it is a log hazard ratio against
             the average subject. ``"state"`` is the probability of each of :attr:`states`, and ``"state-time"`` the
             time expected in it. The others are sums over states. ``"incidence"`` is the probability that the event
             has happened. ``"survival"`` is the probability that neither it nor any that rules it out has, and
             ``"rmst"`` is the area under that curve. ``"median"`` is the time at which it falls to one half, and is
-            missing if it does not get there.
+            missing if it does not get there. For a ``Recur()``, ``"count"`` is the number of events expected after
+            the landmark, and the other types are about the next one.
         times : array of shape (times,)
             Not for risk or the median. They count from the origin, also with a landmark. Past the last follow-up the
             result is missing.

@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._api.fitted.measured import as_in_training, known_at, refuse_measurements, require_landmark, rows_at
+from ptmess._api.fitted.measured import (
+    NEEDS_EVENTS,
+    as_in_training,
+    known_at,
+    refuse_measurements,
+    require_landmark,
+    rows_at,
+)
 from ptmess._api.fitted.units import require_recorded_unit
 from ptmess._arrays import Array
 from ptmess._data.arguments import read_times
@@ -20,6 +27,7 @@ from ptmess._data.outcomes.response import Coding, require_events
 from ptmess._data.study import Study, read_study
 from ptmess._data.subjects import first_of_each, read_keys
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.events import with_event_columns
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._data.visits.measurements import Measurements
 from ptmess._data.visits.origins import stack_origins
@@ -90,7 +98,7 @@ class Predictor:
             return study, source
         time = entry_times(study.cohort) if landmark is None else read_landmark(landmark, study.frame, _NO_END)
         frame = known_at(self.record, study.frame, study.measurements, time)
-        return replace(study, frame=frame), self._rescored(source, frame)
+        return replace(study, frame=frame, cohort=study.cohort.after(time)), self._rescored(source, frame)
 
     def stacked(self, study: Study, source: Covariates | HeldOut) -> tuple[Study, Covariates | HeldOut]:
         """What `cohort` gave, with a row per origin as in training."""
@@ -117,6 +125,8 @@ class Predictor:
             weights = record.weights_column
         if id is None and record.id_column in frame.position and not isinstance(new, Longitudinal):
             id = record.id_column
+        if record.markers is not None and record.markers.rates and getattr(new, "_ends", None) is None:
+            raise PtmessError(NEEDS_EVENTS)
         formula, codings = recorded_part(record.formula, record.codings, record.process, frame)
         study = read_study(formula, new if isinstance(new, Longitudinal) else frame.data, weights, codings, id=id)
         if record.markers is None:
@@ -165,8 +175,11 @@ class Predictor:
         record, frame, id = self.record, Frame(new), self.record.id_column
         if record.markers is None:
             refuse_measurements(record, new)
-        elif isinstance(new, Longitudinal):
+        elif isinstance(new, Longitudinal) and (new._ends is not None or not record.markers.rates):
+            frame = with_event_columns(frame, new, parse(record.formula).survs, as_history=True)
             return as_in_training(record, frame, new._measurements)
+        elif record.markers.rates or record.table_events:
+            raise PtmessError(NEEDS_EVENTS)
         elif id in frame.position and (start := self.start_column(frame)) is not None:
             frame = frame.take(~frame.empty_rows())
             return as_in_training(
@@ -207,7 +220,8 @@ class Predictor:
         return [self.record.events.index(event) for event in study.events]
 
     def labels(self, kind: str, times: Array | None, origin: Origin | None = None) -> pd.Index:
-        labels = output_index(self.record.model.hazards, self.record.events, kind, times)
+        events = [x.name for x in self.record.table_events if x.recurs] if kind == "count" else self.record.events
+        labels = output_index(self.record.model.hazards, events, kind, times)
         return labels.set_names("horizon", level="time") if origin is not None and origin.counts_times else labels
 
     def origin(
@@ -217,8 +231,13 @@ class Predictor:
         record, recorded = self.record, None
         if kind == "risk" and record.markers is not None and history is None:
             return None
+        if record.table_events and landmark is None and history is None:
+            # An event before time 0 is part of the starting state.
+            landmark, history = 0, None if new is None else {}
+        if isinstance(history, Mapping) and new is not None:
+            history = {x.name: x.time.text for x in record.table_events} | dict(history)
         if landmark is not None and history is None and new is None:
-            recorded = self.needs_training("predict(new)").study.cohort.follow_up
+            recorded = self.needs_training("predict(new)").study.cohort.after(np.full(len(frame), np.inf)).follow_up
         elif landmark is not None and history is None:
             recorded = self.split_follow_up(new, frame)
         model = record.model.hazards, record.formula, record.codings
@@ -235,6 +254,8 @@ class Predictor:
     def outputs(
         self, source: Covariates | HeldOut, kind: str, times: Array | None, origin: Origin | None = None
     ) -> Array:
+        if kind == "count" and not any(x.recurs for x in self.record.table_events):
+            raise PtmessError("type='count' is for events that recur. Write Recur(event) in the formula.")
         with start_workers(self.n_jobs) as workers:
             values = self.record.model.outputs(source, kind, times, workers, origin)
         if origin is None and times is not None and (is_early := times < self.record.model.hazards.known_from).any():
@@ -262,12 +283,12 @@ def read_request(kind: str, times: Any, horizon: Any = None) -> Array | None:
     if horizon is not None and times is not None:
         raise PtmessError("Give either times=, which count from time 0, or horizon=, which counts from the landmark.")
     times = horizon if times is None else times
-    require_choice("type", kind, ("risk", *CURVE_TYPES, "median"))
+    require_choice("type", kind, ("risk", *CURVE_TYPES, "median", "count"))
     if kind == "median" and times is not None:
         raise PtmessError("A median is a time itself. Leave out times= and horizon=.")
     if kind == "risk" and times is not None:
         raise PtmessError("A risk score has no time. For probabilities at these times, add type='incidence'.")
-    return read_times(times) if kind in CURVE_TYPES else None
+    return read_times(times) if kind in (*CURVE_TYPES, "count") else None
 
 
 def read_origin(

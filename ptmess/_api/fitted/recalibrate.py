@@ -11,6 +11,7 @@ from ptmess._data.design.covariates import Covariates
 from ptmess._data.outcomes.response import require_events
 from ptmess._data.study import Study
 from ptmess._errors import PtmessError, listing
+from ptmess._hazards.counts import states_at_origins, with_state
 from ptmess._hazards.cox import LinearFeatures, fit_without_covariates
 from ptmess._hazards.exposure import make_exposure
 from ptmess._hazards.features import ScoreFeatures
@@ -19,7 +20,7 @@ from ptmess._hazards.history_effects import find_parents
 from ptmess._hazards.recalibration import with_new_baseline
 from ptmess._learners.known_rows import Sketch, row_keys
 from ptmess._model import HeldOut, Model
-from ptmess._process.stays import Stays, stays_per_model
+from ptmess._process.stays import Stays, recurrent_stays, stays_per_model
 from ptmess._report.fitted.history import HistoryFindings, summarise_history
 from ptmess._report.fitted.summary import RECALIBRATED, RowCount
 from ptmess._storage.record import Record
@@ -65,6 +66,11 @@ def _new_hazards(hazards: Hazards, stays: list[Stays], features: Array, workers:
         options = {"is_plain": isinstance(hazards.made_from, LinearFeatures), "free_slopes": slopes}
         pairs = zip(hazards.models, stays, strict=True)
         models = [with_new_baseline(old, x, features, workers, group=group, **options) for old, x in pairs]
+    if hazards.rates:
+        own = with_state(features, states_at_origins(stays[0]), hazards.process)
+        waits = ((old, recurrent_stays(stays[0].cohort, old.process.events[0])) for old in hazards.rates)
+        rates = [with_new_baseline(old, x, own, workers, is_plain=False, free_slopes=slopes) for old, x in waits]
+        hazards = replace(hazards, rates=tuple(rates))
     return replace(hazards, models=tuple(models)).with_strata(stays, features, workers)
 
 

@@ -5,6 +5,7 @@ from ptmess._data.outcomes.response import Coding
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.formula import Surv, parse
+from ptmess._formula.syntax import Node, quote_name
 from ptmess._process.process import Process
 
 
@@ -36,6 +37,10 @@ def recorded_part(
 
 
 def _call(surv: Surv) -> str:
+    if surv.table_event:
+        return (
+            f"{'Recur' if surv.recurs else 'First'}({quote_name(surv.table_event)}, name = {Node('string', surv.name)})"
+        )
     if surv.censoring_flag:
         return f"Surv_CNSR({surv.time}, {surv.censoring_flag})"
     return f"Surv({', '.join(str(x) for x in (surv.entry, surv.time, surv.status) if x)})"
@@ -43,5 +48,7 @@ def _call(surv: Surv) -> str:
 
 def _is_recorded(surv: Surv, frame: Frame) -> bool:
     """Whether the status is there. A time alone may serve another event; a status alone is a slip."""
+    if surv.table_event:
+        return True
     names = (surv.status or surv.time).columns()
     return all(name in frame.position and frame.series(name).notna().any() for name in names)

@@ -24,7 +24,7 @@ _ADVICE = "Give both in one unit and from one time 0; for ages or dates, pass or
 
 def follow_up_ends(cohort: Cohort) -> Array:
     """Each subject's latest outcome time, or NaN if it has no outcome."""
-    return np.fmax.reduce([x.time for x in cohort.follow_up.values()])
+    return np.fmax.reduce([x.end for x in cohort.follow_up.values()])
 
 
 def require_one_clock(measurements: Measurements, cohort: Cohort, frame: Frame, *, is_learning: bool) -> None:

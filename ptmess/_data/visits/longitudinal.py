@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ptmess._arrays import Array
 from ptmess._data.visits.measurements import Measurements
 from ptmess._errors import listing
 
@@ -33,6 +34,9 @@ class Longitudinal:
     _texts: frozenset[str] = frozenset()
     # From one table, the markers with one value per subject, indexed by id. They may serve as outcomes, for example.
     _given_late: pd.DataFrame | None = None
+    # With a table of events: each subject's end of follow-up, and the number of rows that repeated another.
+    _ends: Array | None = None
+    _n_repeats: int = 0
 
     @property
     def _per_subject(self) -> pd.DataFrame:
@@ -71,4 +75,5 @@ class Longitudinal:
         values = self._measurements.values[marker]
         n_subjects = np.count_nonzero(np.diff(self._measurements.subject[values.index], prepend=-1))
         kind = "factor" if isinstance(values.dtype, pd.CategoricalDtype) else "number"
+        kind = "event" if marker in self._measurements.counted else kind
         return {"marker": marker, "kind": kind, "values": f"{len(values):,}", "subjects": f"{n_subjects:,}"}

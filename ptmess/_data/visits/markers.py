@@ -17,6 +17,8 @@ from ptmess._formula.terms import Terms
 
 ORIGIN, SINCE_VISIT = "(origin)", "(time since the last visit)"
 _SUMMARIES = ("recent mean", "long mean", "last less recent mean", "last less long mean")
+# The first is the log of a frailty's posterior mean, were it exponential. Learners may bend it.
+_COUNT_SUMMARIES = ("observed over expected", "recent count", "long count")
 # A past value's weight falls by a factor e over these shares of the time scale.
 _RECENT, _LONG = 0.1, 1.0
 # Normal scores are linear between this many quantiles.
@@ -37,12 +39,16 @@ class Trend:
 
 @dataclass(frozen=True)
 class Markers:
-    """`names` are the columns that are measured repeatedly, and `design` has the variables that are made from them."""
+    """`names` are the columns that are measured repeatedly, and `design` has the variables that are made from them.
+
+    `rates` has, for each of them that counts a kind of event, its mean number per subject and unit of time.
+    """
 
     names: tuple[str, ...]
     design: Design
     trends: tuple[Trend, ...]
     time_scale: float
+    rates: dict[str, float]
 
     @property
     def owners(self) -> dict[str, str | None]:
@@ -51,6 +57,7 @@ class Markers:
         for trend in self.trends:
             owner = next(x for x in self.design.variables[trend.variable].columns() if x in self.names)
             owners |= {f"({trend.label}, {summary})": owner for summary in _SUMMARIES}
+        owners |= {f"({name}, {summary})": name for name in self.rates for summary in _COUNT_SUMMARIES}
         return owners | {ORIGIN: None, SINCE_VISIT: None}
 
     def at(self, frame: Frame, measurements: Measurements, subject: Array, time: Array) -> Frame:
@@ -60,13 +67,30 @@ class Markers:
         measurements = measurements.only(self.names).until(latest)
         visit = measurements.last_visit(subject, time)
         since_visit = np.maximum(time - np.append(measurements.time, np.nan)[visit], 0)
-        derived = [*self._summaries(frame, measurements, visit), time, since_visit]
+        derived = [
+            *self._summaries(frame, measurements, visit),
+            *self._counts(measurements, subject, time),
+            time,
+            since_visit,
+        ]
         columns = {name: measurements.carried(name, visit) for name in self.names}
         columns |= dict(zip(self.owners, derived, strict=True))
         rows = frame.data.iloc[subject, [i for name, i in frame.position.items() if name not in columns]]
         return Frame(
             pd.concat([rows, pd.DataFrame(columns, rows.index, copy=False)], axis=1), is_invented=frame.is_invented
         )
+
+    def _counts(self, measurements: Measurements, subject: Array, time: Array) -> Iterator[Array]:
+        for name, rate in self.rates.items():
+            own = measurements.only([name])
+            last, at_start = own.last_visit(subject, time), own.last_visit(subject, np.zeros(len(time)))
+            since = time - np.append(own.time, -np.inf)[last]
+            observed = np.asarray(own.carried(name, last) - own.carried(name, at_start))
+            yield np.log((observed + 1) / (rate * np.maximum(time, 0) + 1))
+            gap = np.where(np.diff(own.subject, prepend=-1) != 0, np.inf, np.diff(own.time, prepend=0))
+            for span in (_RECENT * self.time_scale, _LONG * self.time_scale):
+                faded = np.append(_fading_count(np.exp(-gap / span)), 0)[last]
+                yield np.log1p(faded * np.exp(-since / span))
 
     def _summaries(self, frame: Frame, measurements: Measurements, visit: Array) -> Iterator[Array]:
         is_first = np.diff(measurements.subject, prepend=-1) != 0
@@ -94,13 +118,19 @@ def last_values(
 
 
 def learn_markers(
-    variables: Sequence[Node], names: Sequence[str], known: Frame, time_scale: float, *, with_trends: bool
+    variables: Sequence[Node],
+    names: Sequence[str],
+    known: Frame,
+    time_scale: float,
+    rates: dict[str, float],
+    *,
+    with_trends: bool,
 ) -> Markers:
     """`known` has the columns of the formula's `variables`, as they stood at the origins."""
-    own = tuple(x for x in variables if with_trends and set(names).intersection(x.columns()))
+    own = tuple(x for x in variables if with_trends and (set(names) - set(rates)).intersection(x.columns()))
     design, values = learn_design(Terms(own, tuple((i,) for i in range(len(own))), frozenset()), known)
     trends = [trend for i, x in enumerate(values) for trend in _trends(design, i, x[~np.isnan(x)])]
-    return Markers(tuple(names), design, tuple(trends), time_scale)
+    return Markers(tuple(names), design, tuple(trends), time_scale, rates)
 
 
 def _trends(design: Design, i: int, values: Array) -> Iterator[Trend]:
@@ -130,3 +160,11 @@ def _fading_mean(values: Array, decay: Array) -> Array:
             mean = values[i] if weight == 1 else mean + (values[i] - mean) / weight
             means[i] = mean
     return means
+
+
+@compiled
+def _fading_count(decay: Array) -> Array:
+    counts, count = np.empty(len(decay)), 0.0
+    for i in range(len(decay)):
+        counts[i] = count = count * decay[i] + 1
+    return counts

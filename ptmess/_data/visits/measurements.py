@@ -30,6 +30,8 @@ class Measurements:
     lists_tests: bool = False
     # From one table, where a subject's first visit has the values that are known from the start.
     has_baseline: bool = False
+    # The markers that are kinds of event. Each has its count so far at every occurrence, and is 0 before the first.
+    counted: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.time)
@@ -88,7 +90,7 @@ class Measurements:
         latest = latest[visits]
         known = np.flatnonzero(latest != NO_VISIT)
         latest[known[self.subject[measured_at[latest[known]]] != self.subject[visits[known]]]] = NO_VISIT
-        return values.array.take(latest, allow_fill=True)
+        return values.array.take(latest, allow_fill=True, fill_value=0.0 if marker in self.counted else None)
 
 
 def _just_after(time: Array) -> Array:

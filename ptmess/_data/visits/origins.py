@@ -13,8 +13,10 @@ from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.design import Design
 from ptmess._data.study import Study
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.clocks import follow_up_ends
 from ptmess._data.visits.markers import ORIGIN, SINCE_VISIT, Markers, last_values, learn_markers
 from ptmess._data.visits.measurements import Measurements
+from ptmess._errors import PtmessError
 from ptmess._formula.syntax import Node
 from ptmess._formula.terms import Terms
 from ptmess._process.cohort import Cohort, Stack
@@ -43,10 +45,18 @@ class Rows(NamedTuple):
 
 def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:
     """A regression takes the last values as the formula has them. Other learners get summaries of the history too."""
-    if not (names := study.used_markers()):
+    table_events = [x for x in study.formula.survs if x.table_event]
+    if not (names := study.used_markers()) and not table_events:
         return Rows(*(study.for_regression() if as_regression else study.for_learning()), study.cohort)
     assert study.measurements is not None
-    terms, measurements = study.terms(allow_offset=as_regression), study.measurements.only(names)
+    if as_regression and study.cohort.recurrent:
+        raise PtmessError("method='cox' takes no Recur(). Use the default method, or coxph for rate ratios.")
+    # A subject's own record always informs its rate.
+    own = [str(x.table_event) for x in table_events if x.recurs and x.table_event not in names]
+    if taken := [name for name in own if name in study.frame.position]:
+        raise PtmessError(f"{taken[0]!r} is both a kind of event and a column of the subjects. Rename one.")
+    names, terms = [*names, *own], study.terms(allow_offset=as_regression)
+    terms, measurements = replace(_with_columns(terms, own), unnamed=terms.unnamed), study.measurements.only(names)
     plain = terms.without_splines()
     _check_subjects(study, plain, measurements)
     _check_last_values(study, plain, measurements)
@@ -58,7 +68,14 @@ def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:
     rare = _visits_with_other_values(measurements, measurements.last_visit(stack.subject, stack.time))
     subject, time = np.append(stack.subject, measurements.subject[rare]), np.append(stack.time, measurements.time[rare])
     known = last_values(columns, names, baseline, measurements, subject, measurements.last_visit(subject, time))
-    markers = learn_markers(plain.variables, names, known, time_scale(study.cohort), with_trends=not as_regression)
+    markers = learn_markers(
+        plain.variables,
+        names,
+        known,
+        time_scale(study.cohort),
+        _rates(measurements, study.cohort),
+        with_trends=not as_regression,
+    )
     stacked = replace(study, frame=markers.at(baseline, measurements, subject, time), measurements=None)
     derived = [x for x in markers.owners if not (as_regression and x == SINCE_VISIT)]
     terms = _with_columns(terms, derived)
@@ -67,9 +84,15 @@ def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:
     return Rows(design, covariates.take(slice(len(stack.time))), since_origins(stack), markers)
 
 
+def _rates(measurements: Measurements, cohort: Cohort) -> dict[str, float]:
+    time_at_risk = np.nansum(np.sort(follow_up_ends(cohort)))
+    counted = {name: x for name, x in measurements.values.items() if name in measurements.counted}
+    return {name: float(np.sum(measurements.time[x.index] > 0) / time_at_risk) for name, x in counted.items()}
+
+
 def stack_origins(cohort: Cohort, measurements: Measurements, seed: int) -> Stack:
     """The draws follow an order of the subjects that the order of the table does not change."""
-    outcomes = [values for x in cohort.follow_up.values() for values in (x.status, x.time)]
+    outcomes = [values for x in cohort.follow_up.values() for values in (x.status, x.time, x.end)]
     order = np.lexsort([_id_ranks(measurements), np.diff(measurements.bounds), *outcomes])
     count = np.diff(measurements.bounds)[order]
     visits = ranges(measurements.bounds[order], count)
@@ -88,6 +111,9 @@ def first_values(measurements: Measurements, name: str) -> pd.Series:
 def _check_subjects(study: Study, terms: Terms, measurements: Measurements) -> None:
     """The checks of any model, such as those for leaks, on each subject's first values."""
     first = {name: first_values(measurements, name).array for name in measurements.values}
+    # Whether a count ever starts is the future. What is known of it at first is its value at time 0.
+    start = measurements.last_visit(np.arange(len(study.frame)), np.zeros(len(study.frame)))
+    first |= {name: measurements.carried(name, start) for name in first if name in measurements.counted}
     study = replace(study, frame=Frame(study.frame.data.assign(**first)), measurements=None)
     plain = tuple(x for x in terms.variables if x.kind == "name")
     study.learn_variables(Terms(plain, tuple((i,) for i in range(len(plain))), terms.unnamed))

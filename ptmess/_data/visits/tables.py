@@ -72,7 +72,7 @@ def _first_rows(subject: Array, n_subjects: int, among: Array) -> Array:
 
 
 def _joined(subjects: Frame, visits: Frame, ids: pd.Index, subject: Array, layout: Layout) -> Longitudinal:
-    time = _visit_times(subjects, visits, subject, layout)
+    time = visit_times(subjects, visits, subject, layout)
     visit_rows, values, texts = VisitRows.of(visits, ids, subject, time), {}, []
     is_undated = np.zeros(len(visits), bool)
     for name, column, rows in _columns(visits, layout):
@@ -130,7 +130,7 @@ def _refuse_second_meaning(name: str, visits: Frame, differs: Array) -> None:
         )
 
 
-def _visit_times(subjects: Frame, visits: Frame, subject: Array, layout: Layout) -> Array:
+def visit_times(subjects: Frame, visits: Frame, subject: Array, layout: Layout) -> Array:
     """Each row's time since its subject's time 0."""
     time = _read_times(visits, layout.time)
     if np.isnan(time.values).all():

@@ -64,7 +64,7 @@ class VisitRows:
 
     @classmethod
     def of(cls, frame: Frame, ids: pd.Index, subject: Array, time: Array) -> "VisitRows":
-        visit, first_rows = _number_visits(subject, time, len(ids))
+        visit, first_rows = number_visits(subject, time, len(ids))
         return cls(frame, ids, visit, subject[first_rows], time[first_rows])
 
     def series(self, name: str, column: Column, rows: Array | None = None) -> pd.Series:
@@ -109,7 +109,7 @@ def check_text_marker(values: pd.Series, name: str) -> None:
 
 
 @compiled
-def _number_visits(subject: Array, time: Array, n_subjects: int) -> tuple[Array, Array]:
+def number_visits(subject: Array, time: Array, n_subjects: int) -> tuple[Array, Array]:
     """Each row's visit, and each visit's first row. Sorting one subject at a time keeps the cost linear in subjects."""
     bounds = np.zeros(n_subjects + 1, np.intp)
     for row in range(len(subject)):

@@ -1,0 +1,40 @@
+"""Every time that an event happened to each subject."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ptmess._arrays import Array, ranges
+from ptmess._process.risk_sets import TIE_TOLERANCE
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    """Subject i has the next count[i] of the `times`, in ascending order, and is followed to end[i]."""
+
+    count: Array
+    times: Array
+    end: Array
+
+    @property
+    def subject(self) -> Array:
+        return np.repeat(np.arange(len(self.count)), self.count)
+
+    @property
+    def first(self) -> Array:
+        """Where each subject's times start."""
+        return np.cumsum(self.count) - self.count
+
+    def take(self, rows: Array) -> "Occurrences":
+        count = self.count[rows]
+        return Occurrences(count, self.times[ranges(self.first[rows], count)], self.end[rows])
+
+    def after(self, time: Array) -> "Occurrences":
+        """Those that come later than each subject's `time`."""
+        subject = self.subject
+        is_ahead = self.times > (time * (1 + TIE_TOLERANCE))[subject]
+        return Occurrences(np.bincount(subject[is_ahead], minlength=len(self.count)), self.times[is_ahead], self.end)
+
+    def first_times(self) -> Array:
+        """Each subject's first, or else the end of its follow-up."""
+        return np.where(self.count > 0, np.append(self.times, np.nan)[self.first], self.end)
