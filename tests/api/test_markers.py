@@ -202,6 +202,27 @@ def test_a_status_in_the_last_visit_is_refused(tables):
     assert ptmess.fit("Surv(t2, dead) ~ .", data, n_trees=10).tidy()["concordance"].item() < 0.8
 
 
+def test_new_visits_in_another_unit_are_noticed(fit, tables):
+    subjects, visits = tables[0], tables[1].assign(day=tables[1]["day"] * 365)
+    with pytest.warns(UserWarning, match="Half of the visits"), pytest.raises(PtmessError, match="another time unit"):
+        fit.predict(ptmess.longitudinal(subjects, visits, **KEYS), **AHEAD)
+    with pytest.warns(UserWarning, match="another unit than the model's"):
+        fit.predict(ptmess.longitudinal(subjects[:1], visits.query("id == 0"), **KEYS), **AHEAD, history={})
+
+
+def test_a_blank_landmark_gives_no_risk_score(fit, tables):
+    data = ptmess.longitudinal(tables[0].assign(seen=np.resize([1, np.nan], 400)), tables[1], **KEYS)
+    risk = fit.predict(data, landmark="seen")
+    assert risk[1::2].isna().all(axis=None) and risk[::2].equals(fit.predict(data, landmark=1)[::2])
+
+
+def test_an_impossible_value_names_its_subject_once(tables):
+    subjects, visits = tables
+    data = ptmess.longitudinal(subjects, visits.assign(lab=visits["lab"].mask(visits["id"] == 7, 0)), **KEYS)
+    with pytest.raises(PtmessError, match=r"infinite in row 7 of the subjects\."):
+        ptmess.fit("Surv(t2, dead) ~ log(lab)", data)
+
+
 def test_importance_and_explanations_are_per_marker(fit, new, tables):
     for table in (fit.importance().tidy(), fit.importance(new).tidy()):
         assert sorted(set(table["term"])) == ["age", "lab", "stage"]

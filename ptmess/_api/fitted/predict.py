@@ -7,7 +7,7 @@ import pandas as pd
 
 from ptmess._api.fitted.intervals import refitted, subject_limits
 from ptmess._api.fitted.measured import require_landmark
-from ptmess._api.fitted.predictor import Predictor, read_request
+from ptmess._api.fitted.predictor import Predictor, landmark_times, read_request
 from ptmess._data.history import read_landmark
 from ptmess._data.table.frame import Frame
 from ptmess._errors import require_choice
@@ -46,6 +46,8 @@ def _predict(predictor: Predictor, new: Any, request: Request) -> tuple[pd.DataF
         source = predictor.record.design.apply_with_warning(frame)
     origin = predictor.origin(new, frame, landmark, history, kind, at, horizon)
     values = predictor.outputs(source, kind, at, origin)
+    if origin is None and (start := landmark_times(landmark, frame)) is not None:
+        values = np.where(np.isnan(start)[:, None], np.nan, values)
     return pd.DataFrame(values, frame.data.index, predictor.labels(kind, at, origin), copy=False), frame, origin
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._api.fitted.measured import as_in_training, known_at, refuse_measurements, require_landmark, rows_at
-from ptmess._api.fitted.units import require_recorded_unit
+from ptmess._api.fitted.units import require_recorded_unit, warn_of_late_visits
 from ptmess._arrays import Array
 from ptmess._data.arguments import read_times
 from ptmess._data.design.covariates import Covariates
@@ -20,6 +20,7 @@ from ptmess._data.outcomes.response import Coding, require_events
 from ptmess._data.study import Study, read_study
 from ptmess._data.subjects import first_of_each, read_keys
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.clocks import require_one_clock
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._data.visits.measurements import Measurements
 from ptmess._data.visits.origins import stack_origins
@@ -29,7 +30,7 @@ from ptmess._formula.formula import parse
 from ptmess._hazards.hazards import CURVE_TYPES, STATE_TYPES, Probabilities
 from ptmess._learners.known_rows import NEW, Keys, row_keys, training_rows
 from ptmess._model import HeldOut
-from ptmess._process.cohort import FollowUp
+from ptmess._process.cohort import Cohort, FollowUp
 from ptmess._process.origins import Origin, state_at
 from ptmess._process.stack import entry_times, since_origins
 from ptmess._process.time_scales import require_one_unit
@@ -189,6 +190,7 @@ class Predictor:
         frame, measurements = self.read(new)
         if measurements is not None:
             require_landmark(self.record, landmark)
+            warn_of_late_visits(self.record, measurements.time)
         if self.record.markers is None:
             return frame
         return known_at(self.record, frame, measurements, landmark_times(landmark, frame))
@@ -222,11 +224,16 @@ class Predictor:
         elif landmark is not None and history is None:
             recorded = self.split_follow_up(new, frame)
         model = record.model.hazards, record.formula, record.codings
-        check = partial(require_recorded_unit, record, frame, self.n_jobs) if history is None else None
+        check = partial(self._require_units, new, frame) if history is None else None
         origin = read_origin(
             *model, frame, landmark, history, kind, times if horizon is None else None, recorded, check
         )
         return origin and replace(origin, counts_times=horizon is not None)
+
+    def _require_units(self, new: Any, frame: Frame, follow_up: Mapping[str, FollowUp]) -> None:
+        if self.record.markers is not None and isinstance(new, Longitudinal):
+            require_one_clock(new._measurements, Cohort(follow_up), frame, is_learning=False)
+        require_recorded_unit(self.record, frame, self.n_jobs, follow_up)
 
     def split_follow_up(self, new: Any, frame: Frame) -> Mapping[str, FollowUp] | None:
         """The outcomes per subject, if `new` has more rows than the `frame` of its subjects."""

@@ -1,10 +1,12 @@
 """Whether new outcomes are in the unit of time that a model learned."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Protocol
 
 import numpy as np
 
+from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.design import Design
 from ptmess._data.table.frame import Frame
@@ -50,6 +52,18 @@ def require_recorded_unit(fitted: Fitted, frame: Frame, n_jobs: int | None, foll
     if followed >= _LONGER * trained:
         with start_workers(n_jobs) as workers:
             require_model_unit(fitted, events, fitted.design.apply(frame), workers)
+
+
+def warn_of_late_visits(fitted: Fitted, times: Array) -> None:
+    """No error, as a model of the first weeks may be given the records of years."""
+    trained, times = fitted.model.hazards.knots.max(initial=0), times[times > 0]
+    if len(times) and np.median(times) > _LONGER * trained:
+        warnings.warn(
+            f"Half of the visits come after time {np.median(times):.5g}, and follow-up in training ends at "
+            f"{trained:.5g}. If they are in another unit than the model's, convert them: those after the landmark are "
+            "not used.",
+            stacklevel=5,
+        )
 
 
 def require_model_unit(fitted: Fitted, events: Events, covariates: Covariates, workers: Workers) -> None:

@@ -29,10 +29,11 @@ class Frame:
     """A DataFrame whose columns are looked up by their names as text.
 
     In rows that ptmess has invented, by shuffling or setting a column, an impossible term is missing, not an error.
+    A frame that `repeats_subjects` has each subject's row, and its label, once for each of several times.
     """
 
-    def __init__(self, data: Any, *, is_invented: bool = False) -> None:
-        self.is_invented = is_invented
+    def __init__(self, data: Any, *, is_invented: bool = False, repeats_subjects: bool = False) -> None:
+        self.is_invented, self.repeats_subjects = is_invented, repeats_subjects
         # The markers of longitudinal data are no columns here, but a message can say what became of them.
         self.markers: list[str] = []
         if isinstance(data, Longitudinal):
@@ -143,5 +144,7 @@ class Frame:
 
     def where(self, offending: Array, values: Array | None = None) -> str:
         """Name the first offending rows by their index, for a message."""
-        rows = f"row{'s' * (int(offending.sum()) > 1)} {listing(self.data.index[offending])}"
+        labels = self.data.index[offending]
+        labels, table = (labels.unique(), " of the subjects") if self.repeats_subjects else (labels, "")
+        rows = f"row{'s' * (len(labels) > 1)} {listing(labels)}{table}"
         return rows if values is None else f"{rows} ({listing(values[offending])})"

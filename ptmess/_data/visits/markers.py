@@ -64,9 +64,8 @@ class Markers:
         columns = {name: measurements.carried(name, visit) for name in self.names}
         columns |= dict(zip(self.owners, derived, strict=True))
         rows = frame.data.iloc[subject, [i for name, i in frame.position.items() if name not in columns]]
-        return Frame(
-            pd.concat([rows, pd.DataFrame(columns, rows.index, copy=False)], axis=1), is_invented=frame.is_invented
-        )
+        table = pd.concat([rows, pd.DataFrame(columns, rows.index, copy=False)], axis=1)
+        return Frame(table, is_invented=frame.is_invented, repeats_subjects=True)
 
     def _summaries(self, frame: Frame, measurements: Measurements, visit: Array) -> Iterator[Array]:
         is_first = np.diff(measurements.subject, prepend=-1) != 0
@@ -90,7 +89,7 @@ def last_values(
         return measurements.carried(name, visit) if name in markers else frame.series(name).array.take(subject)
 
     table = pd.DataFrame({name: column(name) for name in names}, frame.data.index[subject], copy=False)
-    return Frame(table, is_invented=frame.is_invented)
+    return Frame(table, is_invented=frame.is_invented, repeats_subjects=True)
 
 
 def learn_markers(
