@@ -9,6 +9,7 @@ import numpy as np
 from ptmess._api.fitted.model import Fit
 from ptmess._api.fitted.predictor import Development
 from ptmess._data.study import Study, read_study
+from ptmess._data.visits.events import refuse_events_after_rivals
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._data.visits.origins import Rows, learning_rows
 from ptmess._data.visits.split_rows import with_measurements
@@ -91,6 +92,7 @@ def fit(
         study = study.with_repeats_clustered(rows.covariates)
         rows = rows._replace(cohort=study.cohort)
     process = find_process(terminal, study.events)
+    refuse_events_after_rivals(study.cohort, study.formula.survs, process, study.frame)
     with start_workers(n_jobs, progress) as workers:
         trained = train(rows.covariates, rows.cohort, process, settings, workers)
         findings = summarise(study, rows, process, trained, workers)

@@ -11,6 +11,8 @@ from ptmess._data.design.covariates import Covariates
 # A cubic in the rank of the origin's time, then the rank of the time since the last visit, and whether that is 0.
 _DEGREE = 3
 ROLES = ("origin",) * _DEGREE + ("last visit",) * 2
+# As a subject's own record grows, its rate depends more on that and less on its covariates.
+STAGES = ("early count", "middle count", "late count")
 _SHARES = np.linspace(0, 1, 17)
 
 
@@ -29,3 +31,9 @@ class Context:
         pairs = zip(covariates.values[-2:], self.quantiles, strict=True)
         origin, since_visit = (np.nan_to_num(np.interp(x, knots, 2 * _SHARES - 1)) for x, knots in pairs)
         return np.vstack([legvander(origin, _DEGREE).T[1:], since_visit, covariates.values[-1] == 0])
+
+    def stages(self, covariates: Covariates) -> dict[str, Array]:
+        """Weights that sum to 1, and pass from one of the STAGES to the next as the origin gets later."""
+        knots = self.quantiles[0, [0, len(_SHARES) // 2, -2]]
+        hats = zip(STAGES, np.eye(len(STAGES)), strict=True)
+        return {stage: np.interp(covariates.values[-2], knots, hat) for stage, hat in hats}

@@ -8,6 +8,7 @@ import numpy as np
 
 from ptmess._arrays import Array, divide, dot
 from ptmess._data.design.covariates import Covariates
+from ptmess._hazards.context import Context
 from ptmess._hazards.exposure import Exposure
 from ptmess._inference.cox.likelihood import CoxData, PartialLikelihood, relative_risk
 from ptmess._learners.binning import Binning
@@ -25,7 +26,7 @@ _FEWEST_CASES = 20
 
 
 class Target(NamedTuple):
-    """`part` is "late", "first", "after", or "count" for the rate of a recurrent event."""
+    """`part` is "late", "first", "after", or one of the STAGES for the rate of a recurrent event."""
 
     event: str
     part: str
@@ -66,7 +67,11 @@ def fit_corrections(
     parts = {target: x for each in per_event for target, x in each.items()}
     for rate in rates:
         (event,) = rate.stays.process.events
-        parts[Target(event, "count")] = _counts(rate, rate.at_risk_of(0), 0, log_risk, events.index(event))
+        whole = _counts(rate, rate.at_risk_of(0), 0, log_risk, events.index(event))
+        for stage, share in Context.learn(training.covariates).stages(training.covariates).items():
+            parts[Target(event, stage)] = make_counts(
+                whole["observed"] * share, whole["expected"] * share, PRECISE_COUNTS
+            )
     nothing = None, log_risk[:0]
     if not parts:
         return nothing

@@ -10,7 +10,7 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
-from ptmess._hazards.context import ROLES, Context
+from ptmess._hazards.context import ROLES, STAGES, Context
 from ptmess._hazards.corrections import Corrections, fit_corrections
 from ptmess._hazards.counts import fit_rate, states_at_origins, with_state
 from ptmess._hazards.exposure import Exposure
@@ -37,6 +37,9 @@ class ScoreFeatures:
         return self.joined(covariates, risk, corrections)
 
     def joined(self, covariates: Covariates, risk: Array, corrections: Iterable[Array]) -> Array:
+        if self.context is not None and self.corrections is not None:
+            share = self.context.stages(covariates)
+            corrections = [x * share.get(t.part, 1) for x, t in zip(corrections, self.corrections.targets, strict=True)]
         context = () if self.context is None else self.context.apply(covariates)
         return np.vstack([self.scaling.log_risk(risk), self.scaling.square(risk), *corrections, *context])
 
@@ -47,9 +50,7 @@ class ScoreFeatures:
         if self.context is not None:
             roles |= dict(enumerate(ROLES, 2 * n_events + len(targets)))
         parts = {
-            t: x.part
-            for t, x in enumerate(targets, 2 * n_events)
-            if x.event == event and (x.part == "count") == of_rate
+            t: x.part for t, x in enumerate(targets, 2 * n_events) if x.event == event and (x.part in STAGES) == of_rate
         }
         return roles | parts | ({own: "own score in a rate"} if of_rate else {})
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._hazards.context import STAGES
 from ptmess._process.process import Process
 
 
@@ -36,7 +37,7 @@ PRIORS = {
     # So does the hazard just after a visit, if the sick are seen more often.
     "last visit": Prior(0, 0.15, 0.1),
     # A rate of recurrence follows the score for the next event, but more steeply. An earlier event may double it.
-    "count": Prior(1, 0.3, 0.1),
+    **dict.fromkeys(STAGES, Prior(1, 0.3, 0.1)),
     "own score in a rate": Prior(1, 0.3, 0.1),
     "state at the origin": Prior(0, 0.7, 0.1),
     # Hazard ratios of 20 after another event are common.

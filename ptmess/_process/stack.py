@@ -14,7 +14,7 @@ _BANDS = np.linspace(0, 0.9, 17)
 # The sick are seen more often, so a visit is no typical moment. This many per subject are origins too.
 _VISITS_PER_SUBJECT = 3
 # Beyond this many rows, a few origins per subject do as well as all.
-_MOST_ROWS, _FEWEST_PER_SUBJECT = 12_000, 3
+_MOST_ROWS, _FEWEST_PER_SUBJECT = 12_000, 4
 # Learners see this share of the time scale after an origin. A measurement says less as it ages.
 _REACH = 1 / 3
 
@@ -45,7 +45,8 @@ def draw_origins(cohort: Cohort, visit_subject: Array, visit_time: Array, rng: n
 
     end = np.fmax.reduce([x.end for x in cohort.follow_up.values()])
     rows = np.flatnonzero(is_later(end[subject], time))
-    rows = rows[rng.random(len(rows)) * len(rows) < max(_MOST_ROWS, _FEWEST_PER_SUBJECT * n)]
+    # More predictions start at entry than at any other time, so all of those origins stay.
+    rows = rows[(rows < n) | (rng.random(len(rows)) * len(rows) < max(_MOST_ROWS, _FEWEST_PER_SUBJECT * n))]
     rows = rows[np.lexsort([time[rows], subject[rows]])]
     return Stack(cohort, subject[rows], time[rows])
 

@@ -18,6 +18,7 @@ from ptmess._errors import PtmessError, listing, nearest
 from ptmess._formula.formula import Surv
 from ptmess._process.cohort import Cohort
 from ptmess._process.occurrences import Occurrences
+from ptmess._process.process import Process
 from ptmess._process.time_scales import is_later
 
 
@@ -116,3 +117,18 @@ def with_recurrences(cohort: Cohort, data: Longitudinal, survs: Iterable[Surv], 
         own = occurrences(data, str(surv.table_event)).take(np.flatnonzero(kept))
         follow_up[surv.name] = replace(follow_up[surv.name], occurrences=own.after(np.zeros(len(cohort))))
     return replace(cohort, follow_up=follow_up)
+
+
+def refuse_events_after_rivals(cohort: Cohort, survs: Iterable[Surv], process: Process, frame: Frame) -> None:
+    for event in (x.name for x in survs if x.table_event):
+        own = cohort.follow_up[event]
+        last = np.where(own.status == 1, own.time, -np.inf)
+        if own.occurrences is not None:
+            np.maximum.at(last, own.occurrences.subject, own.occurrences.times)
+        for rival in process.rivals(event):
+            other = cohort.follow_up[rival]
+            if (follows := (other.status == 1) & is_later(last, other.time)).any():
+                raise PtmessError(
+                    f"{event!r} comes after {rival!r}, which rules it out, in {frame.where(follows, last)} of the "
+                    "subjects. Mend the times, or drop those events."
+                )
