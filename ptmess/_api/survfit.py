@@ -19,6 +19,7 @@ from ptmess._formula.syntax import Node
 from ptmess._inference.curves import curves
 from ptmess._inference.groups import Grouped, rows_by_group
 from ptmess._process.competing import early_stops, first_cause, with_rivals
+from ptmess._process.merged_states import merge_states
 from ptmess._process.outcomes import Events
 from ptmess._process.process import Process
 from ptmess._process.stays import make_stays
@@ -40,6 +41,7 @@ def survfit(
     id: str | None = None,
     landmark: Any = None,
     history: Any = None,
+    states: Any = None,
     conf_type: str = "log",
     conf_level: float = 0.95,
 ) -> StateCurves: ...
@@ -54,6 +56,7 @@ def survfit(
     id: str | None = None,
     landmark: Any = None,
     history: Any = None,
+    states: Any = None,
     conf_type: str = "log",
     conf_level: float = 0.95,
 ) -> Curves: ...
@@ -67,6 +70,7 @@ def survfit(
     id: str | None = None,
     landmark: Any = None,
     history: Any = None,
+    states: Any = None,
     conf_type: str = "log",
     conf_level: float = 0.95,
 ) -> Curves | StateCurves:
@@ -99,6 +103,9 @@ def survfit(
         the origin.
     history : list of str, optional
         With a landmark: keep those who have had just these events by then; ``[]`` for none.
+    states : dict, optional
+        For states: those to merge, as in ``{"relapsed": "recur", "dead": "death"}``; see :meth:`Fit.predict`. The
+        estimates are sums, with the errors of those sums, and a move within a merged state is no arrival.
     conf_type : {"log", "log-log", "plain"}
         The scale of the intervals.
     conf_level : float
@@ -123,6 +130,8 @@ def survfit(
     require_choice("type", type, ("survival", "incidence", "event-free", "state"))
     if type != "state" and (landmark is not None or history is not None):
         raise PtmessError("landmark= and history= need type='state'.")
+    if type != "state" and states is not None:
+        raise PtmessError("states= needs type='state'.")
     if study.cohort.subject is not None:
         study = joined(study, read_groups(study)[0], type)
     is_split = study.cohort.subject is not None
@@ -137,7 +146,7 @@ def survfit(
         process = find_process("auto" if terminal is None else terminal, events)
         notes += [f"Structure: {process.describe()}.", *_window_notes(events, process)]
         if type == "state":
-            return _state_curves(study, process, landmark, history, notes, conf_type, conf_level)
+            return _state_curves(study, process, landmark, history, states, notes, conf_type, conf_level)
         events = {name: with_rivals(name, events, process) for name in events}
         if type == "event-free":
             events = {name: replace(x, status=np.minimum(x.status, 1)) for name, x in events.items()}
@@ -198,7 +207,14 @@ def _window_notes(events: Events, process: Process) -> list[str]:
 
 
 def _state_curves(
-    study: Study, process: Process, landmark: Any, history: Any, notes: list[str], conf_type: str, conf_level: float
+    study: Study,
+    process: Process,
+    landmark: Any,
+    history: Any,
+    states: Any,
+    notes: list[str],
+    conf_type: str,
+    conf_level: float,
 ) -> StateCurves:
     process.require_within_limit("type='state'")
     group, labels = read_groups(study)
@@ -226,7 +242,7 @@ def _state_curves(
     elif history is not None:
         raise PtmessError("history= needs landmark=, the time by which those events have happened.")
     groups = {x: stays.take(rows) for x, rows in rows_by_group(group[stays.row], labels).items() if len(rows)}
-    return StateCurves(groups, process, landmark, notes, conf_type, conf_level)
+    return StateCurves(groups, merge_states(states, process), landmark, notes, conf_type, conf_level)
 
 
 def _read_state(history: Any, process: Process) -> int:

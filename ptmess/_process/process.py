@@ -149,6 +149,10 @@ class Process:
             if not state & bits
         ]
 
+    def is_final(self, state: int) -> bool:
+        """Whether nothing can happen on a later day."""
+        return all(x.same_day_only for x in self.exits(state))
+
     @cached_property
     def _reachable(self) -> set[int]:
         """The search stops once it has passed the limit."""

@@ -51,7 +51,8 @@ def test_requests_that_have_no_answer():
 
 
 def test_plots():
-    assert len(states().plot().collections) == len(states().at([1, 2]).plot().collections) == 4
+    assert len(states().plot().collections) == len(states().at([1, 3]).plot().collections) == 4
+    assert len(states().at([1, 2]).plot().collections) == 3  # nobody has died without a relapse by then
     names = [label.get_text() for label in states().rmst().plot().get_yticklabels()]
     assert names == ["event-free", "d1", "d2", "d1 + d2"]
 

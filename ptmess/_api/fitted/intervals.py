@@ -15,6 +15,7 @@ from ptmess._inference.half_samples import Limits, Range, draw_halves, half_samp
 from ptmess._learners.row_order import in_canonical_order
 from ptmess._model import Model, Refits, Settings, train
 from ptmess._process.cohort import Cohort
+from ptmess._process.merged_states import MergedStates, merge_states
 from ptmess._process.origins import Origin
 from ptmess._process.process import EVENT_FREE, Process
 from ptmess._storage.record import Record
@@ -111,13 +112,20 @@ def refitted(predictor: Predictor) -> list[Predictor]:
 
 
 def subject_limits(
-    record: Record, kind: str, times: Array, landmark: Origin | None, estimate: Array, halves: Iterable[Array]
+    record: Record,
+    kind: str,
+    times: Array,
+    landmark: Origin | None,
+    estimate: Array,
+    halves: Iterable[Array],
+    merged: MergedStates | None = None,
 ) -> Limits:
-    """`estimate` and each of `halves` are laid out as by `Predictor.outputs`."""
+    """`estimate` and each of `halves` are laid out as by `Predictor.outputs`, with any states `merged`."""
     refits = record.model.refits
     assert refits is not None
-    unlearned = _per_output(refits.unlearned, record.process, kind, times)
-    return half_sample_limits(estimate, halves, refits.n_units, _range(record, kind, times, landmark), unlearned)
+    unlearned = _per_output(refits.unlearned, record.process, kind, times, merged)
+    within = _range(record, kind, times, landmark, merged)
+    return half_sample_limits(estimate, halves, refits.n_units, within, unlearned)
 
 
 def mean_limits(
@@ -138,28 +146,37 @@ def mean_limits(
     return half_sample_limits(estimate, halves, refits.n_units, within, unlearned)
 
 
-def _per_output(per_event: Array, process: Process, kind: str, times: Array | None) -> Array:
+def _per_output(
+    per_event: Array, process: Process, kind: str, times: Array | None, merged: MergedStates | None = None
+) -> Array:
     """The mean over the events that drive each output."""
     if times is None:
         return per_event
-    drivers = _driving_events(process, kind)
+    drivers = _driving_events(process, kind, merged)
     return np.repeat(drivers @ per_event / drivers.sum(axis=1), len(times))
 
 
-def _driving_events(process: Process, kind: str) -> Array:
+def _driving_events(process: Process, kind: str, merged: MergedStates | None) -> Array:
     """Shape (events or states, events): 1 for the events whose hazards chiefly set each output."""
     events = np.arange(len(process.events))
     if kind in STATE_TYPES:
-        states = np.array(process.states)[:, None]
+        # A merged state is driven by the events that all its parts hold.
+        states = np.array([np.bitwise_and.reduce(x) for x in _parts(process, merged)])[:, None]
         return process.holds(states, events) | (states == EVENT_FREE)
     return np.eye(len(events)) if kind == "incidence" else process.holds(np.array(process.closed_by)[:, None], events)
 
 
-def _range(record: Record, kind: str, times: Array, landmark: Origin | None) -> Range:
+def _parts(process: Process, merged: MergedStates | None) -> Iterable[list[int]]:
+    return (merged or merge_states(None, process)).parts.values()
+
+
+def _range(
+    record: Record, kind: str, times: Array, landmark: Origin | None, merged: MergedStates | None = None
+) -> Range:
     """Of shape (rows or 1, events or states * times)."""
     landmark = landmark or Origin(np.zeros(1), np.full(1, EVENT_FREE), np.zeros(1))
     if kind in STATE_TYPES:
-        falls = landmark.state[:, None] == np.array(record.process.states)
+        falls = np.column_stack([np.isin(landmark.state, x) for x in _parts(record.process, merged)])
     else:
         falls = np.full((len(landmark.state), len(record.events)), kind != "incidence")
     is_time = kind in ("rmst", "state-time")

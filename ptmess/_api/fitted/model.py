@@ -118,6 +118,7 @@ class Fit(Result):
         landmark: Any = None,
         history: Any = None,
         horizon: Any = None,
+        states: Any = None,
     ) -> pd.DataFrame:
         """Risk scores or probabilities.
 
@@ -147,6 +148,11 @@ class Fit(Result):
         horizon : array of shape (horizons,), optional
             In place of `times`, which count from time 0: how far past each row's landmark to predict. The columns
             are then (event, horizon).
+        states : dict, optional
+            For ``"state"`` and ``"state-time"``: states to merge. Each new name has a list of :attr:`states`, or an
+            event, for every state that holds it: ``{"relapsed": "recur", "dead": "death"}``. A state goes to the first
+            entry that matches: lists come first, then the events after which fewest others can happen, and
+            equals in the order given. So the dead are dead, whatever came before. Other states stay as they are.
 
         Returns
         -------
@@ -166,7 +172,7 @@ class Fit(Result):
         >>> bool(free.iloc[0, 0] < 0.5 < relapsed.iloc[0, 0])
         True
         """
-        return predict_table(self._predictor, new, Request(type, times, landmark, history, horizon))
+        return predict_table(self._predictor, new, Request(type, times, landmark, history, horizon, states))
 
     def curves(
         self,
@@ -177,13 +183,14 @@ class Fit(Result):
         landmark: Any = None,
         history: Any = None,
         horizon: Any = None,
+        states: Any = None,
     ) -> Table:
         """The predicted curves of a few subjects, to plot or as a long table: subject, event or state, time, estimate.
 
         The arguments are those of :meth:`predict`. By default the times span the follow-up. After
         :meth:`with_intervals` the table has conf_low and conf_high too, and the plot has bands.
         """
-        return subject_curves(self._predictor, new, Request(type, times, landmark, history, horizon))
+        return subject_curves(self._predictor, new, Request(type, times, landmark, history, horizon, states))
 
     def track(self, new: Any, *, horizon: Any, history: Any = None) -> Track:
         """The risk as it would have been told at each visit, for a model of repeated measurements.

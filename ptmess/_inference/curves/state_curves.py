@@ -7,6 +7,7 @@ import numpy as np
 from ptmess._arrays import Array, dense_rank, divide
 from ptmess._inference.curves import state_influence
 from ptmess._inference.curves.curves import step_widths
+from ptmess._process.merged_states import sum_merged
 from ptmess._process.process import Process
 from ptmess._process.risk_sets import RiskSets
 from ptmess._process.stays import Stays
@@ -18,10 +19,10 @@ _TELLING_ABSENCE = 10
 
 @dataclass(frozen=True)
 class StateCurve:
-    """The arrays are (times, states), and times[0] stands before every time.
+    """The arrays are (times, merged states), and times[0] stands before every time.
 
-    `sets` has the risk sets of each state, `n_event` counts arrivals, and `stopped` is the time after which a state's
-    probability is unknown though others are still followed (or inf).
+    `n_event` counts arrivals, and `stopped` is the time after which a probability is unknown though others are still
+    followed (or inf). `sets` (the risk sets), `unmerged` (the probabilities) and `merged_into` are per state.
     """
 
     times: Array
@@ -32,6 +33,8 @@ class StateCurve:
     stopped: Array
     has_ended: bool
     changes: state_influence.Changes
+    unmerged: Array
+    merged_into: Array
 
     def at(self, times: Array) -> tuple[Array, Array]:
         """The estimates and their errors; NaN past the last follow-up, unless everyone is in a final state."""
@@ -43,13 +46,14 @@ class StateCurve:
         """The mean time in each state between the two times, and its standard error."""
         widths = step_widths(self.times - start, horizon - start)
         at_risk, n_units = np.column_stack([x.at_risk for x in self.sets]), self.changes.unit.max() + 1
-        influence = state_influence.area_influences(self.changes, self.estimate, at_risk, widths, n_units)
+        influence = state_influence.area_influences(self.changes, self.unmerged, at_risk, widths, n_units)
+        influence = sum_merged(influence, self.merged_into)
         unknown = np.where(is_later(np.array(horizon), self.stopped), np.nan, 0)
         return widths @ self.estimate + unknown, np.linalg.norm(influence, axis=0) + unknown
 
 
-def state_curve(stays: Stays, states: list[int], process: Process) -> StateCurve:
-    """`states` starts with event-free and holds all that occur."""
+def state_curve(stays: Stays, states: list[int], process: Process, merged_into: Array) -> StateCurve:
+    """`states` starts with event-free and holds all that occur. They are merged only after the estimate is made."""
     times = np.unique(np.concatenate([[-np.inf], stays.start, stays.stop]))
     enter, leave = np.searchsorted(times, stays.start), np.searchsorted(times, stays.stop)
     order = np.argsort(states)
@@ -66,15 +70,20 @@ def state_curve(stays: Stays, states: list[int], process: Process) -> StateCurve
 
     at_risk = np.column_stack([x.at_risk for x in sets])
     p = np.minimum(state_influence.probabilities(changes, at_risk, 1 - np.column_stack([x.hazard for x in sets])), 1)
-    variance = state_influence.variances(changes, p, at_risk, np.bincount(changes.unit))
+    variance = state_influence.variances(changes, p, at_risk, np.bincount(changes.unit), merged_into)
+    estimate = np.minimum(sum_merged(p, merged_into), 1)
     # What is left when the terms cancel is rounding error, which the root would magnify.
-    certain = (p == 0) | (p > 1 - 1e-14) | (variance < 0) | (unit.max() == 0)
+    certain = (estimate == 0) | (estimate > 1 - 1e-14) | (variance < 0) | (unit.max() == 0)
     std_error = np.sqrt(np.where(certain, 0, variance))
 
-    arrivals = np.bincount((leave * len(states) + target)[moves], minlength=p.size).reshape(p.shape)
-    is_open = np.array([any(not x.same_day_only for x in process.exits(state)) for state in states])
+    arrives = merged_into[target] != merged_into[origin]
+    cell = leave * estimate.shape[1] + merged_into[target]
+    arrivals = np.bincount(cell[arrives], minlength=estimate.size).reshape(estimate.shape)
+    is_open = np.array([not process.is_final(state) for state in states])
     stopped = _stopped(sets, p * is_open, np.array(states))
-    return StateCurve(times, sets, arrivals, p, std_error, stopped, not p[-1, is_open].any(), changes)
+    stopped = np.array([stopped[merged_into == k].min() for k in range(estimate.shape[1])])
+    has_ended = not p[-1, is_open].any()
+    return StateCurve(times, sets, arrivals, estimate, std_error, stopped, has_ended, changes, p, merged_into)
 
 
 def _stopped(sets: list[RiskSets], open_share: Array, states: Array) -> Array:

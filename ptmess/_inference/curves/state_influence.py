@@ -88,8 +88,9 @@ def _advance(z: Array, unit: int, products: Array, block: int, work: Array) -> N
 
 
 @compiled
-def variances(changes: Changes, p: Array, at_risk: Array, n_left: Array) -> Array:
-    """(times, states). `n_left` counts each unit's changes, and is used up.
+def variances(changes: Changes, p: Array, at_risk: Array, n_left: Array, merged_into: Array) -> Array:
+    """(times, merged states), of the sums of states that `merged_into` makes. `n_left` counts each unit's changes,
+    and is used up.
 
     The past is held as blocks of 1, 2, 4, ... times, each with the product of its matrices, and a unit's row stands at
     the end of the block of its latest change. So it is a logarithmic number of products from the present, and no matrix
@@ -99,7 +100,7 @@ def variances(changes: Changes, p: Array, at_risk: Array, n_left: Array) -> Arra
     z, latest = np.zeros((len(n_left), size)), np.zeros(len(n_left), np.int64)
     products, starts, n_blocks = np.zeros((64, size, size)), np.zeros(64, np.int64), 0
     squares, work, row = np.zeros((size, size)), np.zeros((size, size)), np.zeros(size)
-    variance = np.zeros(p.shape)
+    variance = np.zeros((len(p), merged_into.max() + 1))
     for j in range(len(p)):
         step = products[n_blocks]
         _fill_step(step, changes, j, p, at_risk)
@@ -122,7 +123,9 @@ def variances(changes: Changes, p: Array, at_risk: Array, n_left: Array) -> Arra
                 for m in range(size):
                     squares[m, k] += amount * z[unit, m]
         for state in range(n_states):
-            variance[j, state] = squares[state, state]
+            for other in range(n_states):
+                if merged_into[other] == merged_into[state]:
+                    variance[j, merged_into[state]] += squares[state, other]
         while n_blocks > 1 and j + 1 - starts[n_blocks - 1] == starts[n_blocks - 1] - starts[n_blocks - 2]:
             n_blocks -= 1
             for i in range(changes.first[starts[n_blocks - 1]], changes.first[starts[n_blocks]]):

@@ -33,7 +33,8 @@ def output_labels(events: Sequence[str], times: Array | None, level: str = "even
     return pd.MultiIndex([list(events), distinct], codes, names=[level, "time"], verify_integrity=False)
 
 
-def curves_table(predicted: pd.DataFrame, kind: str, limits: Limits | None = None) -> Table:
+def curves_table(predicted: pd.DataFrame, kind: str, limits: Limits | None = None, final: Sequence[str] = ()) -> Table:
+    """`final` names the states that go at the bottom of a stacked plot."""
     index = predicted.index.to_flat_index() if predicted.index.is_unique else pd.RangeIndex(len(predicted))
     table = predicted.columns[np.tile(np.arange(predicted.shape[1]), len(index))].to_frame(index=False)
     table.insert(0, "subject", index.repeat(predicted.shape[1]))
@@ -44,5 +45,5 @@ def curves_table(predicted: pd.DataFrame, kind: str, limits: Limits | None = Non
         table = table.assign(conf_low=limits.conf_low.ravel(), conf_high=limits.conf_high.ravel())
     elif kind == "state" and "time" in table:
         # Stacked areas have no room for bands.
-        plot = partial(stacked, panel="subject", steps=False)
+        plot = partial(stacked, final=final, panel="subject", steps=False)
     return Table(title, table, [LIMITS_NOTE] if limits else [], plot=plot)

@@ -15,7 +15,8 @@ from ptmess._inference.estimate import estimate_columns, normal_quantile
 from ptmess._plots.estimates import dots
 from ptmess._plots.states import stacked
 from ptmess._plots.time_axis import TimeAxis
-from ptmess._process.process import EVENT_FREE, Process
+from ptmess._process.merged_states import MergedStates, sum_merged
+from ptmess._process.process import EVENT_FREE
 from ptmess._process.stays import Stays
 from ptmess._report.journal import Layout
 from ptmess._report.render import Block, Result, Table, paragraph
@@ -29,7 +30,7 @@ class StateCurves(Result):
     def __init__(
         self,
         groups: dict[str, Stays],
-        process: Process,
+        merged: MergedStates,
         landmark: float | None,
         notes: Sequence[str],
         conf_type: str,
@@ -37,12 +38,15 @@ class StateCurves(Result):
     ) -> None:
         reached = np.concatenate([x for stays in groups.values() for x in (stays.state, stays.target)])
         occurring = {EVENT_FREE, *np.unique(reached).tolist()}
-        states = [state for state in process.states if state in occurring]
-        self._names, self._landmark = [process.name(state) for state in states], landmark
+        states = [state for state in merged.process.states if state in occurring]
+        merged = merged.among(states)
+        self._names, self._final, self._landmark = merged.names, merged.final, landmark
         self._start = landmark or 0.0
         self._conf_type, self._conf_level = conf_type, conf_level
         self._layout = Layout(conf_level=conf_level)
-        self._curves = {group: state_curve(stays, states, process) for group, stays in groups.items()}
+        self._curves = {
+            group: state_curve(stays, states, merged.process, merged.index(states)) for group, stays in groups.items()
+        }
         self._sizes = {group: len(np.unique(stays.subject)) for group, stays in groups.items()}
         self._notes = list(notes)
         self._stopped = min(x.stopped.min() for x in self._curves.values())
@@ -65,14 +69,14 @@ class StateCurves(Result):
     def _table(self, curve: StateCurve, times: Array) -> dict[str, Array]:
         """At ascending times, with events and censorings counted from the one before."""
         at, before = curve.sets[0].position(times), 0
-        n_risk = np.column_stack([x.n_risk for x in curve.sets])
+        n_risk = sum_merged(np.column_stack([x.n_risk for x in curve.sets]), curve.merged_into)
         # Where follow-up starts, those who enter then count.
         ahead = np.maximum(curve.sets[0].position(times) + ~np.isin(times, curve.times), 1)
         if self._landmark is not None:
             before = int(curve.sets[0].position(np.array(self._landmark)))
             ahead = np.maximum(ahead, before + 1)
         counts = {"n_risk": np.vstack([n_risk, 0 * n_risk[:1]])[ahead]}
-        censored = np.column_stack([x.at_exit(x.status == 0) for x in curve.sets])
+        censored = sum_merged(np.column_stack([x.at_exit(x.status == 0) for x in curve.sets]), curve.merged_into)
         for name, steps in (("n_event", curve.n_event), ("n_censor", censored)):
             counts[name] = np.diff(np.cumsum(steps, axis=0)[np.r_[before, at]], axis=0)
         estimates = curves.probability_columns(*curve.at(times), self._conf_type, self._conf_level)
@@ -95,9 +99,11 @@ class StateCurves(Result):
         distinct, asked = np.unique(read_times(times), return_inverse=True)
         self._require_from_landmark(distinct[0])
         table = self._stack(lambda _, curve: {name: x[asked] for name, x in self._table(curve, distinct).items()})
-        return Table(
-            _TITLE, table, self._notes, lambda frame, ax: stacked(frame, ax=ax, steps=False), layout=self._layout
-        )
+
+        def plot(table: pd.DataFrame, ax: Any) -> Any:
+            return stacked(table, final=self._final, ax=ax, steps=False)
+
+        return Table(_TITLE, table, self._notes, plot, layout=self._layout)
 
     def rmst(self, time: Any = None) -> Table:
         """The mean time in each state up to `time`, as R's ``rmean``, with the standard error of its ``std.auc``.
@@ -146,12 +152,12 @@ class StateCurves(Result):
         ylabel: str | None = None,
         labels: Any = None,
     ) -> Any:
-        """A panel per group, with the states stacked. Returns the axes.
+        """A panel per group, with the living stacked on the dead, and no state that stays empty. Returns the axes.
 
         The arguments are those of :meth:`Curves.plot`; `labels` renames states and groups.
         """
         table = self._stack(lambda _, x: self._table(x, np.union1d(self._start, _observed_times(x))))
-        return stacked(table, ax=ax, axis=TimeAxis(xlim, times, xlabel, ylabel), labels=labels)
+        return stacked(table, final=self._final, ax=ax, axis=TimeAxis(xlim, times, xlabel, ylabel), labels=labels)
 
     def _blocks(self) -> Sequence[Block]:
         def counts(group: str, curve: StateCurve) -> dict[str, Any]:
