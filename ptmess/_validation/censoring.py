@@ -19,6 +19,9 @@ _N_PERIODS = 20
 # A prior standard deviation of 2, on standardised columns, only keeps the coefficients finite.
 _PRIOR_PRECISION = 2.0**-2
 
+# Where a study closes, next to nobody goes on. In whole years, those censored in a late year are often just more.
+_CLOSING = 10
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -44,11 +47,11 @@ def last_censoring(sets: RiskSets, horizon: float) -> int:
     """The last position at which a censoring hides the outcome at the horizon.
 
     Those censored at the horizon itself are event-free then. As in riskRegression, those followed further stand for
-    them, but not if they are the fewer, as where the study closes.
+    them, but not if they are a few stragglers, as where the study closes.
     """
     at = int(sets.position(horizon))
     n_censored = np.sum((sets.exit == at) & (sets.status == 0))
-    closes = n_censored > np.sum((sets.enter < at) & (sets.exit > at)) and not is_later(
+    closes = n_censored > _CLOSING * np.sum((sets.enter < at) & (sets.exit > at)) and not is_later(
         np.array(horizon), sets.times[at]
     )
     return at - int(closes)
