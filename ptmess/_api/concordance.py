@@ -8,6 +8,7 @@ import pandas as pd
 
 from ptmess._data.arguments import read_risk, read_time
 from ptmess._data.study import read_study
+from ptmess._data.subjects import refuse_recur
 from ptmess._errors import PtmessError, require_choice
 from ptmess._inference.estimate import critical_value, n_units
 from ptmess._report.render import Table, missing_limits
@@ -63,6 +64,7 @@ def concordance(
     require_choice("method", method, ("harrell", "uno"))
     limit = np.inf if horizon is None else read_time(horizon, "horizon")
     study = read_study(formula, data, weights, id=id).without_markers("concordance")
+    refuse_recur(study.cohort, "concordance")
     study.terms()  # the right side is unused, but a fault in it is still an error
     if study.formula.strata:
         raise PtmessError("concordance compares all pairs, and takes no strata(). Call it on each stratum's rows.")

@@ -30,6 +30,12 @@ from ptmess._report.observed.regression import EventModel
 from ptmess._workers import ONE_THREAD, start_workers
 
 
+def prevalent(study: Study) -> dict[str, Array]:
+    """For each First() that some had by time 0, whether each row is theirs."""
+    firsts = (x.name for x in study.formula.survs if x.table_event and not x.recurs)
+    return {event: had for event in firsts if (had := study.events[event].is_at_time_zero).any()}
+
+
 @dataclass(frozen=True)
 class CoxPredictor:
     """Nothing is computed until a prediction is asked for. `type` and `terminal` are the arguments of coxph().
@@ -65,7 +71,9 @@ class CoxPredictor:
 
     @cached_property
     def model(self) -> Model:
-        if recurrent := [event for event, outcomes in self.study.events.items() if outcomes.recurs]:
+        if had := prevalent(self.study):
+            raise PtmessError(f"Some subjects start with {listing(had)}. To predict from each one's state, use fit.")
+        if recurrent := [x.name for x in self.study.formula.survs if x.recurs or self.study.events[x.name].recurs]:
             raise PtmessError(f"{recurrent[0]!r} recurs, so it has no one probability. Use type='risk', or baseline().")
         stays, may_pool = stays_per_model(self._rows.cohort, self.process), self.type != "transition"
         with start_workers(-1) as workers:

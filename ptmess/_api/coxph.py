@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ptmess._api.cox_predictions import CoxPredictor
+from ptmess._api.cox_predictions import CoxPredictor, prevalent
 from ptmess._arrays import Array, take
 from ptmess._data.arguments import require_level
 from ptmess._data.design.model_matrix import Variables, read_variables
 from ptmess._data.study import Study, read_study
+from ptmess._data.subjects import refuse_recur
 from ptmess._data.visits.last_values import split_at_visits
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._errors import PtmessError, listing, require_choice
@@ -59,7 +60,8 @@ def coxph(
     formula : str
         One or more ``Surv()`` on the left. On the right, covariates and interactions, and optionally ``strata()``,
         ``offset()`` and ``cluster()``. Each level of a factor, ordered or not, is compared with the first.
-        As in R, rows with a missing value are left out and counted.
+        ``Recur()`` gives rate ratios with robust errors (Andersen and Gill). For ``First()``, subjects who had the
+        event by time 0 are not at risk. As in R, rows with a missing value are left out and counted.
     data : DataFrame or Longitudinal
         One row per subject, or several with `id`. polars and pyarrow tables work too. With :func:`longitudinal`
         data, each marker's last value is carried forward, as by R's ``tmerge``, and the time before its first value
@@ -100,7 +102,7 @@ def coxph(
     ties = ("breslow" if is_fine_gray else "efron") if ties is None else ties
     require_choice("ties", ties, ("efron", "breslow"))
     require_level(conf_level)
-    study, markers = _read(formula, data, weights, id, type)
+    study, markers = _read(formula, data, weights, id, type, terminal)
     if is_fine_gray or (type == "cause-specific" and terminal is not None):
         if markers:
             raise PtmessError(
@@ -153,13 +155,27 @@ def coxph(
     return CoxModels(models, title, ratio, notes, conf_level, study.cohort.stratum_labels, predict)
 
 
-def _read(formula: str, data: Any, weights: Any, id: Any, type: str) -> tuple[Study, list[str]]:
+def _read(formula: str, data: Any, weights: Any, id: Any, type: str, terminal: Any) -> tuple[Study, list[str]]:
     """The study, and the markers whose last values are among its columns."""
     if isinstance(data, Longitudinal):
         study = read_study(formula, data, weights, id=id, is_split_later=True)
-        return split_at_visits(study), study.used_markers()
+        if type != "cause-specific" or terminal is not None:
+            refuse_recur(study.cohort, "terminal=" if type == "cause-specific" else f"type={type!r}")
+        split = split_at_visits(study)
+        return split if type == "transition" else _without_prevalent(split), study.used_markers()
     is_stratified = type == "cause-specific"
     return read_study(formula, data, weights, id=id, cluster_may_be_id=True, is_stratified=is_stratified), []
+
+
+def _without_prevalent(study: Study) -> Study:
+    """Those who had a First() by time 0 are not at risk of it."""
+    follow_up = dict(study.cohort.follow_up)
+    for event, had in prevalent(study).items():
+        own = follow_up[event]
+        entry = None if own.entry is None else np.where(had, np.nan, own.entry)
+        follow_up[event] = replace(own, time=np.where(had, np.nan, own.time), status=own.status * ~had, entry=entry)
+        study = study.with_notes(f"Subjects not at risk of {event}, as they had it by time 0: {had.sum():,}.")
+    return replace(study, cohort=replace(study.cohort, follow_up=follow_up))
 
 
 def _complete_rows(variables: Variables, study: Study) -> Array:
@@ -181,6 +197,9 @@ def _no_events_left(name: str, variables: Variables) -> PtmessError:
 def _responses(study: Study, type: str, terminal: Any) -> tuple[list[_Response], list[str]]:
     events, rows = study.events, np.arange(len(study.frame))
     if type == "cause-specific" and terminal is None:
+        # Recur() has robust errors even if nobody has it twice.
+        recurrent = [x.name for x in study.formula.survs if x.recurs]
+        events = events | {name: replace(events[name], cluster=study.cohort.unit) for name in recurrent}
         return [_Response(name, outcomes, rows) for name, outcomes in events.items()], []
     if recurrent := [event for event, outcomes in events.items() if outcomes.recurs]:
         raise PtmessError(f"{recurrent[0]!r} recurs, so it leads to no state. Use type='cause-specific'.")
@@ -192,6 +211,9 @@ def _responses(study: Study, type: str, terminal: Any) -> tuple[list[_Response],
         stays = make_stays(study.cohort, process).in_known_state()
         if n_unknown := len(subjects) - len(np.unique(stays.subject)):
             notes.append(f"Rows left out as their state is never known while at risk: {n_unknown:,}.")
+        for had in prevalent(study).values():
+            # These subjects start in the later state, and make no move to it.
+            stays = stays.take(~(had[stays.row] & (stays.stop == 0)))
         return list(_transitions(stays, process)), notes
     if type == "fine-gray" and not process.rules_out:
         raise PtmessError(
@@ -217,4 +239,6 @@ def _model_notes(models: dict[str, EventModel], study: Study) -> list[str]:
         notes.append(f"Stratified by {names}: each stratum has its own baseline hazard.")
     if robust := [name for name, x in models.items() if x.regression.problem.is_robust]:
         notes.append("Standard errors are robust" + f" for {', '.join(robust)}" * (len(robust) < len(models)) + ".")
+    if recurrent := [x.name for x in study.formula.survs if x.recurs]:
+        notes.append(f"For {', '.join(recurrent)}, the ratios are of rates among those still followed (Andersen-Gill).")
     return notes + study.notes()

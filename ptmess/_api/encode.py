@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._data.study import read_study
+from ptmess._data.subjects import refuse_recur
 from ptmess._errors import require_choice
 from ptmess._learners.encoding import ENCODINGS, scores
 
@@ -43,6 +44,7 @@ def encode(
     """
     require_choice("encoding", encoding, ENCODINGS)
     study = read_study(formula, data, weights, id=id).without_markers("encode").per_subject([])
+    refuse_recur(study.cohort, "encode")
     study.terms()  # the right side is unused, but a fault in it is still an error
     values = np.full((len(study.index), len(study.events)), np.nan)
     values[study.kept] = np.transpose([scores(outcomes, encoding) for outcomes in study.events.values()])

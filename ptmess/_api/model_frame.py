@@ -9,6 +9,7 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._data.design.expressions import evaluate
 from ptmess._data.study import read_study
+from ptmess._data.subjects import refuse_recur
 from ptmess._data.table import columns
 from ptmess._data.table.dates import SECONDS_PER_DAY, duration_in_days, moments
 from ptmess._data.table.frame import Frame
@@ -81,6 +82,7 @@ def model_frame(
     ([1.0, 0.0, 1.0], [5.0, 6.0, 7.0])
     """
     study = read_study(formula, data, weights, id=id).without_markers("model_frame").per_subject()
+    refuse_recur(study.cohort, "model_frame")
 
     def table(**values: Any) -> pd.DataFrame:
         given = {name: column for name, column in values.items() if column is not None}

@@ -11,6 +11,7 @@ from ptmess._arrays import Array
 from ptmess._data.arguments import read_incidence, read_time, read_times
 from ptmess._data.landmark_cohort import read_landmark_cohort
 from ptmess._data.study import Study, read_study
+from ptmess._data.subjects import refuse_recur
 from ptmess._errors import PtmessError
 from ptmess._process.origins import UNKNOWN, state_at
 from ptmess._process.terminal import find_process
@@ -79,6 +80,7 @@ def score(
     [['auc', 1.0], ['brier', 0.0925], ['ipa', 0.5067]]
     """
     study = read_study(formula, data, weights, id=id).without_markers("score")
+    refuse_recur(study.cohort, "score")
     study = study.per_subject(study.formula.right.columns())
     covariates, unused = named_terms(study)
     weighting = read_censoring(censoring, study).offered(covariates)

@@ -17,7 +17,7 @@ from ptmess._process.split import Pieces, join
 def joined(study: Study, group: Array, type: str) -> Study:
     """The study without the splits at which nothing happens, so that none of them counts as a censoring.
 
-    It has no subjects any more if that leaves one row for each. Only Kaplan-Meier curves can do with more.
+    It has no subjects any more if that leaves one row for each. Kaplan-Meier curves and counts can do with more.
     """
     cohort, subject = study.cohort, study.cohort.subject
     assert subject is not None
@@ -30,16 +30,16 @@ def joined(study: Study, group: Array, type: str) -> Study:
     cohort = replace(cohort, follow_up=follow_up).take(rows)
     if len(np.unique(subject[rows])) == len(rows):
         cohort = replace(cohort, subject=None)
-    elif type != "survival":
+    elif type not in ("survival", "count"):
         raise PtmessError(
             f"type={type!r} needs each subject's follow-up in one piece, but {_why_in_pieces(study, kind)}"
         )
     notes = list(study.subject_notes)
     if varies_within(group[group >= 0], subject[group >= 0]).any():
         notes.append("Subjects change group: each counts in the one that it is in, and is censored on leaving it.")
-    if recurrent := [event for event, outcomes in study.events.items() if outcomes.recurs]:
+    if type == "survival" and (recurrent := [event for event, outcomes in study.events.items() if outcomes.recurs]):
         notes.append(f"Kaplan-Meier is no probability for {', '.join(recurrent)}; mean_count() allows for recurrence.")
-    if cohort.subject is not None and len(follow_up) > 1:
+    if cohort.subject is not None and len(follow_up) > 1 and type == "survival":
         notes.append("Kaplan-Meier censors any other event that ends follow-up, so 1 minus it overstates the risk.")
     return replace(study, frame=Frame(study.frame.data.iloc[rows]), cohort=cohort, subject_notes=tuple(notes))
 
@@ -58,7 +58,7 @@ def _why_in_pieces(study: Study, kind: Array) -> str:
     assert subject is not None
     for event, outcomes in study.events.items():
         if outcomes.recurs:
-            return f"{event!r} recurs. Use type='survival' and its mean_count(), or keep each subject's first event."
+            return f"{event!r} recurs. Use type='count', or keep each subject's first event."
     if (changes := varies_within(kind, subject)).any():
         return (
             f"the group or weight changes in {study.frame.where(changes)}. Group by a value known at entry, or use "

@@ -13,11 +13,14 @@ from ptmess._arrays import Array, take
 from ptmess._data.arguments import read_time, require_level
 from ptmess._data.design.expressions import evaluate
 from ptmess._data.study import Study, read_study
+from ptmess._data.subjects import refuse_recur
 from ptmess._data.table.columns import MAX_LEVELS, as_factor, check_text
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._formula.syntax import Node
 from ptmess._inference.curves import curves
+from ptmess._inference.curves.mean_count import between_occurrences
 from ptmess._inference.groups import Grouped, rows_by_group
+from ptmess._process.cohort import Cohort
 from ptmess._process.competing import early_stops, first_cause, with_rivals
 from ptmess._process.merged_states import merge_states
 from ptmess._process.outcomes import Events
@@ -25,6 +28,7 @@ from ptmess._process.process import Process
 from ptmess._process.stays import make_stays
 from ptmess._process.terminal import find_process
 from ptmess._process.time_scales import known_from, require_one_unit
+from ptmess._report.observed.count_curves import CountCurves
 from ptmess._report.observed.curves import Curves
 from ptmess._report.observed.state_curves import StateCurves
 from ptmess._validation.states import state_notes
@@ -84,20 +88,22 @@ def survfit(
         forms the groups. Rows whose group or stratum is missing are left out and counted.
     data : DataFrame
         One row per subject, unless `id` is given. polars and pyarrow tables work too.
-    type : {"survival", "incidence", "event-free", "state"}, optional
+    type : {"survival", "incidence", "event-free", "state", "count"}, optional
         "survival" is Kaplan-Meier, which treats the other events as censoring, and "incidence" is Aalen-Johansen, which
         lets them compete. "event-free" is the chance of neither the event nor one that rules it out, as in
         ``predict(type="survival")``. "state" is the multi-state Aalen-Johansen estimate, in which events on one day
-        make one jump.
-        The default is incidence for a factor status or when `terminal` is given, and otherwise survival.
+        make one jump. "count" is the mean number of each event that recurs, which a terminal event ends, with robust
+        limits on the log scale; the other events get Kaplan-Meier curves.
+        The default is count for ``Recur()`` or an event that some subject has twice, incidence for a factor status
+        or when `terminal` is given, and otherwise survival.
     terminal : "auto", list or dict, optional
         Except for Kaplan-Meier, the events that rule out others; see :func:`fit`. The default is ``"auto"``.
     weights : str or array of shape (rows,), optional
         Sampling weights. Standard errors are then robust, and the counts remain counts of rows.
     id : str, optional
         The column that names the subject, where each has several rows of ``Surv(start, stop, status)``. A split is no
-        censoring, and n counts subjects. Kaplan-Meier curves allow gaps, groups that change, and events that recur;
-        for those, errors are robust, and :meth:`Curves.mean_count` gives the mean number of events.
+        censoring, and n counts subjects. Kaplan-Meier curves and mean counts allow gaps, groups that change, and
+        events that recur; for those, errors are robust.
     landmark : float, optional
         For states: start at this time, with those who are still at risk of some event after it. Times still count from
         the origin.
@@ -125,9 +131,16 @@ def survfit(
     require_choice("conf_type", conf_type, curves.INTERVAL_TYPES)
     require_level(conf_level)
     study = read_study(formula, data, weights, id=id, cluster_may_be_id=True).without_markers("survfit")
-    if type is None:
+    recurrent = [name for name, x in study.events.items() if x.recurs or name in study.cohort.recurrent]
+    if type is None and recurrent:
+        type = "count"
+    elif type is None:
         type = "incidence" if terminal is not None or any(x.is_factor for x in study.codings) else "survival"
-    require_choice("type", type, ("survival", "incidence", "event-free", "state"))
+    require_choice("type", type, ("survival", "incidence", "event-free", "state", "count"))
+    if type != "count":
+        refuse_recur(study.cohort, f"type={type!r}")
+    elif not recurrent:
+        raise PtmessError("type='count' needs Recur(), or split rows with id= in which some subject has two events.")
     if type != "state" and (landmark is not None or history is not None):
         raise PtmessError("landmark= and history= need type='state'.")
     if type != "state" and states is not None:
@@ -138,7 +151,11 @@ def survfit(
     require_one_unit(study.events)
     events, notes = study.events, study.notes()
     title, axis_labels, censored_rivals = None, {}, None
-    if type == "survival":
+    if type == "count":
+        if terminal is not None:
+            raise PtmessError("Mean counts take no terminal=. Any event after which nobody is followed ends them.")
+        events = {name: replace(x, time=study.cohort.follow_up[name].end) for name, x in events.items()}
+    elif type == "survival":
         if terminal is not None:
             raise PtmessError("terminal= has no effect on Kaplan-Meier curves. Leave it out, or use type='incidence'.")
         censored_rivals = None if is_split else partial(_censored_rivals, events)
@@ -174,6 +191,10 @@ def survfit(
         for name, x in grouped.items()
         if x.outcomes.entry is not None and any(map(ends_before_an_entry, x.split().values()))
     ]
+    if type == "count":
+        return _count_curves(
+            study.cohort.take(np.flatnonzero(~missing)), grouped, recurrent, notes, conf_type, conf_level
+        )
     return Curves(
         grouped,
         type == "incidence",
@@ -185,6 +206,26 @@ def survfit(
         censored_rivals=censored_rivals,
         late_notes=by_state,
     )
+
+
+def _count_curves(
+    cohort: Cohort,
+    events: dict[str, Grouped],
+    recurrent: list[str],
+    notes: list[str],
+    conf_type: str,
+    conf_level: float,
+) -> CountCurves:
+    once = {name: x for name, x in events.items() if name not in recurrent}
+    if len(once) > 1:
+        notes = [*notes, "Kaplan-Meier censors any other event that ends follow-up, so 1 minus it overstates the risk."]
+    for name, x in events.items():
+        if (occurrences := cohort.follow_up[name].occurrences) is not None:
+            rows = between_occurrences(x.outcomes, occurrences)
+            assert rows.subject is not None
+            events[name] = replace(x, outcomes=rows, group=x.group[rows.subject], stratum=take(x.stratum, rows.subject))
+    others = Curves(once, False, notes, conf_type, conf_level) if once else None
+    return CountCurves(events, recurrent, others, notes, conf_level)
 
 
 def _censored_rivals(events: Events) -> dict[str, str]:

@@ -79,6 +79,14 @@ def with_subjects(cohort: Cohort, frame: Frame, subject: Array, names: pd.Index)
     return replace(cohort, follow_up=follow_up, subject=subject), tuple(notes)
 
 
+def refuse_recur(cohort: Cohort, what: str) -> None:
+    if cohort.recurrent:
+        raise PtmessError(
+            f"{what} takes no Recur(), and {listing(cohort.recurrent)} recurs. Write First() for its first occurrence. "
+            "For all of them, use fit, or survfit or coxph with their default type."
+        )
+
+
 def require_one_course(cohort: Cohort, frame: Frame) -> None:
     """Refuse split rows that one row per subject cannot hold."""
     assert cohort.subject is not None

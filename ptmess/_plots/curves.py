@@ -20,7 +20,7 @@ _LONGEST_TEST = 28
 def observed(
     table: pd.DataFrame,
     at: Callable[..., Any] | None,
-    is_incidence: bool,
+    rising: dict[str, float],
     y_labels: dict[str, str],
     tests: dict[str, str],
     axis: TimeAxis,
@@ -29,7 +29,7 @@ def observed(
 ) -> Any:
     """`table` is the curves' tidy frame, and `at` gives their table at chosen times, for the numbers at risk.
 
-    `y_labels` and `tests` have each event's text.
+    `y_labels` and `tests` have each event's text. `rising` has the events whose curves rise from 0, with their bounds.
     """
     from ptmess._plots.at_risk import AtRisk, TimeLocator, wrapped
 
@@ -46,6 +46,7 @@ def observed(
     size = (4.1 + margin, 3.2 + 0.18 * (len(name_lines) + 1)) if at else (4.1, 3.2)
     axes = panels([renamed.get(event, event) for event in parts], ax, size)
     for each, (event, rows), (start, end) in zip(axes, parts.items(), spans, strict=True):
+        is_incidence = event in rising
         looks = {group: style(groups.index(group)) for group in rows["group"].unique()}
         for group, curve in rows.groupby("group", sort=False):
             _draw_curve(each, curve, float(not is_incidence), end, looks[group])
@@ -54,7 +55,7 @@ def observed(
         axis.apply(each, (start - 0.06 * room, end + 0.04 * room), y_labels[event])
         highest = np.fmax(rows["conf_high"], rows["estimate"])[rows["time"] <= end].max()
         # A test needs room above rising curves.
-        top = min((1.2 if tests else 1.05) * highest, 1.02) if is_incidence and highest > 0 else 1.02
+        top = min((1.2 if tests else 1.05) * highest, 1.02 * rising[event]) if is_incidence and highest > 0 else 1.02
         each.set_ylim(0, top)
         if event in tests:
             _write_test(each, tests[event], rows[rows["time"] <= start + 0.7 * (end - start)], is_incidence)

@@ -72,7 +72,7 @@ def test_a_factor_of_states(cohort):
     ],
 )
 def test_against_r(r, name, surv, group):
-    curves = ptmess.survfit(f"{surv} ~ {group}", r_bridge.load_dataset(name), id="id")
+    curves = ptmess.survfit(f"{surv} ~ {group}", r_bridge.load_dataset(name), id="id", type="survival")
     for k, (label, table) in enumerate(curves.tidy().groupby("group", sort=False)):
         # One group at a time: given both id and groups, survival 3.8 loses some recurrences.
         r(f"library(survival); f <- survfit({surv} ~ 1, split({name}, {name}${group})[[{k + 1}]], id = id)")

@@ -19,23 +19,32 @@ def split_at_visits(study: Study) -> Study:
     """A (start, stop] row from each visit to the next, for the markers in use. Strata and offsets may use them too.
 
     A value counts from just after its visit, so one measured on the day of an event is not used for that event.
+    Each occurrence of a Recur() ends a row too.
     """
     markers = study.used_markers()
-    if study.measurements is None or not markers:
+    kinds = {x.name: str(x.table_event) for x in study.formula.survs if x.recurs}
+    if study.measurements is None or not (markers or kinds):
         return _with_specials(replace(study, n_late_visits=0))
-    measurements = _snapped(study.measurements.only(markers), study.cohort)
+    measurements = _snapped(study.measurements.only([*markers, *kinds.values()]), study.cohort)
     subject, start, stop = _intervals(measurements, study.cohort)
     # Without delayed entry a subject's first row starts at -inf, so that an event at time 0 counts.
     visits = measurements.last_visit(subject, np.maximum(start, 0))
     table = study.frame.data.iloc[subject].assign(**{name: measurements.carried(name, visits) for name in markers})
-    cohort = study.cohort.take(subject)
+    to_ends = {event: replace(x, time=x.end, occurrences=None) for event, x in study.cohort.follow_up.items()}
+    cohort = replace(study.cohort, follow_up=to_ends).take(subject)
     follow_up = {event: _within(x, start, stop) for event, x in cohort.follow_up.items()}
+    for event, kind in kinds.items():
+        rows = follow_up[event]
+        at_stop = measurements.last_visit(subject, np.nan_to_num(rows.time))
+        happens = np.asarray(measurements.carried(kind, at_stop) > measurements.carried(kind, visits), bool)
+        follow_up[event] = replace(rows, status=happens.astype(rows.status.dtype))
     notes = [
-        f"Subjects: {len(study.frame):,}, in {len(subject):,} rows between visits.",
-        f"The last value is carried forward for {listing(markers, 20)}.",
+        f"Subjects: {len(study.frame):,}, in {len(subject):,} rows between {'events' if not markers else 'visits'}.",
     ]
-    for event, outcomes in study.events.items():
-        if n_missing := np.count_nonzero(~outcomes.known):
+    if markers:
+        notes.append(f"The last value is carried forward for {listing(markers, 20)}.")
+    for event, whole in to_ends.items():
+        if n_missing := np.count_nonzero(np.isnan(whole.time)):
             notes.append(f"Subjects without an outcome for {event}: {n_missing:,}.")
     split = replace(
         study,
@@ -73,9 +82,12 @@ def _intervals(measurements: Measurements, cohort: Cohort) -> tuple[Array, Array
 def _snapped(measurements: Measurements, cohort: Cohort) -> Measurements:
     """A visit within rounding error of its subject's entry or end gets that time, or the row between would be empty."""
     owner, time = measurements.subject, measurements.time
-    outcome_times = [times for x in cohort.follow_up.values() for times in (x.entry, x.time) if times is not None]
-    positions = merge_ties(np.concatenate([time, *outcome_times]))[1]
+    outcome_times = [times for x in cohort.follow_up.values() for times in (x.entry, x.end) if times is not None]
+    distinct, positions = merge_ties(np.concatenate([time, *outcome_times]))
     of_visits, of_outcomes = positions[: len(time)], positions[len(time) :].reshape(len(outcome_times), -1)
+    if cohort.recurrent:
+        # So does a visit within rounding error of an occurrence.
+        time = distinct[of_visits]
     for own, position in zip(outcome_times, of_outcomes, strict=True):
         time = np.where(of_visits == position[owner], own[owner], time)
     return replace(measurements, time=time)

@@ -19,7 +19,7 @@ from ptmess._plots.time_axis import TimeAxis
 from ptmess._report.journal import Layout, journal_table, p_phrase, with_p_values
 from ptmess._report.observed.contrasts import table_of_contrasts
 from ptmess._report.observed.group_tests import GRAY, LOG_RANK, table_of_tests
-from ptmess._report.observed.mean_count import mean_count_table
+from ptmess._report.observed.mean_count import MeanCount, mean_count_table, mean_counts
 from ptmess._report.render import Block, Result, Table, paragraph
 
 # With more groups than this, printing would wait for the test.
@@ -140,7 +140,22 @@ class Curves(Result):
 
         It is R's ``cumhaz``. If the formula also has a terminal event, the dead have no more events (Ghosh and Lin).
         """
-        return mean_count_table(self._events, read_times(times), self._conf_level, self._notes)
+        if not self._recurrent:
+            raise PtmessError(
+                "mean_count() needs an event that some subject has twice, as in survfit('Surv(start, stop, status) ~ "
+                "1', data, id='id'). For an event that happens once, the mean number is its incidence: use "
+                "type='incidence'."
+            )
+        counts, notes = self._counts
+        return mean_count_table(counts, read_times(times), self._conf_level, [*self._notes, *notes])
+
+    @cached_property
+    def _recurrent(self) -> list[str]:
+        return [event for event, x in self._events.items() if x.outcomes.recurs]
+
+    @cached_property
+    def _counts(self) -> tuple[list[MeanCount], list[str]]:
+        return mean_counts(self._events, self._recurrent)
 
     def median(self) -> Table:
         """The time at which each curve reaches one half, with its interval, as R prints it."""
@@ -348,7 +363,12 @@ class Curves(Result):
             test = self._usual_test()
             tests = {x["event"]: f"{test._title}: {p_phrase(x['p_value'])}" for _, x in test.tidy().iterrows()}
         at, axis = self.at if at_risk else None, TimeAxis(xlim, times, xlabel, ylabel)
-        return curve_plots.observed(self.tidy(), at, self._is_incidence, self._axis_labels, tests, axis, labels, ax)
+        return curve_plots.observed(self.tidy(), at, self._rising, self._axis_labels, tests, axis, labels, ax)
+
+    @property
+    def _rising(self) -> dict[str, float]:
+        """The events whose curves rise from 0, each with the most that it can reach."""
+        return dict.fromkeys(self._events, 1.0) if self._is_incidence else {}
 
     def _blocks(self) -> Sequence[Block]:
         medians, means = self.median().tidy(), self.rmst().tidy()

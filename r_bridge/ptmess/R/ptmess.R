@@ -20,16 +20,20 @@ ptmess_compare <- function(formula, data, ..., weights = NULL) {
 }
 
 # It keeps R's own tables, which saveRDS and parallel workers can carry, and Python reads them at each use.
-ptmess_longitudinal <- function(subjects, visits = NULL, id, time, variable = NULL, value = NULL, origin = NULL) {
+ptmess_longitudinal <- function(subjects, visits = NULL, id, time, variable = NULL, value = NULL, origin = NULL,
+                                events = NULL, event = NULL, end = NULL) {
   require_frame(subjects, "subjects")
   if (!is.null(visits)) require_frame(visits, "visits")
-  times <- (if (is.null(visits)) subjects else visits)[[time]]
-  if (inherits(times, "difftime") && units(times) != "days") {
-    refuse("'", time, "' is a difftime in ", units(times), ", but ptmess counts durations in days. ",
-           "Convert it with as.numeric(x, units = ), in the unit of the outcomes.")
+  if (!is.null(events)) require_frame(events, "events")
+  columns <- c(subjects, visits, events)
+  for (k in which(names(columns) %in% c(time, end))) {
+    if (inherits(columns[[k]], "difftime") && units(columns[[k]]) != "days") {
+      refuse("'", names(columns)[k], "' is a difftime in ", units(columns[[k]]), ", but ptmess counts durations in days. ",
+             "Convert it with as.numeric(x, units = ), in the unit of the outcomes.")
+    }
   }
   arguments <- list(subjects = subjects, visits = visits, id = id, time = time, variable = variable, value = value,
-                    origin = origin)
+                    origin = origin, events = events, event = event, end = end)
   arguments <- Filter(Negate(is.null), arguments)
   description <- reticulate::py_repr(invoke(NULL, "longitudinal", arguments))
   structure(list(arguments = arguments, description = description), class = "ptmess_longitudinal")

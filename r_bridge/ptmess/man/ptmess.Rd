@@ -20,7 +20,7 @@ ptmess_survfit(formula, data, ..., weights = NULL, id = NULL)
 ptmess_coxph(formula, data, ..., weights = NULL, id = NULL)
 ptmess_compare(formula, data, ..., weights = NULL)
 ptmess_longitudinal(subjects, visits = NULL, id, time, variable = NULL, value = NULL,
-                    origin = NULL)
+                    origin = NULL, events = NULL, event = NULL, end = NULL)
 ptmess_load(path)
 ptmess_call(.name, ...)
 }
@@ -34,6 +34,8 @@ ptmess_call(.name, ...)
 \item{subjects, visits}{A row per subject, and a row per visit or test. Without \code{visits}, one table of visits.}
 \item{time, variable, value, origin}{Names of columns, in quotes, as \code{id} is in \code{ptmess_longitudinal}: the
   time of the visit; for a row per test, its name and its result; and each subject's time 0, which dates need.}
+\item{events, event, end}{For \code{First()} and \code{Recur()}: a row per dated event, the name of its column that says
+  what happened, and the name of the subjects' column with the end of follow-up.}
 \item{path}{A file written by \code{fit$save(path)}.}
 \item{.name}{A Python function, such as \code{"score"} or \code{"datasets.load_colon"}.}
 }

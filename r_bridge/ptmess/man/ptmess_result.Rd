@@ -30,8 +30,8 @@ Every result prints and plots, and \code{tidy} gives its numbers. \code{$} reach
 \item{file}{A PDF, SVG or PNG file to write, in place of drawing on the current device.}
 \item{newdata}{A data frame, or the result of \code{ptmess_longitudinal}.
   The default is the training rows, each predicted as if the model had not seen it.}
-\item{type}{\code{"risk"}, \code{"incidence"}, \code{"survival"}, \code{"rmst"}, \code{"state"}, \code{"state-time"} or
-  \code{"median"}.}
+\item{type}{\code{"risk"}, \code{"incidence"}, \code{"survival"}, \code{"rmst"}, \code{"state"}, \code{"state-time"},
+  \code{"median"} or \code{"count"}.}
 \item{times}{Times from the origin, for all types but risk and the median. In \code{summary}, where to read observed
   curves.}
 \item{landmark}{The time to predict from, or the name of a column of them.}
