@@ -12,9 +12,10 @@ import pandas as pd
 from ptmess._api.censoring import Censoring, read_censoring
 from ptmess._api.cross_validation import FoldResult, Query, Task, as_of, run_fold
 from ptmess._api.landmarks import Window, default_horizon, default_landmarks, per_window, read_windows
-from ptmess._api.scoring import default_times, scored_events
+from ptmess._api.scoring import default_times, next_event_notes, scored_events
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
+from ptmess._data.history import read_landmark
 from ptmess._data.landmark_cohort import LandmarkCohort, landmark_columns, read_landmark_cohort
 from ptmess._data.study import Study, read_study
 from ptmess._data.visits.origins import Rows, learning_rows
@@ -125,7 +126,13 @@ def compare(
     study = read_study(formula, data, weights, id=id)
     named = [*([folds] if isinstance(folds, str) else []), *landmark_columns(landmark, history)]
     study = with_measurements(replace(study, reserved=(*study.reserved, *named)))
-    has_markers, seed = bool(study.used_markers()), settings[reference].seed
+    has_markers = bool(study.used_markers()) or any(x.table_event for x in study.formula.survs)
+    seed = settings[reference].seed
+    if study.cohort.recurrent and any(each.entry.takes_model_matrix for each in settings.values()):
+        raise PtmessError(
+            "'cox', which is one of the default methods, takes no Recur(). Name others, as in "
+            "methods=['hybrid', 'forest'], or compare on First() of the event."
+        )
     kinds = {each.entry.takes_model_matrix for each in settings.values()}
     as_written = learning_rows(study, seed, as_regression=True) if True in kinds else None
     is_regression = bool(study.formula.offsets) and all(kinds)
@@ -134,7 +141,7 @@ def compare(
         covariates = rows.design.apply(as_of(rows, study, entry_times(study.cohort)))
     else:
         study, covariates = study.with_repeats_clustered(rows.covariates), rows.covariates
-    notes = study.notes()
+    notes = [*study.notes(), *next_event_notes(study.cohort)]
     if has_markers and landmark is None:
         landmark = default_landmarks(study.events)
         horizon = default_horizon(study.events, landmark) if times is None and horizon is None else horizon
@@ -186,6 +193,9 @@ def compare(
 
 
 def _read_scoring(window: Window, history: Any, censoring: Any, study: Study, rows: Rows, process: Process) -> _Scoring:
+    if study.cohort.recurrent:
+        at = read_landmark(window.landmark, study.frame, np.array([np.inf]))
+        study = replace(study, cohort=study.cohort.after(at))
     cohort = read_landmark_cohort(window.landmark, history, study, process, window.times)
     if rows.markers is None or cohort is None:
         weighting = read_censoring(censoring, study).offered_design(rows.design, rows.covariates, ())
@@ -271,7 +281,8 @@ def _pooled(
     """Per repeat, the out-of-fold incidences beside their outcomes; none if the method gave none."""
     if not results[0].incidence:
         return []
-    events, times = task.cohort.events, task.queries[query].times
+    events = (task.cohort if cohort is None else task.cohort.after(cohort.start.time)).events
+    times = task.queries[query].times
     pooled = np.empty((tests[-1][0] + 1, len(task.cohort), len(events), len(times)))
     for (repeat, _, test), result in zip(tests, results, strict=True):
         pooled[repeat, test] = result.incidence[query]

@@ -7,6 +7,7 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._data.landmark_cohort import LandmarkCohort
 from ptmess._errors import PtmessError
+from ptmess._process.cohort import Cohort
 from ptmess._process.competing import with_rivals
 from ptmess._process.outcomes import Events
 from ptmess._process.process import Process
@@ -66,6 +67,23 @@ def scored_events(
     if not scored:
         raise _nobody_left(landmark)
     return scored, [*notes, *landmark.notes]
+
+
+def followed_for_counts(
+    event: str, cohort: Cohort, process: Process, times: Array, expected: Array, landmark: LandmarkCohort
+) -> ScoredEvent:
+    """A recurrent event's time at risk, which only a rival or censoring ends."""
+    own = cohort.events[event]
+    throughout = replace(own, time=cohort.follow_up[event].end, status=np.zeros_like(own.status))
+    recorded = with_rivals(event, {**cohort.events, event: throughout}, process)
+    # The model of censoring takes predictions as probabilities.
+    as_probability = expected / (1 + expected)
+    at_risk = from_landmark(recorded, times, as_probability, landmark.start.time, landmark.is_open(event))
+    return replace(at_risk, earlier=earlier_events(recorded, cohort.events))
+
+
+def next_event_notes(cohort: Cohort) -> list[str]:
+    return [f"{event} recurs: its incidence and its C are about the next one." for event in cohort.recurrent]
 
 
 def row_notes(scored: dict[str, ScoredEvent]) -> list[str]:

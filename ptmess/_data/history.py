@@ -76,18 +76,19 @@ def read_history(
     calls = {
         x: (surv, coding) for surv, coding in zip(parse(formula).survs, codings, strict=True) for x in coding.events
     }
+    example = next((event for event, (surv, _) in calls.items() if not surv.table_event), process.events[0])
     if history is None:
         needed = [name for surv, _ in calls.values() for name in surv.columns()]
         if absent := [name for name in dict.fromkeys(needed) if name not in frame.position]:
             raise PtmessError(
                 f"A landmark needs each subject's history, but the data lack {listing(absent)}. Add these columns, or "
-                f"state it: history={{}} for no event so far, or history={{{process.events[0]!r}: its time}}."
+                f"state it: history={{}} for no event so far, or history={{{example!r}: its time}}."
             )
         recorded = Cohort({event: _recorded(event, *calls[event], frame) for event in process.events})
         follow_up = dict(with_rounding(recorded).follow_up)
     elif not isinstance(history, Mapping) or not all(event in process.events for event in history):
         raise PtmessError(
-            f"history must map events to their times, as in history={{{process.events[0]!r}: 1.5}}, not {history!r}. "
+            f"history must map events to their times, as in history={{{example!r}: 1.5}}, not {history!r}. "
             f"The events are {listing(process.events, 20)}."
         )
     else:

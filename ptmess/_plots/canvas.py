@@ -15,6 +15,9 @@ _DASHES = ("-", "--", ":", "-.")
 GREY = "0.6"
 _PANELS_PER_ROW = 3
 METRIC_NAMES = {
+    "count_mse": "Squared error",
+    "count_r2": "Share removed",
+    "count_oe": "Count O/E",
     "concordance": "Harrell's C",
     "auc": "AUC",
     "brier": "Brier score",

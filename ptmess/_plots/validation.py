@@ -56,15 +56,15 @@ def integrated_brier(table: pd.DataFrame, *, ax: Any = None) -> Any:
     return _against_landmarks(table, "event", label, ax)
 
 
-def _draw_diagonal(ax: Any, highest: float) -> float:
+def _draw_diagonal(ax: Any, highest: float, quantity: str = "incidence") -> float:
     """Square axes of observed against predicted, with room for `highest`. Returns their upper limit."""
-    top = min(1.08 * max(highest, 0.001), 1.02)
-    ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
-    ax.set(xlim=(0, top), ylim=(0, top), aspect="equal", xlabel="Predicted incidence", ylabel="Observed incidence")
+    top = min(1.08 * max(highest, 0.001), 1.02 if quantity == "incidence" else np.inf)
+    ax.plot([0, max(top, 1)], [0, max(top, 1)], color=GREY, linewidth=0.8)
+    ax.set(xlim=(0, top), ylim=(0, top), aspect="equal", xlabel=f"Predicted {quantity}", ylabel=f"Observed {quantity}")
     return top
 
 
-def calibration(table: pd.DataFrame, *, ax: Any = None) -> Any:
+def calibration(table: pd.DataFrame, *, quantity: str = "incidence", ax: Any = None) -> Any:
     table = table.assign(estimate=table["observed"])
     # Each landmark may have times of its own, so there a time gets a panel and not a line.
     parts = split(table, _keys(table) if "landmark" in table else "event").values()
@@ -72,7 +72,7 @@ def calibration(table: pd.DataFrame, *, ax: Any = None) -> Any:
     axes = panels([_title(rows, with_time=has_one_time) for rows in parts], ax, (3.5, 3.6))
     for each, rows in zip(axes, parts, strict=True):
         times = rows["time"].unique() if "landmark" in table else table["time"].unique()
-        _draw_diagonal(each, np.nanmax(rows[["predicted", "conf_high"]].to_numpy(), initial=0))
+        _draw_diagonal(each, np.nanmax(rows[["predicted", "observed", "conf_high"]].to_numpy(), initial=0), quantity)
         for i, time in enumerate(times):
             line = rows[rows["time"] == time]
             draw_line(each, line["predicted"], line, i, most_dots=len(line), linewidth=1)

@@ -66,22 +66,39 @@ def dependence_table(
     record, averaged = predictor.record, kind
     if kind == "median":
         averaged, at = "survival", turning_times(record.model.hazards)
-    predictors = [partial(x.outputs, kind=averaged, times=at) for x in (predictor, *refitted(predictor))]
+    refits = [] if kind == "count" else refitted(predictor)
+    predictors = [partial(x.outputs, kind=averaged, times=at) for x in (predictor, *refits)]
+    kinds = list(record.markers.rates) if record.markers else []
+    if isinstance(name, str) and name in kinds:
+        raise PtmessError(
+            f"{name!r} stands for dated events, and has no one value to set. Use explain(), or predict for subjects "
+            "with different tables of events."
+        )
+    has_only_events = record.markers is not None and len(kinds) == len(record.markers.names)
+    of_events = [derived for derived, owner in record.design.owners if owner in kinds or has_only_events]
+    notes = start_notes(record)
+    if kind != "risk" and any(not x.recurs for x in record.table_events):
+        notes.append("Everyone starts event-free, also those who had a First() before time 0.")
 
     def covariates(rows: Frame) -> Covariates:
-        return record.design.apply(known_at(record, rows, None))
+        known = known_at(record, rows, None)
+        if of_events:
+            # A count does not say when its events were, so their summaries stay as they are.
+            own = {derived: rows.series(derived).array for derived in of_events}
+            known = Frame(known.data.assign(**own), is_invented=rows.is_invented)
+        return record.design.apply(known)
 
     def median(survival: Array) -> Array:
         assert at is not None
         return crossing(survival.reshape(len(survival), len(labels), len(at)), at, 0.0, record.model.hazards.jumps)
 
     def summarise(mean: Array, halves: Iterable[Array]) -> tuple[Array, Limits | None]:
-        limits = mean_limits(record, averaged, at, mean, halves)
+        limits = mean_limits(record, averaged, at, mean, halves) if refits else None
         if kind != "median":
             return mean, limits
         # As in R's survfit, a median's limits are where those of the curve fall to one half.
         return median(mean), limits and Limits(*map(median, limits))
 
     return partial_dependence(
-        record.design, covariates, predictors, summarise, labels, frame, weight, name, values, kind, start_notes(record)
+        record.design, covariates, predictors, summarise, labels, frame, weight, name, values, kind, notes
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ptmess._api.censoring import read_censoring
@@ -12,7 +13,7 @@ from ptmess._api.fitted.predictor import Predictor
 from ptmess._api.fitted.start import common_start, incidence_from
 from ptmess._api.fitted.units import require_model_unit
 from ptmess._api.landmarks import Window, per_window
-from ptmess._api.scoring import default_times, row_notes, scored_events
+from ptmess._api.scoring import default_times, followed_for_counts, next_event_notes, row_notes, scored_events
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.landmark_cohort import read_landmark_cohort
@@ -24,6 +25,7 @@ from ptmess._report.accuracy.scores import Scores
 from ptmess._report.accuracy.targets import Target, merged_notes
 from ptmess._report.fitted.summary import concordance_table, time_zero_counts
 from ptmess._storage.record import Record
+from ptmess._validation.counts import ScoredCounts
 from ptmess._validation.scored import ScoredEvent
 from ptmess._workers import start_workers
 
@@ -36,6 +38,7 @@ class _Evaluation(NamedTuple):
     concordance: pd.DataFrame
     process: Process
     notes: list[str]
+    counts: dict[Target, ScoredCounts]
 
 
 def evaluate_model(
@@ -51,7 +54,8 @@ def evaluate_model(
     predict = {target: x for part in parts for target, x in part.predict.items()}
     concordance = pd.concat([part.concordance for part in parts], ignore_index=True)
     notes = merged_notes({landmark: part.notes for landmark, part in by_landmark.items()})
-    return Scores(scored, parts[0].process, [*notes, *left_out], concordance, predict)
+    counts = {target: x for part in parts for target, x in part.counts.items()}
+    return Scores(scored, parts[0].process, [*notes, *left_out], concordance, predict, counts)
 
 
 def _evaluate(
@@ -101,7 +105,20 @@ def _evaluate(
     scored, notes = scored_events(study.events, process, incidence, cohort, start)
     weighted, weighted_by = weighting.apply(scored)
     unusual = record.design.unusual_values(study.frame)
-    notes = [*study.notes(), *unusual, *notes, *weighted_by]
+    notes = [*study.notes(), *unusual, *notes, *weighted_by, *next_event_notes(study.cohort)]
+    counts = {}
+    if cohort is not None and (recurrent := [event for event in study.cohort.recurrent if event in scored]):
+        times, modelled = np.unique(at), [x.name for x in record.table_events if x.recurs]
+        with start_workers(n_jobs) as workers:
+            all_expected = hazards.predict(features, "count", times, workers, cohort.start)
+        for event in recurrent:
+            expected, name = all_expected[:, modelled.index(event)], f"count of {event}"
+            followed = followed_for_counts(event, study.cohort, process, times, expected, cohort)
+            with_weights, said = weighting.apply({name: followed})
+            occurrences = study.cohort.follow_up[event].occurrences
+            assert occurrences is not None
+            counts[Target(event, label)] = ScoredCounts(with_weights[name], occurrences, expected)
+            notes += [f"For the {name}: {note[0].lower()}{note[1:]}" for note in said if note not in weighted_by]
     if unscored := [event for event in record.events if event not in study.events]:
         notes.append(f"Not scored, for want of the outcome or of one that rules it out: {listing(unscored, 20)}.")
     if cohort is None:
@@ -114,7 +131,7 @@ def _evaluate(
         concordance = pd.concat(tables, ignore_index=True)
     targets = {Target(event, label): x for event, x in weighted.items()}
     predictors = {target: partial(predict_scored, target.event, x.rows) for target, x in targets.items()}
-    return _Evaluation(targets, dict(predictors), concordance, process, notes)
+    return _Evaluation(targets, dict(predictors), concordance, process, notes, counts)
 
 
 def _updated_concordance(target: Target, scored: ScoredEvent, *, held_out: bool) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.mixing import Mixer
 from ptmess._data.study import read_weights
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.clocks import follow_up_ends
 from ptmess._data.visits.markers import ORIGIN
 from ptmess._errors import PtmessError
 from ptmess._inference.shapley import make_draws, shapley_values, spread_sample
@@ -88,7 +89,7 @@ def _read_background(predictor: Predictor, new: Frame, given: Any) -> _Backgroun
         study = predictor.development.study
         frame, weight, name = study.frame, study.cohort.weight, "training rows"
         if time is not None:
-            is_followed = np.fmax.reduce([x.time for x in study.events.values()]) > time
+            is_followed = follow_up_ends(study.cohort) > time
             is_followed &= entry_times(study.cohort) <= time
             frame = known_at(record, frame, study.measurements, np.full(len(frame), time)).take(is_followed)
             weight, name = take(weight, is_followed), f"training subjects followed at {time:g}"

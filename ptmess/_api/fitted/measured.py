@@ -1,5 +1,6 @@
 """New data for a model of repeated measurements: its subjects, and what had been measured on them by an origin."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -35,6 +36,20 @@ def refuse_measurements(record: Record, new: Any) -> None:
             f"This model was fitted to baseline values, and cannot use repeated measurements of "
             f"{listing(used or new.markers)}. Fit it to ptmess.longitudinal(...) data, or give it a row per subject."
         )
+
+
+def refuse_recurrent_history(record: Record, history: Any) -> None:
+    for event in (x.name for x in record.table_events if x.recurs):
+        if isinstance(history, Mapping) and history.get(event) is not None:
+            raise PtmessError(f"{event!r} recurs, so history= cannot state it. Put its times in the table of events.")
+
+
+def with_table_events(record: Record, history: Any) -> Any:
+    """A stated history, with the table of events for those that it does not name."""
+    refuse_recurrent_history(record, history)
+    if not isinstance(history, Mapping):
+        return history
+    return {x.name: x.time.text for x in record.table_events} | dict(history)
 
 
 def as_in_training(record: Record, frame: Frame, measurements: Measurements) -> tuple[Frame, Measurements]:

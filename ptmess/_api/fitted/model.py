@@ -10,7 +10,7 @@ from ptmess._api.fitted.effects import dependence_table, importance_table
 from ptmess._api.fitted.evaluation import evaluate_model
 from ptmess._api.fitted.explain import explain_rows
 from ptmess._api.fitted.intervals import with_refits
-from ptmess._api.fitted.measured import require_landmark
+from ptmess._api.fitted.measured import refuse_recurrent_history, require_landmark
 from ptmess._api.fitted.predict import Request, predict_table, subject_curves
 from ptmess._api.fitted.predictor import Development, Predictor, read_request, state_names
 from ptmess._api.fitted.recalibrate import recalibrate_record
@@ -51,6 +51,10 @@ class Fit(Result):
         """The states that a subject can be in, each named by the events that have happened."""
         return state_names(self._record.model.hazards, "fit.states")
 
+    @property
+    def _recurrent(self) -> list[str]:
+        return [x.name for x in self._record.table_events if x.recurs]
+
     def summary(self) -> Summary:
         """The call, the rows used, and per event the follow-up, the out-of-sample C and the blend."""
         return self._record.summary
@@ -84,7 +88,7 @@ class Fit(Result):
         >>> fit.transitions().tidy().iloc[0].to_dict()
         {'from': 'event-free', 'to': 'recur', 'n_event': 463}
         """
-        return transitions_table(self._record.process, self._record.history("fit.transitions()"))
+        return transitions_table(self._record.process, self._record.history("fit.transitions()"), self._recurrent)
 
     def history_effects(self) -> Table:
         """How many times higher each event's hazard is once another has happened, given the covariates.
@@ -107,7 +111,7 @@ class Fit(Result):
         >>> effect["event"], effect["after"], bool(effect["conf_low"] > 10)
         ('death', 'recur', True)
         """
-        return effects_table(self._record.process, self._record.history("fit.history_effects()"))
+        return effects_table(self._record.process, self._record.history("fit.history_effects()"), self._recurrent)
 
     def predict(
         self,
@@ -188,7 +192,7 @@ class Fit(Result):
         """The predicted curves of a few subjects, to plot or as a long table: subject, event or state, time, estimate.
 
         The arguments are those of :meth:`predict`. By default the times span the follow-up. After
-        :meth:`with_intervals` the table has conf_low and conf_high too, and the plot has bands.
+        :meth:`with_intervals` the table has conf_low and conf_high too, and the plot has bands; but not for counts.
         """
         return subject_curves(self._predictor, new, Request(type, times, landmark, history, horizon, states))
 
@@ -263,6 +267,9 @@ class Fit(Result):
     ) -> Scores:
         """Validate the model on another cohort: C, AUC, Brier score, IPA and calibration.
 
+        A ``Recur()`` gets these for its next event, and the squared error and calibration of its count. With
+        ``First()`` or ``Recur()``, the default landmark is 0.
+
         Parameters
         ----------
         new : DataFrame or Longitudinal, optional
@@ -293,6 +300,10 @@ class Fit(Result):
             ``"~ age + centre"`` always models it, on those terms alone. The print says which was used.
         """
         require_landmark(self._record, landmark)
+        refuse_recurrent_history(self._record, history)
+        if landmark is None and self._record.table_events:
+            # An event before time 0 is part of the starting state.
+            landmark = 0
         windows = read_windows(landmark, times, horizon)
         return evaluate_model(self._predictor, new, windows, history, weights, id, censoring)
 
@@ -381,7 +392,7 @@ class Fit(Result):
         >>> fit.explain(colon[:1], type="incidence", times=1826).tidy()["term"].tolist()
         ['rx', 'age', 'nodes']
         """
-        require_choice("type", type, ("risk", *CURVE_TYPES))
+        require_choice("type", type, ("risk", *CURVE_TYPES, "count"))
         random_state = require_count("random_state", random_state, 0)
         at, frame = read_request(type, times, horizon), self._predictor.subjects(new, landmark)
         start = self._predictor.origin(new, frame, landmark, history, type, at, horizon)

@@ -82,7 +82,7 @@ def _predict(
 
 def subject_curves(predictor: Predictor, new: Any, request: Request) -> Table:
     kind, landmark = request.kind, request.landmark
-    require_choice("type", kind, CURVE_TYPES)
+    require_choice("type", kind, (*CURVE_TYPES, "count"))
     if request.times is None and request.horizon is None:
         hazards = predictor.record.model.hazards
         frame = predictor.needs_training("predict(new)").study.frame if new is None else predictor.read(new)[0]
@@ -92,7 +92,7 @@ def subject_curves(predictor: Predictor, new: Any, request: Request) -> Table:
     merged = _read_states(predictor, request)
     predicted, frame, origin = _predict(predictor, new, request, merged)
     refits, at = refitted(predictor), read_request(kind, request.times, request.horizon)
-    if not refits or at is None:
+    if not refits or at is None or kind == "count":
         return curves_table(predicted, kind, final=merged.final if merged else ())
     covariates = predictor.record.design.apply(frame)
     halves = (_summed(refit.outputs(covariates, kind, at, origin), merged, kind) for refit in refits)

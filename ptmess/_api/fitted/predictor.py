@@ -13,8 +13,10 @@ from ptmess._api.fitted.measured import (
     as_in_training,
     known_at,
     refuse_measurements,
+    refuse_recurrent_history,
     require_landmark,
     rows_at,
+    with_table_events,
 )
 from ptmess._api.fitted.units import require_recorded_unit, warn_of_late_visits
 from ptmess._arrays import Array
@@ -236,8 +238,11 @@ class Predictor:
         if record.table_events and landmark is None and history is None:
             # An event before time 0 is part of the starting state.
             landmark, history = 0, None if new is None else {}
-        if isinstance(history, Mapping) and new is not None:
-            history = {x.name: x.time.text for x in record.table_events} | dict(history)
+        refuse_recurrent_history(record, history)
+        if new is not None:
+            history = with_table_events(record, history)
+        elif history is not None and any(not x.recurs for x in record.table_events):
+            raise PtmessError("With First(), history= adds to a table of events. Give the data, or leave history= out.")
         if landmark is not None and history is None and new is None:
             recorded = self.needs_training("predict(new)").study.cohort.after(np.full(len(frame), np.inf)).follow_up
         elif landmark is not None and history is None:

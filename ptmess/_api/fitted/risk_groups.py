@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from ptmess._api.fitted.measured import start_notes
 from ptmess._api.fitted.predictor import Predictor
 from ptmess._api.fitted.start import common_start, incidence_from
 from ptmess._api.fitted.units import require_model_unit
+from ptmess._api.scoring import next_event_notes
 from ptmess._data.arguments import read_times
 from ptmess._errors import PtmessError, require_count
 from ptmess._model import HeldOut
@@ -32,7 +35,12 @@ def risk_group_curves(
             "Use groups=, which cuts the risk score at entry."
         )
     study, source = predictor.cohort(new, weights, id, "risk_groups(new)")
-    study = study.with_notes(*start_notes(predictor.record))
+    study = study.with_notes(*start_notes(predictor.record), *next_event_notes(study.cohort))
+    firsts = [study.events[x.name] for x in predictor.record.table_events if x.name in study.events]
+    if (has_had := np.any([x.is_at_time_zero for x in firsts], axis=0)).any():
+        free = np.flatnonzero(~has_had)
+        study = study.in_order(free).with_notes(f"Subjects left out, for a First() by time 0: {has_had.sum():,}.")
+        source = source.take(free)
     process, positions = predictor.record.process.only(study.events), predictor.positions(study)
     if cuts is not None:
         at = read_times(times)

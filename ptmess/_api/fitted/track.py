@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._api.fitted.intervals import refitted, subject_limits
-from ptmess._api.fitted.measured import known_at, rows_at
+from ptmess._api.fitted.measured import known_at, rows_at, with_table_events
 from ptmess._api.fitted.predictor import Predictor
 from ptmess._api.fitted.units import require_recorded_unit
 from ptmess._arrays import Array
@@ -88,7 +88,7 @@ def _follow_up(
     if history is None and not has_outcomes and first_event_ends_all:
         history = {}
     if history is not None or not has_outcomes:
-        return read_history(history, forever, frame, record.formula, record.codings, process)
+        return read_history(with_table_events(record, history), forever, frame, record.formula, record.codings, process)
     follow_up = predictor.split_follow_up(new, frame) or read_history(
         None, forever, frame, record.formula, record.codings, process
     )

@@ -24,7 +24,7 @@ from ptmess._process.time_scales import is_later
 
 def with_events(data: Longitudinal, events: Frame, layout: Layout, event: str, end: str) -> Longitudinal:
     subjects, events = Frame(data), events.take(~events.empty_rows()) if len(events) else events
-    subject = match_ids(events, layout.id, data._measurements.ids)
+    subject = match_ids(events, layout.id, data._measurements.ids, "events")
     time, kinds = visit_times(subjects, events, subject, layout), events.column(event, keep_text=True)
     kinds = kinds if kinds.has_levels else columns.as_factor(kinds)
     if (is_blank := np.isnan(time) | np.isnan(kinds.values) | (subject == NO_SUBJECT)).any():

@@ -50,20 +50,20 @@ def distinct_ids(subjects: Frame, id: str) -> pd.Index:
     return ids
 
 
-def match_ids(visits: Frame, id: str, ids: pd.Index) -> Array:
-    """Each visit's position among the subjects' `ids`."""
-    own, own_ids = read_ids(visits, id, "visits")
+def match_ids(visits: Frame, id: str, ids: pd.Index, table: str = "visits") -> Array:
+    """Each visit's position among the subjects' `ids`. `table` is what messages call the visits."""
+    own, own_ids = read_ids(visits, id, table)
     if len(ids) and len(own_ids) and _is_text(ids[:1]) != _is_text(own_ids[:1]):
         raise PtmessError(
-            f"The id {id!r} is of two types: the subjects have {listing(ids, 3)}, and the visits have "
+            f"The id {id!r} is of two types: the subjects have {listing(ids, 3)}, and the {table} have "
             f"{listing(own_ids, 3)}, in {visits.where(own != NO_SUBJECT)}. Make both text, or both numbers."
         )
     # As objects, whole numbers too long for floats are still compared exactly.
     position = ids.astype(object).get_indexer(own_ids.astype(object))
     if (is_unknown := position < 0).any():
         raise PtmessError(
-            f"The visits have {id} {listing(own_ids[is_unknown])}, which the subjects lack, in "
-            f"{visits.where(np.append(is_unknown, False)[own])}. Add these subjects, or drop their visits."
+            f"The {table} have {id} {listing(own_ids[is_unknown])}, which the subjects lack, in "
+            f"{visits.where(np.append(is_unknown, False)[own])}. Add these subjects, or drop their {table}."
         )
     return np.append(position, NO_SUBJECT)[own]
 

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._errors import PtmessError, require_count
+from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._inference.estimate import critical_value, n_units
 from ptmess._plots.validation import accuracy, integrated_brier
 from ptmess._process.process import Process
 from ptmess._report.accuracy.calibration import curve_table, groups_table, measures_table
+from ptmess._report.accuracy.counts import count_groups_table, counts_frame
 from ptmess._report.accuracy.net_benefit import net_benefit_table
 from ptmess._report.accuracy.targets import Target
 from ptmess._report.accuracy.versus import versus_table
@@ -19,8 +20,11 @@ from ptmess._report.journal import Layout, captioned, journal_table
 from ptmess._report.render import Block, Result, Table, missing_limits, paragraph
 from ptmess._validation import integrals
 from ptmess._validation.calibration import pseudo_values
+from ptmess._validation.counts import ScoredCounts
 from ptmess._validation.horizon import Horizon
 from ptmess._validation.scored import ScoredEvent
+
+_COUNTS_TITLE = "Accuracy of the expected count"
 
 
 class Scores(Result):
@@ -36,6 +40,7 @@ class Scores(Result):
         notes: Sequence[str],
         concordance: pd.DataFrame | None = None,
         predict: Mapping[Target, Callable[[Array], Array]] | None = None,
+        counts: Mapping[Target, ScoredCounts] | None = None,
     ) -> None:
         """`predict` gives the incidences (rows scored, times) at any times."""
         self._notes = [f"Structure: {process.describe()}.", *notes]
@@ -47,6 +52,8 @@ class Scores(Result):
             for row in _accuracy(x.horizon(time), x.predicted(column))
         ]
         self._table, self._concordance = pd.DataFrame(rows), concordance
+        self._counts = counts or {}
+        self._count_table = counts_frame(self._counts)
         if self._table["estimate"].isna().any():
             self._notes.append("NA marks a time with no events before it, or outside the follow-up.")
         self._notes += missing_limits(self.tidy())
@@ -55,8 +62,14 @@ class Scores(Result):
         """A row per event, time and metric, with estimate, std_error, conf_low and conf_high.
 
         The metrics are "auc", "brier" and "ipa". :meth:`Fit.evaluate` adds "concordance", which has a time only
-        from a landmark.
+        from a landmark. For a ``Recur()`` these are about the next event. Its expected count has "count_mse" (the
+        mean squared error), "count_r2" (the share of the mean count's squared error that the model removes) and
+        "count_oe" (observed over expected).
         """
+        table = self._incidence_table()
+        return pd.concat([table, self._count_table], ignore_index=True) if self._counts else table
+
+    def _incidence_table(self) -> pd.DataFrame:
         if self._concordance is None:
             return self._table.copy()
         concordance = self._concordance.assign(metric="concordance").reindex(columns=self._table.columns)
@@ -82,14 +95,22 @@ class Scores(Result):
                 rows.append({**target.columns, "time": time, **mean.columns(critical, (0, 1))})
         return Table("Integrated Brier score", pd.DataFrame(rows), self._notes, integrated_brier)
 
-    def calibration(self, groups: int = 10) -> Table:
+    def calibration(self, groups: int = 10, *, type: str = "incidence") -> Table:
         """Predicted against observed incidence, in groups of equal size by prediction.
 
         ``tidy()`` has event, time, group, n, predicted (the group's mean), and the group's Aalen-Johansen estimate
         as observed, with std_error, conf_low and conf_high. Where censoring is modelled, observed uses that model's
         weights. :meth:`calibration_curve` needs no groups.
+
+        With ``type="count"``, it is the expected against the observed mean count of each ``Recur()``.
         """
-        return groups_table(self._scored, require_count("groups", groups, 1), self._notes)
+        require_choice("type", type, ("incidence", "count"))
+        groups = require_count("groups", groups, 1)
+        if type == "incidence":
+            return groups_table(self._scored, groups, self._notes)
+        if not self._counts:
+            raise PtmessError("type='count' is for events that recur. Evaluate a fit with Recur(event) in its formula.")
+        return count_groups_table(self._counts, groups, self._notes)
 
     def calibration_measures(self) -> Table:
         """Observed over expected, calibration intercept and slope, and the integrated calibration index.
@@ -225,12 +246,15 @@ class Scores(Result):
         return accuracy(self._table, ax=ax)
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
-        table = self.tidy()
+        table = self._incidence_table()
         if "landmark" in table:
             table = table.sort_values("landmark", kind="stable")
         by_event = pd.concat([rows for _, rows in table.groupby("event", sort=False)])
         cells = journal_table(by_event, Layout(), digits)
-        return [*captioned("Accuracy of the predictions", cells), *paragraph(self._notes)]
+        blocks = captioned("Accuracy of the predictions", cells)
+        if self._counts:
+            blocks += captioned(_COUNTS_TITLE, journal_table(self._count_table, Layout(), digits))
+        return [*blocks, *paragraph(self._notes)]
 
     def _blocks(self) -> Sequence[Block]:
         first: list[Block] = []
@@ -238,10 +262,15 @@ class Scores(Result):
             updated = "the incidence predicted from the landmark to this time, on the events in between"
             ranked = updated if "time" in self._concordance else "the cause-specific hazard"
             first = [f"Harrell's C for {ranked}", self._concordance]
-        wide = self._table.loc[self._table["metric"] == "auc", :"time"].copy()
-        for metric, rows in self._table.groupby("metric"):
-            wide[[metric, f"{metric}_se"]] = rows[["estimate", "std_error"]].to_numpy()
-        return [*first, "Accuracy of the predicted incidence", wide, *paragraph(self._notes)]
+        counts: list[Block] = [_COUNTS_TITLE, _wide(self._count_table)] if self._counts else []
+        return [*first, "Accuracy of the predicted incidence", _wide(self._table), *counts, *paragraph(self._notes)]
+
+
+def _wide(table: pd.DataFrame) -> pd.DataFrame:
+    wide = table.loc[table["metric"] == table["metric"].iloc[0], :"time"].copy()
+    for metric, rows in table.groupby("metric", sort=False):
+        wide[[metric, f"{metric}_se"]] = rows[["estimate", "std_error"]].to_numpy()
+    return wide
 
 
 def _accuracy(horizon: Horizon, predicted: Array) -> list[dict[str, Any]]:

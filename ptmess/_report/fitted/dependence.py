@@ -43,7 +43,7 @@ def partial_dependence(
     if not isinstance(name, str) or name not in design.sources:
         known = f"{nearest(str(name), design.sources)} It uses {listing(design.sources, 20)}."
         raise PtmessError(f"The model uses no column {name!r}.{known}")
-    frame = frame.only(design.sources)
+    frame = frame.only([*design.sources, *(derived for derived, _ in design.owners)])
     is_level = any(levels and x.columns() == [name] for x, levels in zip(design.variables, design.levels, strict=True))
     is_level = is_level or frame.column(name).kind in ("text", "factor", "logical")
     grid = (

@@ -1,5 +1,6 @@
 """How the events depend on each other: the transitions that were seen, and each event's effect on the others."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,6 +16,8 @@ from ptmess._process.stays import Stays, make_stays
 from ptmess._report.journal import Layout
 from ptmess._report.render import Table
 
+_FIRST_ONLY = "{} recurs. Only its first occurrence after time 0 is a transition."
+_NEXT_ONLY = "{} recurs. Its ratios are for the next one, beyond what the scores already hold of those so far."
 EFFECTS_TITLE = "Hazard ratios after an earlier event, given the risk scores, with 95% limits"
 NOT_ESTIMABLE = "A hazard ratio is NA unless the event was seen both with and without the earlier one."
 
@@ -51,12 +54,17 @@ def summarise_history(stays: Stays, process: Process, effects: list[HistoryEffec
     )
 
 
-def transitions_table(process: Process, findings: HistoryFindings) -> Table:
+def transitions_table(process: Process, findings: HistoryFindings, recurrent: Sequence[str] = ()) -> Table:
     origin, target, n_event = findings.transitions.T
     names = {"from": [process.name(x) for x in origin], "to": [process.name(x) for x in target]}
     happened = {process.name(x): process.happened(x) for x in process.states}
     table = pd.DataFrame({**names, "n_event": n_event})
-    return Table("Observed transitions", table, plot=partial(diagram, happened=happened))
+    return Table(
+        "Observed transitions",
+        table,
+        [_FIRST_ONLY.format(x) for x in recurrent],
+        plot=partial(diagram, happened=happened),
+    )
 
 
 def effects_frame(process: Process, findings: HistoryFindings) -> pd.DataFrame:
@@ -70,8 +78,9 @@ def effects_frame(process: Process, findings: HistoryFindings) -> pd.DataFrame:
     return pd.DataFrame(names | ratios | {"std_error": logs["std_error"], "n_event": findings.n_after[event, after]})
 
 
-def effects_table(process: Process, findings: HistoryFindings) -> Table:
+def effects_table(process: Process, findings: HistoryFindings, recurrent: Sequence[str] = ()) -> Table:
     table = effects_frame(process, findings)
     notes = [NOT_ESTIMABLE] if table["estimate"].isna().any() else []
     notes = ["No event can follow another."] if table.empty else notes
+    notes += [_NEXT_ONLY.format(x) for x in recurrent]
     return Table(EFFECTS_TITLE, table, notes, plot=forest, layout=Layout("Hazard ratio"))

@@ -21,6 +21,7 @@ QUANTITIES = {
     "rmst": "RMST",
     "state": "probability of each state",
     "state-time": "time in each state",
+    "count": "number of events",
 }
 
 

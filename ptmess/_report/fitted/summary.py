@@ -39,13 +39,14 @@ _NOTES = ROW_NOTES | {
     "lost": "Rows last seen for {event} long before a terminal event, and so censored for it",
     "pooled": "{event} takes the coefficients of its event, for want of cases. It has",
     "measurements": "Measurements of {event}",
+    "recurs": "The figures for {event} are about the next one. Its occurrences in follow-up, in all",
     "unmeasured": "Subjects without any measurement, all kept",
     "origins": "C ranks those at risk by their latest score. Moments in their courses that the model learned from",
     "incomplete": "Rows with a missing covariate, all kept",
     "recalibrated": "The figures are those of development. Rows of the cohort that gave the baseline hazards",
     "recalibrated_slopes": "The figures are those of development. Rows of the cohort that gave baselines and slopes",
 }
-_BRIEF_NOTES = ("no_outcome", "time_zero", "no_signal", "measurements")
+_BRIEF_NOTES = ("no_outcome", "time_zero", "no_signal", "measurements", "recurs")
 # By whether the slopes were recalibrated too.
 RECALIBRATED = {False: "recalibrated", True: "recalibrated_slopes"}
 _VERDICTS = {
@@ -248,16 +249,18 @@ def _row_counts(study: Study, learned: Rows, process: Process) -> tuple[RowCount
         *(RowCount(kind, n_rows) for kind, n_rows in study.row_counts().items()),
         *(RowCount("no_outcome", int(np.sum(~events[event].known)), event) for event in events),
         *time_zero_counts(events),
+        *(RowCount("recurs", len(study.cohort.follow_up[x].case_times), x) for x in study.cohort.recurrent),
         *(RowCount("stopped_early", stops[event].n_competing, event) for event in stops),
         *(RowCount("lost", stops[event].n_censored, event) for event in stops),
     ]
     if learned.markers is None or study.measurements is None:
         counts.append(RowCount("incomplete", int(np.isnan(learned.covariates.values).any(axis=0).sum())))
     else:
-        measurements = study.measurements.only(learned.markers.names)
+        measured = [name for name in learned.markers.names if name not in learned.markers.rates]
+        measurements = study.measurements.only(measured)
         counts += [
-            RowCount("measurements", sum(map(len, measurements.values.values())), listing(learned.markers.names, 20)),
-            RowCount("unmeasured", int(np.sum(np.diff(measurements.bounds) == 0))),
+            RowCount("measurements", sum(map(len, measurements.values.values())), listing(measured, 20)),
+            RowCount("unmeasured", int(np.sum(np.diff(measurements.bounds) == 0)) if measured else 0),
             RowCount("origins", len(learned.cohort)),
         ]
     return tuple(count for count in counts if count.n_rows)
