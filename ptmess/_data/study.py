@@ -1,6 +1,6 @@
 """The one way in: a formula and a table become outcomes and covariates."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,6 +21,7 @@ from ptmess._data.design.specials import read_offset, read_strata
 from ptmess._data.outcomes.response import Coding, read_outcomes, require_events
 from ptmess._data.subjects import (
     clusters_are_subjects,
+    count_name,
     first_of_each,
     read_keys,
     require_one_course,
@@ -100,6 +101,7 @@ class Study:
                 f"Leave it out, or use {self.formula.offsets[0]} as a covariate."
             )
         markers, outcomes = self.markers, {x.table_event for x in self.formula.survs}
+        outcomes.update(map(count_name, self.cohort.recurrent))
         dot = [*dot_columns(self.formula, self.frame, self.reserved), *(x for x in markers if x not in outcomes)]
         terms = expand(self.formula.right, self.formula.source, dot)
         self.frame.require(name for name in self.formula.right.columns() if name not in markers)
@@ -210,12 +212,14 @@ def read_study(
     cluster_may_be_id: bool = False,
     is_stratified: bool = False,
     is_split_later: bool = False,
+    recurrent: Collection[str] = (),
 ) -> Study:
     """With `id`, the name of a column, a subject may have several (entry, time] rows: see `Cohort.subject`.
 
     With `cluster_may_be_id`, the column in cluster() serves for that too, as it does in R. If the model
     `is_stratified`, a subject may be at risk in several strata at once, as in a row per transition. Longitudinal
     data that `is_split_later` at their visits get their strata and offsets then, as these may use markers.
+    Split rows stay at risk of the `recurrent` events, even if nobody in them has one twice.
     """
     whole = Frame(data)
     if isinstance(data, Longitudinal):
@@ -259,7 +263,7 @@ def read_study(
     if are_apart or (has_transitions and cluster is not None and id is None):
         # As in R, id= makes the errors robust where a subject has several events.
         return replace(study, cohort=replace(study.cohort, cluster=subject if cluster is None else cluster))
-    return _with_subjects(study, id, cluster_may_be_id)
+    return _with_subjects(study, id, cluster_may_be_id, recurrent)
 
 
 def _require_own_id(data: Longitudinal, id: Any) -> None:
@@ -311,7 +315,7 @@ def structural_columns(formula: Formula) -> set[str]:
     return {name for surv in formula.survs for name in surv.columns()}.union(*(node.columns() for node in nodes))
 
 
-def _with_subjects(study: Study, id: Any, cluster_may_be_id: bool) -> Study:
+def _with_subjects(study: Study, id: Any, cluster_may_be_id: bool, recurrent: Collection[str]) -> Study:
     """Ask who is a subject: whom id= or cluster() names, or else each row."""
     frame, cluster = study.frame, study.formula.cluster
     if id is None and cluster is None:
@@ -322,7 +326,7 @@ def _with_subjects(study: Study, id: Any, cluster_may_be_id: bool) -> Study:
     if id is None:
         return study
     subject, names = read_keys(frame, id, "id")
-    cohort, notes = with_subjects(study.cohort, frame, subject, names)
+    cohort, notes = with_subjects(study.cohort, frame, subject, names, recurrent)
     return replace(study, cohort=cohort, subject_names=names, subject_notes=notes)
 
 

@@ -1,6 +1,6 @@
 """id=: which rows are one subject's, and the checks on them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -50,10 +50,13 @@ def unpadded(cells: pd.Series) -> pd.Series:
     return pd.Series(np.array([*texts, None], object)[codes], cells.index, name=cells.name)
 
 
-def with_subjects(cohort: Cohort, frame: Frame, subject: Array, names: pd.Index) -> tuple[Cohort, tuple[str, ...]]:
+def with_subjects(
+    cohort: Cohort, frame: Frame, subject: Array, names: pd.Index, recurrent: Collection[str] = ()
+) -> tuple[Cohort, tuple[str, ...]]:
     """The cohort with its rows' subjects, and notes on how they were read.
 
-    An event that nobody has twice is taken to happen once, so the rows after it are not at risk of it.
+    An event that nobody has twice is taken to happen once, so the rows after it are not at risk of it, unless a
+    model has found it to be `recurrent`.
     """
     id = str(names.name)
     if cohort.cluster is not None and (strays := varies_within(cohort.cluster, subject)).any():
@@ -66,7 +69,9 @@ def with_subjects(cohort: Cohort, frame: Frame, subject: Array, names: pd.Index)
         order = Pieces.of(own, subject)
         _refuse_overlaps(order, own, frame, id, names[subject])
         later = order.rows[order.follows_event]
-        if own.status[later].any():
+        if event in recurrent:
+            notes.append(f"Subjects stay at risk after {event}, which recurs.")
+        elif own.status[later].any():
             _refuse_carried_status(event, own.status[later], subject[later])
             notes.append(f"Subjects stay at risk after {event}, which recurs in some.")
         elif len(later):
@@ -77,6 +82,11 @@ def with_subjects(cohort: Cohort, frame: Frame, subject: Array, names: pd.Index)
         if n_gaps := np.sum(order.follows_gap):
             notes.append(f"Gaps between a subject's rows, in which it is not at risk of {event}: {n_gaps:,}.")
     return replace(cohort, follow_up=follow_up, subject=subject), tuple(notes)
+
+
+def count_name(event: str) -> str:
+    """The marker that counts a recurrent event of split rows. The event's own name is that of its status."""
+    return f"({event} so far)"
 
 
 def refuse_recur(cohort: Cohort, what: str) -> None:
@@ -92,7 +102,7 @@ def require_one_course(cohort: Cohort, frame: Frame) -> None:
     assert cohort.subject is not None
     for event, outcomes in cohort.events.items():
         if outcomes.recurs:
-            raise PtmessError(f"{event!r} recurs. Keep each subject's first, or use survfit or coxph, which allow it.")
+            raise PtmessError(f"{event!r} recurs. Keep each subject's first, or use fit, survfit or coxph.")
         pieces = Pieces.of(cohort.follow_up[event], cohort.subject)
         if pieces.follows_gap.any():
             resumes = np.isin(np.arange(len(frame)), pieces.rows[pieces.follows_gap])

@@ -42,6 +42,16 @@ class Record:
     def events(self) -> list[str]:
         return [event for coding in self.codings for event in coding.events]
 
+    @property
+    def recurrent(self) -> list[str]:
+        hazards = self.model.hazards
+        return [x.process.events[0] for x in hazards.rates] if isinstance(hazards, Hazards) else []
+
+    @property
+    def counts_split_rows(self) -> bool:
+        """Whether the events that recur were read from split rows, not from a table of events."""
+        return bool(self.recurrent) and not self.table_events
+
     @cached_property
     def table_events(self) -> list[Surv]:
         """The formula's First() and Recur()."""

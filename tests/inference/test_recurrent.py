@@ -132,3 +132,24 @@ def test_what_cannot_count_takes_only_the_first(call):
     with pytest.raises(ptmess.PtmessError, match="takes no Recur"):
         call("Recur(admission) ~ arm", joined())
     assert len(str(call("First(admission) ~ arm", joined())))
+
+
+def test_fit_reads_split_rows_as_it_does_a_table_of_events(tmp_path):
+    table = ptmess.fit(TABLE + "arm", joined(), n_trees=3, n_jobs=1)
+    split = ptmess.fit(SPLIT + "arm", ROWS.drop(columns="before"), id="id", n_trees=3, n_jobs=1)
+    split.save(tmp_path / "model")
+    loaded, n_events = ptmess.load(tmp_path / "model"), ROWS.groupby("id")["admission"].sum()
+    requests = [{"type": "count", "times": 2}, {"type": "count", "landmark": 1, "horizon": 1}]
+    for request in [*requests, {"type": "incidence", "landmark": 1, "horizon": 1}, {}]:
+        assert_frame_equal(split.predict(**request), table.predict(**request))
+    # In the last two sets nobody has the event twice.
+    for chosen in (n_events >= 0, n_events == 1, n_events == 0):
+        rows, data = ROWS[ROWS["id"].map(chosen)], joined(SUBJECTS[chosen])
+        for request in requests:
+            expected = table.predict(data, **request)
+            assert expected.notna().any(axis=None)
+            assert_frame_equal(loaded.predict(rows, **request), expected, check_index_type=False)
+    scores = {"landmark": 1, "horizon": 1}
+    assert_frame_equal(split.evaluate(ROWS, **scores).tidy(), table.evaluate(joined(), **scores).tidy())
+    with pytest.raises(ptmess.PtmessError, match="split rows like those"):
+        split.predict(SUBJECTS[["arm"]])

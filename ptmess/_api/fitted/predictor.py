@@ -128,6 +128,9 @@ class Predictor:
             weights = record.weights_column
         if id is None and record.id_column in frame.position and not isinstance(new, Longitudinal):
             id = record.id_column
+        if record.counts_split_rows:
+            study = self._counted_rows(new, weights, id)
+            return replace(study, frame=known_at(record, study.frame, study.measurements, entry_times(study.cohort)))
         if record.markers is not None and record.markers.rates and getattr(new, "_ends", None) is None:
             raise PtmessError(NEEDS_EVENTS)
         formula, codings = recorded_part(record.formula, record.codings, record.process, frame)
@@ -151,6 +154,25 @@ class Predictor:
         if not any(outcomes.status.any() for outcomes in study.events.values()):
             require_events(study.formula.survs, study.codings, study.events, study.frame)
         return study
+
+    def _counted_rows(self, new: Any, weights: Any, id: Any) -> Study:
+        """Split rows with their outcomes, which hold each subject's events so far."""
+        record, frame = self.record, Frame(new)
+        assert record.markers is not None
+        if isinstance(new, Longitudinal) or id not in frame.position:
+            raise PtmessError(
+                f"This model counts each subject's events so far. Give it split rows like those it was fitted to, with "
+                f"{record.id_column!r} and the outcomes; for a new subject, one short row without an event."
+            )
+        formula, codings = recorded_part(record.formula, record.codings, record.process, frame)
+        study = read_study(formula, frame.data, weights, codings, id=id, recurrent=record.recurrent)
+        if absent := [event for event in record.recurrent if event not in study.events]:
+            raise PtmessError(f"This model counts {absent[0]!r} so far, and the rows do not record it. Add its status.")
+        study = with_measurements(study, record.markers.names, record.design.sources, record.recurrent)
+        assert study.measurements is not None
+        require_one_unit(study.events)
+        frame, measurements = as_in_training(record, study.frame, study.measurements)
+        return replace(study, frame=frame, measurements=measurements)
 
     def _out_of_sample(self, study: Study) -> tuple[Study, Covariates | HeldOut]:
         """Rows that were learned from get the scores that they had when held out."""
@@ -178,6 +200,9 @@ class Predictor:
         record, frame, id = self.record, Frame(new), self.record.id_column
         if record.markers is None:
             refuse_measurements(record, new)
+        elif record.counts_split_rows:
+            study = self._counted_rows(new, None, id)
+            return study.frame, study.measurements
         elif isinstance(new, Longitudinal) and (new._ends is not None or not record.markers.rates):
             frame = with_event_columns(frame, new, parse(record.formula).survs, as_history=True)
             return as_in_training(record, frame, new._measurements)
@@ -224,7 +249,7 @@ class Predictor:
         return [self.record.events.index(event) for event in study.events]
 
     def labels(self, kind: str, times: Array | None, origin: Origin | None = None) -> pd.Index:
-        events = [x.name for x in self.record.table_events if x.recurs] if kind == "count" else self.record.events
+        events = self.record.recurrent if kind == "count" else self.record.events
         labels = output_index(self.record.model.hazards, events, kind, times)
         return labels.set_names("horizon", level="time") if origin is not None and origin.counts_times else labels
 
@@ -235,7 +260,7 @@ class Predictor:
         record, recorded = self.record, None
         if kind == "risk" and record.markers is not None and history is None:
             return None
-        if record.table_events and landmark is None and history is None:
+        if (record.table_events or record.recurrent) and landmark is None and history is None:
             # An event before time 0 is part of the starting state.
             landmark, history = 0, None if new is None else {}
         refuse_recurrent_history(record, history)
@@ -261,12 +286,15 @@ class Predictor:
 
     def split_follow_up(self, new: Any, frame: Frame) -> Mapping[str, FollowUp] | None:
         """The outcomes per subject, if `new` has more rows than the `frame` of its subjects."""
+        if self.record.counts_split_rows:
+            cohort = self._counted_rows(new, None, self.record.id_column).cohort
+            return cohort.after(np.full(len(frame), np.inf)).follow_up
         return self._read_study(new, None, None).cohort.follow_up if len(frame) < len(Frame(new)) else None
 
     def outputs(
         self, source: Covariates | HeldOut, kind: str, times: Array | None, origin: Origin | None = None
     ) -> Array:
-        if kind == "count" and not any(x.recurs for x in self.record.table_events):
+        if kind == "count" and not self.record.recurrent:
             raise PtmessError("type='count' is for events that recur. Write Recur(event) in the formula.")
         with start_workers(self.n_jobs) as workers:
             values = self.record.model.outputs(source, kind, times, workers, origin)

@@ -47,7 +47,7 @@ def with_events(data: Longitudinal, events: Frame, layout: Layout, event: str, e
     table = pd.DataFrame({"subject": subject, "time": time, "kind": pd.Categorical(names)}).drop_duplicates()
     if both := [name for name in table["kind"].cat.categories if name in data._measurements.values]:
         raise PtmessError(f"{listing(both)} is both a kind of event and a column of the visits. Rename one.")
-    measurements = _with_counts(data._measurements, table.sort_values(["subject", "time"]))
+    measurements = with_counts(data._measurements, table.sort_values(["subject", "time"]))
     keys = (*data._keys, end)
     return replace(data, _measurements=measurements, _keys=keys, _ends=ends, _n_repeats=len(events) - len(table))
 
@@ -57,7 +57,7 @@ def _origin_of(subjects: Frame, end: str, layout: Layout) -> str | None:
     return layout.origin if layout.origin and subjects.column(end).kind == subjects.column(layout.origin).kind else None
 
 
-def _with_counts(visits: Measurements, table: pd.DataFrame) -> Measurements:
+def with_counts(visits: Measurements, table: pd.DataFrame) -> Measurements:
     subject, time = np.append(visits.subject, table["subject"]), np.append(visits.time, table["time"])
     visit, first_rows = number_visits(subject, time, len(visits.ids))
     values = {name: x.set_axis(visit[x.index]) for name, x in visits.values.items()}

@@ -12,6 +12,7 @@ from ptmess._data.checks.scan import scan_columns
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.design import Design
 from ptmess._data.study import Study
+from ptmess._data.subjects import count_name
 from ptmess._data.table.frame import Frame
 from ptmess._data.visits.clocks import follow_up_ends
 from ptmess._data.visits.markers import ORIGIN, SINCE_VISIT, Markers, last_values, learn_markers
@@ -46,13 +47,17 @@ class Rows(NamedTuple):
 def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:
     """A regression takes the last values as the formula has them. Other learners get summaries of the history too."""
     table_events = [x for x in study.formula.survs if x.table_event]
-    if not (names := study.used_markers()) and not table_events:
+    if not (names := study.used_markers()) and not table_events and not study.cohort.recurrent:
         return Rows(*(study.for_regression() if as_regression else study.for_learning()), study.cohort)
     assert study.measurements is not None
     if as_regression and study.cohort.recurrent:
-        raise PtmessError("method='cox' takes no Recur(). Use the default method, or coxph for rate ratios.")
+        raise PtmessError(
+            "method='cox' takes no Recur(), nor any event that recurs. Use the default method, or coxph for rate "
+            "ratios."
+        )
     # A subject's own record always informs its rate.
     own = [str(x.table_event) for x in table_events if x.recurs and x.table_event not in names]
+    own += [x for x in map(count_name, study.cohort.recurrent) if x in study.measurements.counted]
     if taken := [name for name in own if name in study.frame.position]:
         raise PtmessError(f"{taken[0]!r} is both a kind of event and a column of the subjects. Rename one.")
     names, terms = [*names, *own], study.terms(allow_offset=as_regression)

@@ -8,20 +8,76 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._data.study import Study
-from ptmess._data.subjects import first_of_each, read_keys
+from ptmess._data.subjects import count_name, first_of_each, read_keys
 from ptmess._data.table.columns import read_numbers
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.events import with_counts, with_kinds
 from ptmess._data.visits.measurements import Measurements
 from ptmess._data.visits.visit_rows import VisitRows, check_text_marker, read_marker
-from ptmess._errors import PtmessError
+from ptmess._errors import PtmessError, listing
+from ptmess._process.cohort import Cohort, FollowUp
+from ptmess._process.occurrences import Occurrences
+from ptmess._process.split import Pieces
 
 
-def with_measurements(study: Study, markers: Iterable[str] | None = None, constant: Iterable[str] = ()) -> Study:
+def with_measurements(
+    study: Study, markers: Iterable[str] | None = None, constant: Iterable[str] = (), recurrent: Iterable[str] = ()
+) -> Study:
     """`study.per_subject()`, with the `markers` moved from the frame to the measurements.
 
     By default they are the formula's columns that change within a subject. Its other columns must hold still, and so
-    must those in `constant`.
+    must those in `constant`. An event that some subject has twice is `recurrent` too, unless the markers are given.
     """
+    if markers is None:
+        recurrent = [event for event, outcomes in study.events.items() if outcomes.recurs]
+    if study.cohort.subject is None or not (recurrent := list(recurrent)):
+        return _one_course(study, markers, constant)
+    cohort, counts = study.cohort, [count_name(event) for event in recurrent]
+    assert cohort.subject is not None and study.subject_names is not None
+    # With a start in every row and no occurrence in any, the rows join up as any others do.
+    follow_up = {x: replace(own, entry=_starts(own)) for x, own in cohort.follow_up.items()}
+    follow_up |= {x: replace(follow_up[x], status=np.zeros(len(cohort), np.int8)) for x in recurrent}
+    markers = None if markers is None else [name for name in markers if name not in counts]
+    constant = [name for name in constant if name not in counts]
+    whole = _one_course(replace(study, cohort=replace(cohort, follow_up=follow_up)), markers, constant)
+    ids = study.subject_names
+    whole = replace(whole, frame=Frame(whole.frame.data.set_axis(ids.rename(None))))
+    return _with_occurrences(whole, ids, {x: _occurrences(cohort, x, whole.cohort) for x in recurrent})
+
+
+def _starts(follow_up: FollowUp) -> Array:
+    return np.where(np.isnan(follow_up.time), np.nan, 0.0) if follow_up.entry is None else follow_up.entry
+
+
+def _occurrences(rows: Cohort, event: str, subjects: Cohort) -> Occurrences:
+    assert rows.subject is not None
+    pieces = Pieces.of(rows.follow_up[event], rows.subject)
+    cases = pieces.status == 1
+    count = np.bincount(rows.subject[pieces.rows[cases]], minlength=len(subjects))
+    return Occurrences(count, pieces.stop[cases], subjects.follow_up[event].time)
+
+
+def _with_occurrences(study: Study, ids: pd.Index, recurrent: dict[str, Occurrences]) -> Study:
+    """As Recur() has them: in the follow-up, and as a marker that counts them."""
+    for own in study.cohort.follow_up.values():
+        if (is_late := _starts(own) > 0).any():
+            raise PtmessError(
+                f"{listing(recurrent)} recurs, so each subject's first row must start at 0, and it does not for "
+                f"{ids.name} {listing(ids[is_late])}. Count all times from each one's entry, or use survfit or coxph."
+            )
+    follow_up = {event: replace(own, entry=None) for event, own in study.cohort.follow_up.items()}
+    for event, occurrences in recurrent.items():
+        follow_up[event] = replace(follow_up[event], occurrences=occurrences).after(np.zeros(len(ids)))
+    tables = [
+        pd.DataFrame({"subject": x.subject, "time": x.times, "kind": count_name(event)})
+        for event, x in recurrent.items()
+    ]
+    visits = study.measurements or Measurements(ids, np.empty(0, np.intp), np.empty(0), {})
+    measurements = with_kinds(with_counts(visits, pd.concat(tables)), map(count_name, recurrent))
+    return replace(study, cohort=replace(study.cohort, follow_up=follow_up), measurements=measurements)
+
+
+def _one_course(study: Study, markers: Iterable[str] | None, constant: Iterable[str]) -> Study:
     subject, ids, frame = study.cohort.subject, study.subject_names, study.frame
     if subject is None or ids is None or not study.cohort.has_delayed_entry:
         return study.per_subject()
