@@ -10,7 +10,9 @@ dependencies:
   - r-survival
   - r-bit64
   - r-cmprsk
+  - r-epi
   - r-generics
+  - r-kmsurv
   - r-lubridate
   - r-mstate
   - r-reticulate

@@ -63,7 +63,7 @@ def test_a_loaded_model_is_the_same(cohort, tmp_path, method, formula):
     assert str(loaded.summary()) == str(fit.summary()) and loaded.terminal == fit.terminal
     for options in ({}, {"type": "incidence", "times": [1, 99]}, {"type": "rmst", "times": 3}):
         assert_frame_equal(loaded.predict(cohort, **options), fit.predict(cohort, **options), check_exact=True)
-    new = cohort.assign(t1=cohort["t1"] * 1.01, t2=cohort["t2"] * 1.01)
+    new = cohort.assign(t1=cohort["t1"] * 1.3, t2=cohort["t2"] * 1.3, age=cohort["age"] + 2)
     assert_frame_equal(loaded.evaluate(new).tidy(), fit.evaluate(new).tidy())
 
 

@@ -26,7 +26,7 @@ pack_dict <- function(x) {
 
 # R has no scalars, and names a vector as freely as a list, so the argument says what is meant.
 pack_named <- function(arguments) {
-  for (name in intersect(names(arguments), c("history", "labels", "methods", "terminal", "values"))) {
+  for (name in intersect(names(arguments), c("history", "labels", "methods", "states", "terminal", "values"))) {
     x <- arguments[[name]]
     if (is.null(x) || identical(x, "auto") || inherits(x, "python.builtin.object")) next
     x <- as.list(if (name == "values") unname(x) else x)
