@@ -133,6 +133,17 @@ has_names <- vapply(results, function(x) length(grepRaw("Patient 1", serialize(x
 if (any(has_names)) stop("These results hold the names: ", toString(which(has_names)))
 stopifnot(range(scores$pseudo_values()$row) == c(1, nrow(test)))
 
+# A table of events gives the rate ratio that split rows give in survival.
+local({
+  rows <- survival::cgd
+  subjects <- rows[!duplicated(rows$id, fromLast = TRUE), c("id", "treat", "tstop")]
+  events <- with(rows[rows$status == 1, ], data.frame(id = id, day = tstop, what = "infection"))
+  data <- ptmess_longitudinal(subjects, events = events, id = "id", time = "day", event = "what", end = "tstop")
+  theirs <- survival::coxph(survival::Surv(tstart, tstop, status) ~ treat, rows, cluster = id)
+  ours <- tidy(ptmess_coxph(Recur(infection) ~ treat, data))
+  stopifnot(all.equal(c(ours$estimate, ours$std_error), unname(c(coef(theirs), sqrt(vcov(theirs)))), tolerance = 1e-6))
+})
+
 # Longitudinal data serve as data, also after saveRDS, and give what the rows between visits give in survival.
 local({
   rows <- survival::pbcseq

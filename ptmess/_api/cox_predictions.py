@@ -15,13 +15,14 @@ from ptmess._data.design.design import Design
 from ptmess._data.design.specials import read_offset
 from ptmess._data.study import Study, without_late_markers
 from ptmess._data.table.frame import Frame
+from ptmess._data.visits.events import with_event_columns
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.terms import Terms
 from ptmess._learners.cox import Cox, CoxRows
 from ptmess._model import Model, cox_hazards
 from ptmess._process.process import Process
-from ptmess._process.split import per_subject
+from ptmess._process.split import first_rows, per_subject
 from ptmess._process.stays import stays_per_model
 from ptmess._process.terminal import find_process
 from ptmess._process.time_scales import is_later, known_from
@@ -82,6 +83,13 @@ class CoxPredictor:
 
     def __call__(self, new: Any, kind: str, times: Any, landmark: Any, history: Any) -> pd.DataFrame:
         at, frame = read_request(kind, times), self.study.frame if new is None else Frame(new)
+        if kind == "count":
+            raise PtmessError("coxph predicts no counts. For type='count', use fit.")
+        survs, subject = self.study.formula.survs, self.study.cohort.subject
+        if isinstance(new, Longitudinal) and new._ends is not None:
+            frame = with_event_columns(frame, new, survs, as_history=True)
+        elif new is None and subject is not None and any(x.recurs for x in survs):
+            frame = Frame(frame.data.iloc[first_rows(self.study.cohort)])
         if self.markers:
             self._require_current_values(new, kind, landmark, history)
         baseline = without_late_markers(frame, new, self.study.formula)
@@ -106,8 +114,18 @@ class CoxPredictor:
             )
         if at is not None:
             values = np.where(np.resize(at < self._known_from(), values.shape[1]), np.nan, values)
+        if is_from_start and kind != "risk":
+            values = np.where(self._starts_with_event(frame)[:, None], np.nan, values)
         values = np.where(self._is_predictable(frame)[:, None], values, np.nan)
         return pd.DataFrame(values, index=frame.data.index, columns=labels)
+
+    def _starts_with_event(self, frame: Frame) -> Array:
+        """Whether a row is known to have had a First() by time 0. Probabilities from then are for those without."""
+        had = np.zeros(len(frame), bool)
+        for time, status in (x.columns() for x in self.study.formula.survs if x.table_event):
+            if time in frame.position:
+                had |= ((frame.series(time) == 0) & frame.series(status)).to_numpy()
+        return had
 
     def _known_from(self) -> float:
         if self.type != "fine-gray":

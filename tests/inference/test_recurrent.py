@@ -153,3 +153,16 @@ def test_fit_reads_split_rows_as_it_does_a_table_of_events(tmp_path):
     assert_frame_equal(split.evaluate(ROWS, **scores).tidy(), table.evaluate(joined(), **scores).tidy())
     with pytest.raises(ptmess.PtmessError, match="split rows like those"):
         split.predict(SUBJECTS[["arm"]])
+
+
+def test_cox_predictions_are_per_subject_and_heed_earlier_events():
+    rates = ptmess.coxph(TABLE + "arm", joined())
+    assert_frame_equal(rates.predict(), rates.predict(joined()))
+    with pytest.raises(ptmess.PtmessError, match="predicts no counts"):
+        rates.predict(type="count", times=1)
+    first = ptmess.coxph("First(stroke) + Surv(end, death) ~ arm", joined())
+    for new in (None, joined()):
+        is_missing = first.predict(new, type="incidence", times=1).isna().any(axis=1)
+        assert is_missing.tolist() == (SUBJECTS["t_stroke"] < 0).tolist()
+    later = first.predict(joined(), type="incidence", landmark=1, times=2)["stroke"]
+    assert (later[SUBJECTS.eval("t_stroke < 1 and d_stroke == 1 and end > 1")] == 1).all(axis=None)
