@@ -108,7 +108,7 @@ def _evaluate(
     notes = [*study.notes(), *unusual, *notes, *weighted_by, *next_event_notes(study.cohort)]
     counts = {}
     if cohort is not None and (recurrent := [event for event in study.cohort.recurrent if event in scored]):
-        times, modelled = np.unique(at), [x.name for x in record.table_events if x.recurs]
+        times, modelled = np.unique(at), record.recurrent
         with start_workers(n_jobs) as workers:
             all_expected = hazards.predict(features, "count", times, workers, cohort.start)
         for event in recurrent:

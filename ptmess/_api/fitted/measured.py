@@ -39,9 +39,9 @@ def refuse_measurements(record: Record, new: Any) -> None:
 
 
 def refuse_recurrent_history(record: Record, history: Any) -> None:
-    for event in (x.name for x in record.table_events if x.recurs):
+    for event in record.recurrent:
         if isinstance(history, Mapping) and history.get(event) is not None:
-            raise PtmessError(f"{event!r} recurs, so history= cannot state it. Put its times in the table of events.")
+            raise PtmessError(f"{event!r} recurs, so history= cannot state it. Give its times in the data.")
 
 
 def with_table_events(record: Record, history: Any) -> Any:

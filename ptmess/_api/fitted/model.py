@@ -53,7 +53,7 @@ class Fit(Result):
 
     @property
     def _recurrent(self) -> list[str]:
-        return [x.name for x in self._record.table_events if x.recurs]
+        return self._record.recurrent
 
     def summary(self) -> Summary:
         """The call, the rows used, and per event the follow-up, the out-of-sample C and the blend."""
@@ -301,7 +301,7 @@ class Fit(Result):
         """
         require_landmark(self._record, landmark)
         refuse_recurrent_history(self._record, history)
-        if landmark is None and self._record.table_events:
+        if landmark is None and (self._record.table_events or self._record.recurrent):
             # An event before time 0 is part of the starting state.
             landmark = 0
         windows = read_windows(landmark, times, horizon)
