@@ -1,16 +1,14 @@
 """score(): how good predicted probabilities are."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ptmess._api.censoring import named_terms, read_censoring
-from ptmess._api.scoring import next_event_notes, scored_events
+from ptmess._api.scoring import scored_events
 from ptmess._arrays import Array
 from ptmess._data.arguments import read_incidence, read_time, read_times
-from ptmess._data.history import read_landmark
 from ptmess._data.landmark_cohort import read_landmark_cohort
 from ptmess._data.study import Study, read_study
 from ptmess._data.subjects import refuse_recur
@@ -84,11 +82,9 @@ def score(
     study = read_study(formula, data, weights, id=id).without_markers("score")
     refuse_recur(study.cohort, "score")
     study = study.per_subject(study.formula.right.columns())
-    if any(x.table_event for x in study.formula.survs):
-        # An event before time 0 is part of the starting state, and one that recurs is the next after the landmark.
-        landmark = 0 if landmark is None else landmark
-        study = replace(study, cohort=study.cohort.after(read_landmark(landmark, study.frame, np.array([np.inf]))))
-        study = study.with_notes(*next_event_notes(study.cohort))
+    if landmark is None and any(x.table_event for x in study.formula.survs):
+        # An event before time 0 is part of the starting state.
+        landmark = 0
     covariates, unused = named_terms(study)
     weighting = read_censoring(censoring, study).offered(covariates)
     process = find_process(terminal, study.events)

@@ -100,10 +100,12 @@ def test_compare_scores_the_next_event(fit, tables):
 
 
 @pytest.mark.parametrize("landmark", [None, 2])
-def test_score_agrees_with_evaluate(fit, landmark):
+def test_score_agrees_with_evaluate(tables, landmark):
+    formula = "First(stroke) + Surv(end, death) ~ x"
+    fit = ptmess.fit(formula, joined(*tables), method="cox")
     new, options = joined(*simulate(300, 3)), {"landmark": landmark, "times": 4}
     predicted = fit.predict(new, type="incidence", **options)
-    scored = ptmess.score(FORMULA, new, predicted, landmark=landmark, censoring="marginal").tidy()
+    scored = ptmess.score(formula, new, predicted, landmark=landmark, censoring="marginal").tidy()
     own = fit.evaluate(new, censoring="marginal", **options).tidy().query("metric in ['auc', 'brier', 'ipa']")
     np.testing.assert_allclose(scored["estimate"], own["estimate"])
 
