@@ -108,11 +108,11 @@ def _evaluate(
     notes = [*study.notes(), *unusual, *notes, *weighted_by, *next_event_notes(study.cohort)]
     counts = {}
     if cohort is not None and (recurrent := [event for event in study.cohort.recurrent if event in scored]):
-        times, modelled = np.unique(at), record.recurrent
+        times = np.unique(at)
         with start_workers(n_jobs) as workers:
             all_expected = hazards.predict(features, "count", times, workers, cohort.start)
         for event in recurrent:
-            expected, name = all_expected[:, modelled.index(event)], f"count of {event}"
+            expected, name = all_expected[:, record.recurrent.index(event)], f"count of {event}"
             followed = followed_for_counts(event, study.cohort, process, times, expected, cohort)
             with_weights, said = weighting.apply({name: followed})
             occurrences = study.cohort.follow_up[event].occurrences

@@ -51,10 +51,6 @@ class Fit(Result):
         """The states that a subject can be in, each named by the events that have happened."""
         return state_names(self._record.model.hazards, "fit.states")
 
-    @property
-    def _recurrent(self) -> list[str]:
-        return self._record.recurrent
-
     def summary(self) -> Summary:
         """The call, the rows used, and per event the follow-up, the out-of-sample C and the blend."""
         return self._record.summary
@@ -88,7 +84,9 @@ class Fit(Result):
         >>> fit.transitions().tidy().iloc[0].to_dict()
         {'from': 'event-free', 'to': 'recur', 'n_event': 463}
         """
-        return transitions_table(self._record.process, self._record.history("fit.transitions()"), self._recurrent)
+        return transitions_table(
+            self._record.process, self._record.history("fit.transitions()"), self._record.recurrent
+        )
 
     def history_effects(self) -> Table:
         """How many times higher each event's hazard is once another has happened, given the covariates.
@@ -111,7 +109,9 @@ class Fit(Result):
         >>> effect["event"], effect["after"], bool(effect["conf_low"] > 10)
         ('death', 'recur', True)
         """
-        return effects_table(self._record.process, self._record.history("fit.history_effects()"), self._recurrent)
+        return effects_table(
+            self._record.process, self._record.history("fit.history_effects()"), self._record.recurrent
+        )
 
     def predict(
         self,
