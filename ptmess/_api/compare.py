@@ -126,7 +126,9 @@ def compare(
     study = read_study(formula, data, weights, id=id)
     named = [*([folds] if isinstance(folds, str) else []), *landmark_columns(landmark, history)]
     study = with_measurements(replace(study, reserved=(*study.reserved, *named)))
-    has_markers = bool(study.used_markers()) or any(x.table_event for x in study.formula.survs)
+    has_markers = bool(study.used_markers() or study.cohort.recurrent) or any(
+        x.table_event for x in study.formula.survs
+    )
     seed = settings[reference].seed
     if study.cohort.recurrent and any(each.entry.takes_model_matrix for each in settings.values()):
         raise PtmessError(

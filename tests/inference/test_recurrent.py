@@ -166,3 +166,10 @@ def test_cox_predictions_are_per_subject_and_heed_earlier_events():
         assert is_missing.tolist() == (SUBJECTS["t_stroke"] < 0).tolist()
     later = first.predict(joined(), type="incidence", landmark=1, times=2)["stroke"]
     assert (later[SUBJECTS.eval("t_stroke < 1 and d_stroke == 1 and end > 1")] == 1).all(axis=None)
+
+
+def test_compare_reads_split_rows_as_it_does_a_table_of_events():
+    options = {"methods": "hybrid", "folds": 2, "n_trees": 3, "landmark": 1, "horizon": 1}
+    split = ptmess.compare(SPLIT + "arm", ROWS.drop(columns="before"), id="id", **options)
+    table = ptmess.compare(TABLE + "arm", joined(), **options)
+    np.testing.assert_allclose(split.tidy()["estimate"], table.tidy()["estimate"])
