@@ -223,6 +223,14 @@ def test_an_impossible_value_names_its_subject_once(tables):
         ptmess.fit("Surv(t2, dead) ~ log(lab)", data)
 
 
+def test_dependence_on_a_marker_that_starts_late_asks_for_values(tables):
+    data = ptmess.longitudinal(tables[0], tables[1].query("day > 0"), **KEYS)
+    fit = ptmess.fit("Surv(t2, dead) ~ log(lab)", data, method="cox")
+    with pytest.raises(PtmessError, match=r"taken at time 0.*values="):
+        fit.partial_dependence("lab")
+    assert fit.partial_dependence("lab", values=[1, 2]).tidy()["estimate"].diff().iloc[1] > 0
+
+
 def test_importance_and_explanations_are_per_marker(fit, new, tables):
     for table in (fit.importance().tidy(), fit.importance(new).tidy()):
         assert sorted(set(table["term"])) == ["age", "lab", "stage"]

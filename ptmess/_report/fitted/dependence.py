@@ -52,7 +52,7 @@ def partial_dependence(
         else pd.Series(list(values) if pd.api.types.is_list_like(values) else [values])
     )
     if grid.empty or not len(frame):
-        raise PtmessError(f"There are no values of {name!r} to try.")
+        raise PtmessError(" ".join([f"There are no values of {name!r} to try.", *notes, "Give some in values=."]))
     rows = np.random.default_rng(0).permutation(len(frame))[:_MOST_ROWS]
     sample, means = frame.data.iloc[rows].copy(), []
     to_covariates(Frame(sample))  # faults in the user's own rows are still errors
