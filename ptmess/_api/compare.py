@@ -18,6 +18,7 @@ from ptmess._data.design.covariates import Covariates
 from ptmess._data.history import read_landmark
 from ptmess._data.landmark_cohort import LandmarkCohort, landmark_columns, read_landmark_cohort
 from ptmess._data.study import Study, read_study
+from ptmess._data.subjects import refuse_gaps
 from ptmess._data.visits.origins import Rows, learning_rows
 from ptmess._data.visits.split_rows import with_measurements
 from ptmess._errors import PtmessError, listing, require_choice, require_count
@@ -126,6 +127,7 @@ def compare(
     study = read_study(formula, data, weights, id=id)
     named = [*([folds] if isinstance(folds, str) else []), *landmark_columns(landmark, history)]
     study = with_measurements(replace(study, reserved=(*study.reserved, *named)))
+    refuse_gaps(study.cohort)
     has_markers = bool(study.used_markers() or study.cohort.recurrent) or any(
         x.table_event for x in study.formula.survs
     )

@@ -185,3 +185,11 @@ def _refuse_carried_status(event: str, later_status: Array, later_subject: Array
             "have such rows. If the status was copied to several rows, keep it only in the row that ends with the "
             "event. If the event recurs, add each subject's time from the last event to the end of follow-up."
         )
+
+
+def refuse_gaps(cohort: Cohort) -> None:
+    if cohort.gaps is not None:
+        raise PtmessError(
+            "Follow-up has gaps, in which events were not counted, so predictions cannot be scored against it. End "
+            "each subject's rows at its first gap or, if nothing happened in the gaps, fill them in."
+        )

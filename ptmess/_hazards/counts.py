@@ -30,8 +30,9 @@ def with_state(features: Array, state: Array, process: Process) -> Array:
 
 
 def states_at_origins(stays: Stays) -> Array:
-    state, first = np.zeros(len(stays.cohort), np.intp), np.isneginf(stays.start)
-    state[stays.row[first]] = stays.state[first]
+    """States only gain events, so a row's first is its least."""
+    state = np.full(len(stays.cohort), stays.state.max())
+    np.minimum.at(state, stays.row, stays.state)
     return state
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ptmess._arrays import Array, dense_rank, take
-from ptmess._process.occurrences import Occurrences
+from ptmess._process.occurrences import Gaps, Occurrences
 from ptmess._process.outcomes import EXACT, Events, Outcomes, Rounding
 
 
@@ -71,7 +71,8 @@ class Cohort:
 
     With `subject`, which counts from 0 too, each row is one (entry, time] of that subject's follow-up.
     `stratum_labels` names the strata. A missing stratum is -1, and a missing `offset` NaN.
-    With a `stack`, each row is an origin, from which its follow-up counts.
+    With a `stack`, each row is an origin, from which its follow-up counts. Subjects with a recurrent event may
+    have `gaps`, which are on the data's own clock.
     """
 
     follow_up: Mapping[str, FollowUp]
@@ -82,6 +83,7 @@ class Cohort:
     stratum_labels: tuple[str, ...] = ()
     offset: Array | None = None
     stack: Stack | None = None
+    gaps: Gaps | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.follow_up.values())).time)
@@ -130,4 +132,14 @@ class Cohort:
         cluster, subject = (None if x is None else dense_rank(x[rows]) for x in (self.cluster, self.subject))
         weight, stratum, offset = (take(values, rows) for values in (self.weight, self.stratum, self.offset))
         stack = self.stack and self.stack.take(rows)
-        return Cohort(follow_up, weight, cluster, stratum, subject, self.stratum_labels, offset, stack)
+        return Cohort(
+            follow_up,
+            weight,
+            cluster,
+            stratum,
+            subject,
+            self.stratum_labels,
+            offset,
+            stack,
+            self.gaps and self.gaps.take(rows),
+        )

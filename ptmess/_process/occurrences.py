@@ -1,4 +1,4 @@
-"""Every time that an event happened to each subject."""
+"""Every time that an event happened to each subject, and the gaps in which none could."""
 
 from dataclasses import dataclass
 
@@ -38,3 +38,21 @@ class Occurrences:
     def first_times(self) -> Array:
         """Each subject's first, or else the end of its follow-up."""
         return np.where(self.count > 0, np.append(self.times, np.nan)[self.first], self.end)
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """Subject i is at risk of nothing in the next count[i] stretches from `start` to `stop`, which are in order."""
+
+    count: Array
+    start: Array
+    stop: Array
+
+    def take(self, rows: Array) -> "Gaps":
+        own = ranges((np.cumsum(self.count) - self.count)[rows], self.count[rows])
+        return Gaps(self.count[rows], self.start[own], self.stop[own])
+
+    def between(self) -> tuple[Array, Array]:
+        """The starts and stops of each subject's count + 1 stretches at risk."""
+        ends = np.cumsum(self.count)
+        return np.insert(self.stop, ends - self.count, -np.inf), np.insert(self.start, ends, np.inf)

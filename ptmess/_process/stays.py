@@ -133,7 +133,8 @@ def make_stays(cohort: Cohort, process: Process, first_of: str | None = None) ->
     With `first_of`, there are only that event and its rivals, as competing causes.
     """
     if cohort.stack is not None and cohort.stack.subjects.recurrent:
-        return _restarted(make_stays(cohort.stack.rows(), process, first_of), cohort, np.arange(len(cohort)))
+        own = make_stays(cohort.stack.rows(), process, first_of)
+        return _without_gaps(_restarted(own, cohort, np.arange(len(cohort))))
     if cohort.stack is not None:
         return _restarted(make_stays(cohort.stack.subjects, process, first_of), cohort, cohort.stack.subject)
     subjects = per_subject(cohort)
@@ -196,10 +197,27 @@ def _cut_at_rows(stays: Stays, cohort: Cohort) -> Stays:
     piece = ranges(first, count)
     start, stop, row = pieces.start[piece], pieces.stop[piece], pieces.rows[piece]
     pairs = replace(stays.take(stay), cohort=cohort, row=row, weight=cohort.mass[row])
-    # A stay of no length belongs to the row that ends that day.
+    return _parts_within(pairs, start, stop)
+
+
+def _parts_within(pairs: Stays, start: Array, stop: Array) -> Stays:
+    # A stay of no length belongs to the stretch that ends that day.
     between_events = pairs.take((pairs.start == pairs.stop) & (start < pairs.stop) & (pairs.stop <= stop))
     lasting = pairs.within(start, stop)
     return lasting.take(lasting.stop > lasting.start).joined(between_events)
+
+
+def _without_gaps(stays: Stays) -> Stays:
+    """Pair each stay since an origin with each stretch in which its subject is at risk."""
+    gaps, stack = stays.cohort.gaps, stays.cohort.stack
+    if gaps is None or stack is None:
+        return stays
+    count = gaps.count + 1
+    pairs = stays.take(np.repeat(np.arange(len(stays)), count[stays.row]))
+    stretch = ranges((np.cumsum(count) - count)[stays.row], count[stays.row])
+    start, stop = (x[stretch] - stack.time[pairs.row] for x in gaps.between())
+    is_ahead = stop > 0
+    return _parts_within(pairs.take(is_ahead), np.where(start > 0, start, -np.inf)[is_ahead], stop[is_ahead])
 
 
 def _restarted(stays: Stays, cohort: Cohort, owner: Array) -> Stays:
@@ -242,4 +260,4 @@ def recurrent_stays(cohort: Cohort, event: str) -> Stays:
     span = np.full((1, len(cohort)), -np.inf), (own.end - origin)[None]
     records = Records(process, *span, np.zeros((1, len(cohort)), bool), np.ones((1, len(cohort))), np.zeros(1))
     columns = row, row, start, stop, none, happens, none, none * 0.0, none + NO_EVENT, none + 1, none, cohort.mass[row]
-    return Stays(cohort, records, *columns).take(stop > np.maximum(start, 0))
+    return _without_gaps(Stays(cohort, records, *columns).take(stop > np.maximum(start, 0)))

@@ -126,3 +126,22 @@ def test_bad_input_is_named(fit, tables):
     data = joined(subjects.assign(close=10.0), pd.concat([events, late]), end="close")
     with pytest.raises(PtmessError, match="'admission' comes after 'dead'"):
         ptmess.fit(FORMULA, data, terminal=["dead"])
+
+
+def test_time_in_a_gap_is_not_at_risk():
+    subjects, events = simulate(3000, 4)
+    cuts = [events[["id", "day"]].assign(admission=1), subjects[["id", "end"]].rename(columns={"end": "day"})]
+    cuts += [subjects[["id"]].assign(day=float(day))[subjects["end"] > day] for day in (1, 2)]
+    rows = pd.concat(cuts).fillna(0).sort_values(["id", "day"]).merge(subjects)
+    rows = rows.assign(
+        start=rows.groupby("id")["day"].shift(fill_value=0), dead=rows["dead"] & (rows["day"] == rows["end"])
+    )
+    seen = rows[(rows["id"] % 2 == 0) | (rows["start"] < 1) | (rows["start"] >= 2)]
+    formula = "Surv(start, day, admission) + Surv(start, day, dead) ~ x + z + arm"
+    whole, gapped = (ptmess.fit(formula, x, id="id", n_trees=20) for x in (rows, seen))
+    for kind in ("count", "incidence"):
+        expected, found = (x.predict(rows, type=kind, times=3).mean() for x in (whole, gapped))
+        assert_allclose(found, expected, rtol=0.06)
+    assert gapped.predict(seen, **AHEAD).shape == (3000, 1)
+    with pytest.raises(PtmessError, match="has gaps"):
+        gapped.evaluate()

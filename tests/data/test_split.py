@@ -189,7 +189,6 @@ def test_a_covariate_may_change_between_the_rows_of_a_transition(cohort):
     ("data", "message"),
     [
         (rows((7, 1, 3, 1), (7, 3, 5, 1)), "'status' recurs, so each subject's first row must start at 0"),
-        (rows((7, 0, 3, 1), (7, 4, 5, 1)), "a gap before row 1"),
         (rows((7, 0, 3, 0), (7, 4, 5, 1)), "a gap before row 1"),
     ],
 )

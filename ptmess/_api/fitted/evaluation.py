@@ -18,6 +18,7 @@ from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.landmark_cohort import read_landmark_cohort
 from ptmess._data.study import Study
+from ptmess._data.subjects import refuse_gaps
 from ptmess._errors import listing
 from ptmess._model import HeldOut
 from ptmess._process.process import Process
@@ -46,6 +47,7 @@ def evaluate_model(
 ) -> Scores:
     def evaluate(window: Window) -> _Evaluation:
         study, source = predictor.cohort(new, weights, id, "evaluate(new)", window.landmark)
+        refuse_gaps(study.cohort)
         return _evaluate(predictor.record, study, source, window, history, censoring, predictor.n_jobs)
 
     by_landmark, left_out = per_window(windows, evaluate)

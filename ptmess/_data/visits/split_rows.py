@@ -16,7 +16,7 @@ from ptmess._data.visits.measurements import Measurements
 from ptmess._data.visits.visit_rows import VisitRows, check_text_marker, read_marker
 from ptmess._errors import PtmessError, listing
 from ptmess._process.cohort import Cohort, FollowUp
-from ptmess._process.occurrences import Occurrences
+from ptmess._process.occurrences import Gaps, Occurrences
 from ptmess._process.split import Pieces
 
 
@@ -37,16 +37,31 @@ def with_measurements(
     # With a start in every row and no occurrence in any, the rows join up as any others do.
     follow_up = {x: replace(own, entry=_starts(own)) for x, own in cohort.follow_up.items()}
     follow_up |= {x: replace(follow_up[x], status=np.zeros(len(cohort), np.int8)) for x in recurrent}
+    pieces = Pieces.of(follow_up[recurrent[0]], cohort.subject)
+    follow_up = {x: _across_gaps(own, pieces) for x, own in follow_up.items()}
     markers = None if markers is None else [name for name in markers if name not in counts]
     constant = [name for name in constant if name not in counts]
     whole = _one_course(replace(study, cohort=replace(cohort, follow_up=follow_up)), markers, constant)
     ids = study.subject_names
     whole = replace(whole, frame=Frame(whole.frame.data.set_axis(ids.rename(None))))
+    if len(resumes := np.flatnonzero(pieces.follows_gap)):
+        count = np.bincount(cohort.subject[pieces.rows[resumes]], minlength=len(ids))
+        gaps = Gaps(count, pieces.stop[resumes - 1], pieces.start[resumes])
+        whole = replace(whole, cohort=replace(whole.cohort, gaps=gaps))
     return _with_occurrences(whole, ids, {x: _occurrences(cohort, x, whole.cohort) for x in recurrent})
 
 
 def _starts(follow_up: FollowUp) -> Array:
     return np.where(np.isnan(follow_up.time), np.nan, 0.0) if follow_up.entry is None else follow_up.entry
+
+
+def _across_gaps(follow_up: FollowUp, pieces: Pieces) -> FollowUp:
+    """A row that ends without the event runs on to the start of the next."""
+    resumes, time = np.flatnonzero(pieces.follows_gap), follow_up.time.copy()
+    rows = pieces.rows[resumes - 1]
+    runs_on = (follow_up.status[rows] == 0) & ~np.isnan(time[rows])
+    time[rows[runs_on]] = pieces.start[resumes[runs_on]]
+    return replace(follow_up, time=time)
 
 
 def _occurrences(rows: Cohort, event: str, subjects: Cohort) -> Occurrences:
