@@ -28,7 +28,7 @@ def test_importance_finds_risk_and_ignores_censoring(trial, method):
 
 def test_importance_shuffles_the_column_behind_all_its_terms(trial):
     fit = ptmess.fit("Surv(t, d) ~ x * site + I(x^2) + I(x * year)", trial)
-    trial = trial.assign(x=trial["x"] + 0.001)  # new to the model
+    trial = trial.assign(x=trial["x"] + 0.05)  # new to the model, by more than rounding
     shuffled = trial.assign(x=trial["x"].to_numpy()[np.random.default_rng([0, 0]).permutation(len(trial))])
     whole, broken = (
         ptmess.concordance("Surv(t, d) ~ 1", trial, fit.predict(x)).tidy()["estimate"] for x in (trial, shuffled)
