@@ -56,3 +56,11 @@ class Gaps:
         """The starts and stops of each subject's count + 1 stretches at risk."""
         ends = np.cumsum(self.count)
         return np.insert(self.stop, ends - self.count, -np.inf), np.insert(self.start, ends, np.inf)
+
+    def next_stretch(self, time: Array) -> tuple[Array, Array]:
+        """Each subject's first stretch at risk after its `time`."""
+        subject = np.repeat(np.arange(len(time)), self.count)
+        n_begun = np.bincount(subject, self.start <= time[subject], len(time))
+        own = np.cumsum(self.count + 1) - self.count - 1 + n_begun.astype(np.intp)
+        start, stop = self.between()
+        return np.maximum(start[own], time), stop[own]

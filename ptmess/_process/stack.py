@@ -85,8 +85,17 @@ def until_next_origins(stack: Stack) -> Cohort:
 
 
 def _rows_of(stack: Stack) -> Cohort:
-    """Each subject's row once per origin. They form a cluster, or stay in the subject's."""
+    """Each subject's row once per origin. They form a cluster, or stay in the subject's. A gap ends it."""
     subjects = stack.subjects
+    rows = stack.rows()
+    if rows.gaps is not None:
+        start, stop = rows.gaps.next_stretch(stack.time)
+        rows = replace(rows, follow_up={event: _within(x, start, stop) for event, x in rows.follow_up.items()})
     weight = take(subjects.weight, stack.subject)
     weight = None if weight is None else weight / np.sort(weight).mean()
-    return replace(stack.rows(), weight=weight, cluster=dense_rank(subjects.unit[stack.subject]))
+    return replace(rows, weight=weight, cluster=dense_rank(subjects.unit[stack.subject]))
+
+
+def _within(follow_up: FollowUp, start: Array, stop: Array) -> FollowUp:
+    time = np.where(is_later(follow_up.time, start), np.minimum(follow_up.time, stop), np.nan)
+    return FollowUp(time, follow_up.status * (time == follow_up.time), start)
