@@ -184,7 +184,8 @@ def train(
         features = hazards.made_from.apply(covariates, risk, sampling)
     else:
         exposures = [make_exposure(x, every_time=False) for x in stays]
-        rates = [make_exposure(recurrent_stays(cohort, event), every_time=False) for event in recurrent]
+        waits = (recurrent_stays(cohort, event, process.rivals(event)) for event in recurrent)
+        rates = [make_exposure(x, every_time=False) for x in waits]
         made_from, features = learn_features(
             training, exposures, rates, risk, are_log_ratios=settings.entry.gives_log_ratios
         )

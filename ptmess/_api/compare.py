@@ -155,7 +155,7 @@ def compare(
         if windows[0].landmark is not None and each.method_name in _RISK_ONLY:
             raise PtmessError(f"{each.method_name!r} gives no probabilities, so none from a landmark. Leave it out.")
         each.entry.check(study.cohort)
-    process = find_process(terminal, study.events)
+    process = find_process(terminal, study.events, study.cohort)
     scorings, left_out = per_window(windows, lambda x: _read_scoring(x, history, censoring, study, rows, process))
     queries = [Query(x.times, x.start) for x in scorings.values() if x.times is not None]
     splits = _read_folds(folds, repeats, study, covariates, seed)

@@ -91,7 +91,7 @@ def fit(
     if rows.markers is None:
         study = study.with_repeats_clustered(rows.covariates)
         rows = rows._replace(cohort=study.cohort)
-    process = find_process(terminal, study.events)
+    process = find_process(terminal, study.events, study.cohort)
     refuse_events_after_rivals(study.cohort, study.formula.survs, process, study.frame)
     with start_workers(n_jobs, progress) as workers:
         trained = train(rows.covariates, rows.cohort, process, settings, workers)

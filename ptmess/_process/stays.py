@@ -1,5 +1,6 @@
 """Follow-up as stays in states: the one account of it from which curves, regressions and hazards are derived."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -247,11 +248,15 @@ def _restarted(stays: Stays, cohort: Cohort, owner: Array) -> Stays:
     )
 
 
-def recurrent_stays(cohort: Cohort, event: str) -> Stays:
+def recurrent_stays(cohort: Cohort, event: str, rivals: Iterable[str]) -> Stays:
     """For each origin, the waits for every later occurrence and for the end, all in the state event-free."""
     assert cohort.stack is not None
-    own, origin = cohort.stack.rows().follow_up[event].occurrences, cohort.stack.time
+    follow_up, origin = cohort.stack.rows().follow_up, cohort.stack.time
+    own = follow_up[event].occurrences
     assert own is not None
+    # The records may stay open after a death, but that is no time at risk.
+    ruled_out = (np.where(follow_up[x].status == 1, follow_up[x].time, np.inf) for x in rivals)
+    own = replace(own, end=np.minimum.reduce([own.end, *ruled_out]))
     row, last = np.repeat(np.arange(len(cohort)), own.count + 1), np.cumsum(own.count + 1) - 1
     stop = np.insert(own.times, last - np.arange(len(cohort)), own.end) - origin[row]
     start, happens = np.roll(stop, 1), np.zeros(len(row), np.intp)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError, listing
+from ptmess._process.cohort import Cohort
 from ptmess._process.competing import with_overlaps, with_rivals
 from ptmess._process.outcomes import Events, Outcomes
 from ptmess._process.process import Process
@@ -29,13 +30,13 @@ _TELLING_ABSENCE = 10
 _NEGLIGIBLE = 0.02
 
 
-def find_process(terminal: object, events: Events) -> Process:
-    """The states that `terminal` allows: "auto", a list or a mapping."""
+def find_process(terminal: object, events: Events, cohort: Cohort | None = None) -> Process:
+    """The states that `terminal` allows: "auto", a list or a mapping. The `cohort` has any events that recur."""
     if len(events) > MAX_EVENTS:
         raise PtmessError(f"There are {len(events):,} events; the limit is {MAX_EVENTS}. Merge the rare ones.")
     require_one_unit(events)
     if isinstance(terminal, str) and terminal == "auto":
-        pairs = _found_pairs(events)
+        pairs = _found_pairs(events) | (set() if cohort is None else _ending_recurrences(cohort))
     elif isinstance(terminal, Mapping):
         pairs = {(j, k) for j in _names(list(terminal), events) for k in _names(terminal[j], events)}
     else:
@@ -110,6 +111,17 @@ def _found_pairs(events: Events) -> set[tuple[str, str]]:
             conflicts.append((j, k))
     for j, k in conflicts:
         _ask_if_it_matters(j, k, doubtful[j, k], events, pairs)
+    return pairs
+
+
+def _ending_recurrences(cohort: Cohort) -> set[tuple[str, str]]:
+    """First occurrences say nothing of an event that always comes after one. The ends of follow-up do."""
+    pairs = set()
+    for k in cohort.recurrent:
+        first = cohort.events[k]
+        to_end = replace(first, time=cohort.follow_up[k].end, status=np.zeros_like(first.status))
+        once = (j for j in cohort.events if j not in cohort.recurrent)
+        pairs |= {(j, k) for j in once if _weigh(cohort.events[j], to_end).ends_follow_up}
     return pairs
 
 

@@ -145,3 +145,22 @@ def test_time_in_a_gap_is_not_at_risk():
     assert gapped.predict(seen, **AHEAD).shape == (3000, 1)
     with pytest.raises(PtmessError, match="has gaps"):
         gapped.evaluate()
+
+
+def total_over_exact(subjects, events, **options):
+    """The mean count expected by time 3, over that observed: nobody is lost before then."""
+    data = joined(subjects, events, **options)
+    fit = ptmess.fit("Recur(admission) + Surv(end, dead) ~ x + z", data, n_trees=10)
+    return fit.predict(data, type="count", times=3).sum().item() / np.sum(events["day"] <= 3)
+
+
+def test_death_ends_the_count_if_it_always_comes_in_hospital(tables):
+    subjects, events = tables
+    last = subjects.query("dead").assign(day=subjects["end"], what="admission")[events.columns]
+    assert total_over_exact(subjects, pd.concat([events, last])) == pytest.approx(1, abs=0.06)
+
+
+def test_records_that_stay_open_after_death_are_no_time_at_risk(tables):
+    subjects, events = tables
+    subjects = subjects.assign(close=subjects["end"].mask(subjects["dead"], 10))
+    assert total_over_exact(subjects, events, end="close") == pytest.approx(1, abs=0.06)

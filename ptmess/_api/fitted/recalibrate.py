@@ -68,7 +68,8 @@ def _new_hazards(hazards: Hazards, stays: list[Stays], features: Array, workers:
         models = [with_new_baseline(old, x, features, workers, group=group, **options) for old, x in pairs]
     if hazards.rates:
         own = with_state(features, states_at_origins(stays[0]), hazards.process)
-        waits = ((old, recurrent_stays(stays[0].cohort, old.process.events[0])) for old in hazards.rates)
+        by_event = {old.process.events[0]: old for old in hazards.rates}
+        waits = ((old, recurrent_stays(stays[0].cohort, x, hazards.process.rivals(x))) for x, old in by_event.items())
         rates = [with_new_baseline(old, x, own, workers, is_plain=False, free_slopes=slopes) for old, x in waits]
         hazards = replace(hazards, rates=tuple(rates))
     return replace(hazards, models=tuple(models)).with_strata(stays, features, workers)
