@@ -64,7 +64,9 @@ def expected_counts(
         risk = relative_risk(
             np.einsum("pm,mi->ip", rate.coefficients, with_state(features[:, rows], state[rows], process))
         )
-        steps = np.pad(alive * rate.baseline[:, 0, 0] * risk[:, rate.predictor[:, 0]], ((0, 0), (0, 1)))
+        hazard = rate.baseline[:, 0, 0] * risk[:, rate.predictor[:, 0]]
+        # An instant holds one event at most, so its count is the chance of that one.
+        steps = np.pad(alive * np.where(rate.grid.is_instant, -np.expm1(-hazard), hazard), ((0, 0), (0, 1)))
         reading = rate.grid.read(np.maximum(np.nan_to_num(ends[rows] - start[rows, None]), 0))
         whole = reading.astype(np.intp)
         before, step = (np.take_along_axis(x, whole, axis=1) for x in (steps.cumsum(axis=1) - steps, steps))

@@ -13,6 +13,10 @@ from ptmess._process.time_scales import is_later
 _BANDS = np.linspace(0, 0.9, 17)
 # The sick are seen more often, so a visit is no typical moment. This many per subject are origins too.
 _VISITS_PER_SUBJECT = 3
+# Past this many times the mean number, a subject's visits are no origins: each would count its later events once more.
+_MOST_VISITS = 3
+# Events with fewer distinct times than this, and many to a time, are on a coarse clock, such as whole years.
+_COARSE_TIMES, _CASES_PER_TIME = 30, 10
 # Beyond this many rows, a few origins per subject do as well as all.
 _MOST_ROWS, _FEWEST_PER_SUBJECT = 12_000, 4
 # Learners see this share of the time scale after an origin. A measurement says less as it ages.
@@ -38,6 +42,10 @@ def draw_origins(cohort: Cohort, visit_subject: Array, visit_time: Array, rng: n
     edges = np.append(entry.min(), np.quantile(cases, _BANDS[1:]))
     in_bands = edges[:-1] + np.diff(edges) * rng.random((n, len(edges) - 1))
     visits = np.flatnonzero(rng.random(len(visit_time)) * len(visit_time) < _VISITS_PER_SUBJECT * n)
+    if cohort.recurrent:
+        n_earlier = visits - np.searchsorted(visit_subject, visit_subject[visits])
+        visits = visits[n_earlier < _MOST_VISITS * max(len(visit_time) / n, 1)]
+        in_bands = _on_the_clock(in_bands, cases)
     subject = np.concatenate([np.repeat(np.arange(n), in_bands.shape[1]), visit_subject[visits]])
     time = np.concatenate([in_bands.ravel(), visit_time[visits]])
     is_late = is_later(time, entry[subject])
@@ -49,6 +57,14 @@ def draw_origins(cohort: Cohort, visit_subject: Array, visit_time: Array, rng: n
     rows = rows[(rows < n) | (rng.random(len(rows)) * len(rows) < max(_MOST_ROWS, _FEWEST_PER_SUBJECT * n))]
     rows = rows[np.lexsort([time[rows], subject[rows]])]
     return Stack(cohort, subject[rows], time[rows])
+
+
+def _on_the_clock(times: Array, cases: Array) -> Array:
+    """On a coarse clock, the last tick by each time. From between ticks, the tied events would seem spread out."""
+    ticks = np.unique(np.append(cases, 0))
+    if len(ticks) >= min(_COARSE_TIMES, len(cases) / _CASES_PER_TIME):
+        return times
+    return ticks[np.searchsorted(ticks, times, side="right") - 1]
 
 
 def since_origins(stack: Stack) -> Cohort:

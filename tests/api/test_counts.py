@@ -164,3 +164,16 @@ def test_records_that_stay_open_after_death_are_no_time_at_risk(tables):
     subjects, events = tables
     subjects = subjects.assign(close=subjects["end"].mask(subjects["dead"], 10))
     assert total_over_exact(subjects, events, end="close") == pytest.approx(1, abs=0.06)
+
+
+def test_counts_are_right_in_whole_years():
+    subjects, events = simulate(1500, 2, rate=0.8)
+    events = events.assign(day=np.ceil(events["day"])).drop_duplicates()
+    assert total_over_exact(subjects.assign(end=np.ceil(subjects["end"])), events) == pytest.approx(1, abs=0.05)
+
+
+def test_one_subject_with_hundreds_of_events_does_not_raise_all_counts(tables):
+    subjects, events = tables
+    busy = subjects.loc[subjects["end"].idxmax()]
+    many = pd.DataFrame({"id": busy["id"], "day": np.linspace(0.01, busy["end"], 300), "what": "admission"})
+    assert total_over_exact(subjects, pd.concat([events, many])) == pytest.approx(1, abs=0.3)
