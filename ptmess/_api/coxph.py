@@ -21,7 +21,7 @@ from ptmess._process.outcomes import Outcomes
 from ptmess._process.process import Process
 from ptmess._process.split import per_subject
 from ptmess._process.stays import Stays, make_stays
-from ptmess._process.terminal import find_process
+from ptmess._process.terminal import find_process, refuse_records_open_after_death
 from ptmess._report.observed.regression import CoxModels, EventModel
 from ptmess._workers import one_blas_thread
 
@@ -161,6 +161,7 @@ def _read(formula: str, data: Any, weights: Any, id: Any, type: str, terminal: A
         study = read_study(formula, data, weights, id=id, is_split_later=True)
         if type != "cause-specific" or terminal is not None:
             refuse_recur(study.cohort, "terminal=" if type == "cause-specific" else f"type={type!r}")
+        refuse_records_open_after_death(study.cohort)
         split = split_at_visits(study)
         return split if type == "transition" else _without_prevalent(split), study.used_markers()
     is_stratified = type == "cause-specific"

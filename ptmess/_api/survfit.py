@@ -26,7 +26,7 @@ from ptmess._process.merged_states import merge_states
 from ptmess._process.outcomes import Events
 from ptmess._process.process import Process
 from ptmess._process.stays import make_stays
-from ptmess._process.terminal import find_process
+from ptmess._process.terminal import find_process, refuse_records_open_after_death
 from ptmess._process.time_scales import known_from, require_one_unit
 from ptmess._report.observed.count_curves import CountCurves
 from ptmess._report.observed.curves import Curves
@@ -131,6 +131,7 @@ def survfit(
     require_choice("conf_type", conf_type, curves.INTERVAL_TYPES)
     require_level(conf_level)
     study = read_study(formula, data, weights, id=id, cluster_may_be_id=True).without_markers("survfit")
+    refuse_records_open_after_death(study.cohort)
     recurrent = [name for name, x in study.events.items() if x.recurs or name in study.cohort.recurrent]
     if type is None and recurrent:
         type = "count"

@@ -125,6 +125,23 @@ def _ending_recurrences(cohort: Cohort) -> set[tuple[str, str]]:
     return pairs
 
 
+def refuse_records_open_after_death(cohort: Cohort) -> None:
+    """For estimates that take a recurrent event's end as given: the dead would dilute its rate."""
+    for k in cohort.recurrent:
+        own = cohort.follow_up[k].occurrences
+        assert own is not None
+        for j in (x for x in cohort.events if x not in cohort.recurrent):
+            ending = cohort.follow_up[j]
+            stop = np.minimum(np.where(ending.status == 1, ending.time, np.inf), own.end)
+            time_before, time_after = np.nansum(stop), np.nansum(own.end - stop)
+            is_telling = len(own.times) * time_after > _TELLING_ABSENCE * time_before
+            if is_telling and not own.after(stop).count.any():
+                raise PtmessError(
+                    f"{k!r} never follows {j!r}, yet its follow-up goes on, which would count as time at risk. In the "
+                    f"column given as end=, put the time of {j!r} for those who had it."
+                )
+
+
 def _weigh(ending: Outcomes, other: Outcomes) -> _Evidence:
     margin, sets = rounding_margin(ending, other), other.risk_sets
     happened = (ending.status == 1) & other.known

@@ -164,6 +164,9 @@ def test_records_that_stay_open_after_death_are_no_time_at_risk(tables):
     subjects, events = tables
     subjects = subjects.assign(close=subjects["end"].mask(subjects["dead"], 10))
     assert total_over_exact(subjects, events, end="close") == pytest.approx(1, abs=0.06)
+    for estimate in (ptmess.coxph, ptmess.survfit):
+        with pytest.raises(PtmessError, match="'admission' never follows 'dead'"):
+            estimate("Recur(admission) + Surv(end, dead) ~ arm", joined(subjects, events, end="close"))
 
 
 def test_counts_are_right_in_whole_years():
