@@ -145,3 +145,38 @@ def test_time_in_a_gap_is_not_at_risk():
     assert gapped.predict(seen, **AHEAD).shape == (3000, 1)
     with pytest.raises(PtmessError, match="has gaps"):
         gapped.evaluate()
+
+
+def total_over_exact(subjects, events, **options):
+    """The mean count expected by time 3, over that observed: nobody is lost before then."""
+    data = joined(subjects, events, **options)
+    fit = ptmess.fit("Recur(admission) + Surv(end, dead) ~ x + z", data, n_trees=10)
+    return fit.predict(data, type="count", times=3).sum().item() / np.sum(events["day"] <= 3)
+
+
+def test_death_ends_the_count_if_it_always_comes_in_hospital(tables):
+    subjects, events = tables
+    last = subjects.query("dead").assign(day=subjects["end"], what="admission")[events.columns]
+    assert total_over_exact(subjects, pd.concat([events, last])) == pytest.approx(1, abs=0.06)
+
+
+def test_records_that_stay_open_after_death_are_no_time_at_risk(tables):
+    subjects, events = tables
+    subjects = subjects.assign(close=subjects["end"].mask(subjects["dead"], 10))
+    assert total_over_exact(subjects, events, end="close") == pytest.approx(1, abs=0.06)
+    for estimate in (ptmess.coxph, ptmess.survfit):
+        with pytest.raises(PtmessError, match="'admission' never follows 'dead'"):
+            estimate("Recur(admission) + Surv(end, dead) ~ arm", joined(subjects, events, end="close"))
+
+
+def test_counts_are_right_in_whole_years():
+    subjects, events = simulate(1500, 2, rate=0.8)
+    events = events.assign(day=np.ceil(events["day"])).drop_duplicates()
+    assert total_over_exact(subjects.assign(end=np.ceil(subjects["end"])), events) == pytest.approx(1, abs=0.05)
+
+
+def test_one_subject_with_hundreds_of_events_does_not_raise_all_counts(tables):
+    subjects, events = tables
+    busy = subjects.loc[subjects["end"].idxmax()]
+    many = pd.DataFrame({"id": busy["id"], "day": np.linspace(0.01, busy["end"], 300), "what": "admission"})
+    assert total_over_exact(subjects, pd.concat([events, many])) == pytest.approx(1, abs=0.3)
