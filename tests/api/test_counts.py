@@ -180,3 +180,12 @@ def test_one_subject_with_hundreds_of_events_does_not_raise_all_counts(tables):
     busy = subjects.loc[subjects["end"].idxmax()]
     many = pd.DataFrame({"id": busy["id"], "day": np.linspace(0.01, busy["end"], 300), "what": "admission"})
     assert total_over_exact(subjects, pd.concat([events, many])) == pytest.approx(1, abs=0.3)
+
+
+def test_a_kind_is_never_taken_for_another_thing(fit, tables):
+    subjects, events = tables
+    with pytest.raises(PtmessError, match="'Admission', where the model knows 'admission'"):
+        fit.predict(joined(subjects, events.assign(what="Admission")), **AHEAD)
+    for kind, formula in [("arm", "Surv(end, dead) ~ ."), ("z", "Recur(z) ~ x")]:
+        with pytest.raises(PtmessError, match="both a kind of event and a column"):
+            ptmess.fit(formula, joined(subjects, events.assign(what=kind)))

@@ -1,5 +1,6 @@
 """New data for a model of repeated measurements: its subjects, and what had been measured on them by an origin."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -58,6 +59,7 @@ def as_in_training(record: Record, frame: Frame, measurements: Measurements) -> 
     A baseline value that is not known from the start is blank in the frame, and stays among the measurements.
     """
     assert record.markers is not None
+    _refuse_other_spellings(record, measurements)
     measurements = with_kinds(measurements, record.markers.rates)
     values, baseline, late = dict(measurements.values), {}, {}
     structural = structural_columns(parse(record.formula))
@@ -80,6 +82,17 @@ def as_in_training(record: Record, frame: Frame, measurements: Measurements) -> 
     frame.require(name for name in record.design.sources if name not in values)
     values = {name: values[name] for name in record.markers.names} | {x: late[x] for x in late if len(late[x])}
     return frame, replace(measurements, values=values).only(values)
+
+
+def _refuse_other_spellings(record: Record, measurements: Measurements) -> None:
+    """A kind of event may well be absent from new data, but not beside the same words in other letters or marks."""
+    assert record.markers is not None
+    known = {*record.markers.rates, *(str(x.table_event) for x in record.table_events)}
+    spelling = {re.sub(r"[\W_]", "", kind).casefold(): kind for kind in known}
+    for kind in sorted(measurements.counted - known):
+        meant = spelling.get(re.sub(r"[\W_]", "", kind).casefold())
+        if meant is not None and meant not in measurements.counted:
+            raise PtmessError(f"The events have {kind!r}, where the model knows {meant!r}. Spell it as in training.")
 
 
 def _known_from_start(frame: Frame, measurements: Measurements, name: str, late: pd.Series) -> pd.Series:

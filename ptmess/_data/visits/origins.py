@@ -47,6 +47,7 @@ class Rows(NamedTuple):
 def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:
     """A regression takes the last values as the formula has them. Other learners get summaries of the history too."""
     table_events = [x for x in study.formula.survs if x.table_event]
+    _refuse_kinds_named_as_columns(study)
     if not (names := study.used_markers()) and not table_events and not study.cohort.recurrent:
         return Rows(*(study.for_regression() if as_regression else study.for_learning()), study.cohort)
     assert study.measurements is not None
@@ -58,8 +59,6 @@ def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:
     # A subject's own record always informs its rate.
     own = [str(x.table_event) for x in table_events if x.recurs and x.table_event not in names]
     own += [x for x in map(count_name, study.cohort.recurrent) if x in study.measurements.counted]
-    if taken := [name for name in own if name in study.frame.position]:
-        raise PtmessError(f"{taken[0]!r} is both a kind of event and a column of the subjects. Rename one.")
     names, terms = [*names, *own], study.terms(allow_offset=as_regression)
     terms, measurements = replace(_with_columns(terms, own), unnamed=terms.unnamed), study.measurements.only(names)
     plain = terms.without_splines()
@@ -87,6 +86,15 @@ def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:
     design, covariates = stacked.for_regression(terms) if as_regression else stacked.for_learning(terms)
     design = replace(design, owners=tuple((x, markers.owners[x]) for x in derived))
     return Rows(design, covariates.take(slice(len(stack.time))), since_origins(stack), markers)
+
+
+def _refuse_kinds_named_as_columns(study: Study) -> None:
+    """Where the name only serves a Surv(), as death often does, it can mean only the column."""
+    if study.measurements is None or not (both := study.measurements.counted.intersection(study.frame.position)):
+        return
+    used = {name for variable in study.terms(allow_offset=True).variables for name in variable.columns()}
+    if unclear := both & (used | {x.table_event for x in study.formula.survs if x.recurs}):
+        raise PtmessError(f"{min(unclear)!r} is both a kind of event and a column of the subjects. Rename one.")
 
 
 def _rates(measurements: Measurements, cohort: Cohort) -> dict[str, float]:
