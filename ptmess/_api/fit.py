@@ -43,7 +43,8 @@ def fit(
     ----------
     formula : str
         One ``Surv(time, status)`` or ``Surv(entry, time, status)`` per event, joined by ``+``; then ``~`` and the
-        covariates, where ``.`` stands for all other columns. ``cluster(id)`` keeps related rows together.
+        covariates, where ``.`` stands for all other columns. ``cluster(id)`` keeps related rows together. With a
+        table of events, ``First(kind)`` and ``Recur(kind)`` are outcomes too.
     data : DataFrame or Longitudinal
         One row per subject, or the repeated measurements of :func:`longitudinal`. polars and pyarrow tables work
         too. Rows with missing covariates are kept, and a row that lacks one outcome still serves the others.

@@ -261,3 +261,16 @@ def test_noise_gives_a_c_of_a_half():
     cohorts = (repeated.simulate("noise", 200, seed) for seed in range(30))
     fits = (ptmess.fit(repeated.FORMULA, ptmess.longitudinal(*x, **KEYS), n_trees=50) for x in cohorts)
     assert np.mean([x.tidy()["concordance"] for x in fits]) == pytest.approx(0.5, abs=0.015)
+
+
+def test_columns_from_later_visits_are_refused(tables):
+    subjects, visits = tables
+    following = visits.groupby("id")["day"].shift(-1)
+    stop = following.fillna(visits["id"].map(subjects["t2"]))
+    for leak in (following, stop, stop - visits["day"], following + 7 * visits["id"]):
+        with pytest.raises(PtmessError, match="takes in 'later'"):
+            ptmess.fit(FORMULA, ptmess.longitudinal(subjects, visits.assign(later=leak), **KEYS))
+    with pytest.raises(PtmessError, match="takes in 'n'"):
+        ptmess.fit(FORMULA, ptmess.longitudinal(subjects.assign(n=visits.groupby("id").size()), visits, **KEYS))
+    known = visits.assign(now=visits["day"] + 50, planned=following.fillna(visits["day"] + 1))
+    assert "5 terms" in str(ptmess.fit(FORMULA, ptmess.longitudinal(subjects, known, **KEYS), n_trees=5))

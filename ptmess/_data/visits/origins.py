@@ -15,6 +15,7 @@ from ptmess._data.study import Study
 from ptmess._data.subjects import count_name
 from ptmess._data.table.frame import Frame
 from ptmess._data.visits.clocks import follow_up_ends
+from ptmess._data.visits.look_ahead import refuse_look_ahead
 from ptmess._data.visits.markers import ORIGIN, SINCE_VISIT, Markers, last_values, learn_markers
 from ptmess._data.visits.measurements import Measurements
 from ptmess._errors import PtmessError
@@ -63,6 +64,8 @@ def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:
     terms, measurements = replace(_with_columns(terms, own), unnamed=terms.unnamed), study.measurements.only(names)
     plain = terms.without_splines()
     _check_subjects(study, plain, measurements)
+    if plain.unnamed and len(study.measurements):
+        refuse_look_ahead(plain.unnamed, study.frame, study.measurements, follow_up_ends(study.cohort))
     _check_last_values(study, plain, measurements)
     stack = stack_origins(study.cohort, measurements, seed)
     columns = list(dict.fromkeys(name for x in (*terms.variables, *study.formula.offsets) for name in x.columns()))
