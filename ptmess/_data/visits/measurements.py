@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._arrays import Array
+from ptmess._arrays import Array, ranges
 from ptmess._compile import compiled
 from ptmess._process.risk_sets import TIE_TOLERANCE
 
@@ -46,7 +46,7 @@ class Measurements:
         if np.array_equal(subjects, np.arange(len(self.ids))):
             return self
         count = np.diff(self.bounds)[subjects]
-        visits = np.repeat(self.bounds[subjects] - np.cumsum(count) + count, count) + np.arange(count.sum())
+        visits = ranges(self.bounds[subjects], count)
         return replace(self._take(visits), ids=self.ids[subjects], subject=np.repeat(np.arange(len(count)), count))
 
     def only(self, markers: Iterable[str]) -> "Measurements":
