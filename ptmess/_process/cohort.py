@@ -16,6 +16,9 @@ class FollowUp:
     """For one event, a value per subject. A missing outcome has `time` NaN and `status` 0.
 
     An event that recurs has all its `occurrences`. Its time and status are those of the first.
+
+    An event that is seen only at visits has a `left` end: the last time at which it had not happened. If it was seen,
+    that was at `time`; otherwise, and for an exact time, the two are equal. Its `time` is then no time of an event.
     """
 
     time: Array
@@ -23,6 +26,7 @@ class FollowUp:
     entry: Array | None = None
     rounding: Rounding = EXACT
     occurrences: Occurrences | None = None
+    left: Array | None = None
 
     @property
     def end(self) -> Array:
@@ -41,7 +45,8 @@ class FollowUp:
 
     def take(self, rows: Array) -> "FollowUp":
         occurrences = self.occurrences and self.occurrences.take(rows)
-        return FollowUp(self.time[rows], self.status[rows], take(self.entry, rows), self.rounding, occurrences)
+        entry, left = take(self.entry, rows), take(self.left, rows)
+        return FollowUp(self.time[rows], self.status[rows], entry, self.rounding, occurrences, left)
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,10 @@ class Cohort:
     @property
     def recurrent(self) -> list[str]:
         return [event for event, x in self.follow_up.items() if x.occurrences is not None]
+
+    @property
+    def interval_censored(self) -> list[str]:
+        return [event for event, x in self.follow_up.items() if x.left is not None]
 
     def after(self, time: Array) -> "Cohort":
         """With each recurrent event standing for the next one after each subject's `time`."""
