@@ -87,7 +87,7 @@ def fit(
     (3, 4)
     """
     settings = read_settings(method, encoding, n_trees, random_state)
-    study = with_measurements(read_study(formula, data, weights, id=id))
+    study = with_measurements(read_study(formula, data, weights, id=id, takes_intervals=True))
     rows = learning_rows(study, settings.seed, as_regression=settings.entry.takes_model_matrix)
     if rows.markers is None:
         study = study.with_repeats_clustered(rows.covariates)

@@ -213,6 +213,7 @@ def read_study(
     is_stratified: bool = False,
     is_split_later: bool = False,
     recurrent: Collection[str] = (),
+    takes_intervals: bool = False,
 ) -> Study:
     """With `id`, the name of a column, a subject may have several (entry, time] rows: see `Cohort.subject`.
 
@@ -220,12 +221,15 @@ def read_study(
     `is_stratified`, a subject may be at risk in several strata at once, as in a row per transition. Longitudinal
     data that `is_split_later` at their visits get their strata and offsets then, as these may use markers.
     Split rows stay at risk of the `recurrent` events, even if nobody in them has one twice.
+    Only a caller that `takes_intervals` gets events that are seen only at visits, whose times are not exact.
     """
     whole = Frame(data)
     if isinstance(data, Longitudinal):
         _require_own_id(data, id)
         id = None
     parsed = parse(with_truths_spelled_out(formula, whole.position))
+    if not takes_intervals:
+        _refuse_intervals(parsed)
     whole = with_event_columns(whole, data, parsed.survs)
     if isinstance(data, Longitudinal) and codings is None:
         require_kinds(data, parsed.survs)
@@ -264,6 +268,14 @@ def read_study(
         # As in R, id= makes the errors robust where a subject has several events.
         return replace(study, cohort=replace(study.cohort, cluster=subject if cluster is None else cluster))
     return _with_subjects(study, id, cluster_may_be_id, recurrent)
+
+
+def _refuse_intervals(formula: Formula) -> None:
+    if names := [surv.name for surv in formula.survs if surv.interval_type]:
+        raise PtmessError(
+            f"This function needs exact times, and {listing(names)} is seen only at visits. For such an event, use "
+            "fit, survfit or coxph."
+        )
 
 
 def _require_own_id(data: Longitudinal, id: Any) -> None:

@@ -29,7 +29,7 @@ SIGNATURES = {
     "strata": (("...",), 1),
     **dict.fromkeys(["offset", "cluster"], (("x",), 1)),
     "seq": (("from", "to", "by", "length.out"), 2),
-    "Surv": (("time", "time2", "event", "type", "name"), 1),
+    "Surv": (("time", "time2", "event", "type", "name", "entry"), 1),
     **dict.fromkeys(["First", "Recur"], (("event", "name"), 1)),
     "Surv_CNSR": (("AVAL", "CNSR", "name"), 0),
 }

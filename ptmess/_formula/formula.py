@@ -10,6 +10,9 @@ from ptmess._formula.checks import column_expression
 from ptmess._formula.syntax import SHORT_TRUTHS, Node, error_at, parse_sides, quote_name
 from ptmess._formula.terms import expand
 
+# R's types for an event that is seen only at visits, each with its arguments.
+_INTERVAL_ARGUMENTS = {"interval2": ("left", "right")}
+
 
 @dataclass(frozen=True)
 class Surv:
@@ -17,6 +20,8 @@ class Surv:
 
     Surv_CNSR() has a `censoring_flag`, and its status is that the flag is 0. First() and Recur() name a
     `table_event`, and their time and status are columns that are made from the table of events.
+
+    An event that is seen only at visits has an `interval_type`, which is R's type. Its `time` is the right end.
     """
 
     name: str
@@ -27,9 +32,11 @@ class Surv:
     censoring_flag: Node | None = None
     table_event: str | None = None
     recurs: bool = False
+    interval_type: str | None = None
+    left: Node | None = None
 
     def columns(self) -> list[str]:
-        return [name for part in (self.entry, self.time, self.status) if part for name in part.columns()]
+        return [name for part in (self.entry, self.left, self.time, self.status) if part for name in part.columns()]
 
     def exit_column(self) -> str | None:
         """The column that says when follow-up ended, as days does in days / 365.25 and end in end - start."""
@@ -181,13 +188,32 @@ def _cdisc_surv(given: dict[str, Node], source: str) -> Surv:
 def _plain_surv(given: dict[str, Node], source: str) -> Surv:
     style = given.pop("type", None)
     parts = [column_expression(given[name], source) for name in ("time", "time2", "event") if name in given]
+    if style and style.kind == "string" and style.text in _INTERVAL_ARGUMENTS:
+        entry = column_expression(given["entry"], source) if "entry" in given else None
+        return _interval_surv(style, parts, entry, source)
+    if "entry" in given:
+        message = "entry = is for type = 'interval2'. With exact times, write Surv(entry, time, status)."
+        raise error_at(source, given["entry"], message)
     entry = parts.pop(0) if len(parts) == 3 else None
     if style and style != Node("string", "counting" if entry else "right"):
-        message = "This type is not supported: only Surv(time, status) and Surv(entry, time, status) are."
+        message = (
+            "This type is not supported: only Surv(time, status), Surv(entry, time, status) and "
+            "Surv(left, right, type = 'interval2') are, with 'interval' and 'left' as other forms of the last."
+        )
         raise error_at(source, style, message)
     last = parts[-1]
     name = last.text if last.kind == "name" else source[last.start : last.end]
     return Surv(name, entry, parts[0], last if len(parts) == 2 else None)
+
+
+def _interval_surv(style: Node, parts: list[Node], entry: Node | None, source: str) -> Surv:
+    expected = _INTERVAL_ARGUMENTS[style.text]
+    if len(parts) != len(expected):
+        form = f"Surv({', '.join(expected)}, type = '{style.text}')"
+        raise error_at(source, style, f"This type is written {form}. For delayed entry, add entry = its column.")
+    given = dict(zip(expected, parts, strict=True))
+    right = given.get("right") or given["time"]
+    return Surv("event", entry, right, given.get("status"), interval_type=style.text, left=given.get("left"))
 
 
 def _table_surv(given: dict[str, Node], source: str, *, recurs: bool) -> Surv:

@@ -31,17 +31,27 @@ _NEGLIGIBLE = 0.02
 
 
 def find_process(terminal: object, events: Events, cohort: Cohort | None = None) -> Process:
-    """The states that `terminal` allows: "auto", a list or a mapping. The `cohort` has any events that recur."""
+    """The states that `terminal` allows: "auto", a list or a mapping.
+
+    The `cohort` tells which events recur, and which are seen only at visits.
+    """
     if len(events) > MAX_EVENTS:
         raise PtmessError(f"There are {len(events):,} events; the limit is {MAX_EVENTS}. Merge the rare ones.")
     require_one_unit(events)
+    at_visits = [] if cohort is None else cohort.interval_censored
+    exact = {name: x for name, x in events.items() if name not in at_visits}
     if isinstance(terminal, str) and terminal == "auto":
-        pairs = _found_pairs(events) | (set() if cohort is None else _ending_recurrences(cohort))
+        pairs = _found_pairs(exact) | (set() if cohort is None else _ending_recurrences(cohort))
+        pairs |= _pairs_at_visits(events, at_visits)
     elif isinstance(terminal, Mapping):
         pairs = {(j, k) for j in _names(list(terminal), events) for k in _names(terminal[j], events)}
     else:
         pairs = {(j, k) for j in _names(terminal, events) for k in events}
-    return with_overlaps(Process(tuple(events), frozenset((j, k) for j, k in pairs if j != k)), events)
+    process = Process(tuple(events), frozenset((j, k) for j, k in pairs if j != k))
+    if not at_visits:
+        return with_overlaps(process, events)
+    overlaps = with_overlaps(process.only(exact), exact)
+    return replace(process, implies=overlaps.implies, coincide=overlaps.coincide)
 
 
 def _names(given: object, events: Events) -> list[str]:
@@ -111,6 +121,17 @@ def _found_pairs(events: Events) -> set[tuple[str, str]]:
             conflicts.append((j, k))
     for j, k in conflicts:
         _ask_if_it_matters(j, k, doubtful[j, k], events, pairs)
+    return pairs
+
+
+def _pairs_at_visits(events: Events, at_visits: list[str]) -> set[tuple[str, str]]:
+    """The pairs with an event that is seen only at visits. No visit follows death, though none falls on its day."""
+    pairs = set()
+    for j, k in permutations(events, 2):
+        are_both_seen = (events[j].status & events[k].status).any()
+        may_rule_out = not are_both_seen if j in at_visits else k in at_visits
+        if may_rule_out and _weigh(events[j], events[k]).ends_follow_up:
+            pairs.add((j, k))
     return pairs
 
 

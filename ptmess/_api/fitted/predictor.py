@@ -134,7 +134,8 @@ class Predictor:
         if record.markers is not None and record.markers.rates and getattr(new, "_ends", None) is None:
             raise PtmessError(NEEDS_EVENTS)
         formula, codings = recorded_part(record.formula, record.codings, record.process, frame)
-        study = read_study(formula, new if isinstance(new, Longitudinal) else frame.data, weights, codings, id=id)
+        data = new if isinstance(new, Longitudinal) else frame.data
+        study = read_study(formula, data, weights, codings, id=id, takes_intervals=True)
         if record.markers is None:
             refuse_measurements(record, new)
             study = study.per_subject(record.design.columns)

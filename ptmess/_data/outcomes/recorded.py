@@ -41,6 +41,10 @@ def _call(surv: Surv) -> str:
         return (
             f"{'Recur' if surv.recurs else 'First'}({quote_name(surv.table_event)}, name = {Node('string', surv.name)})"
         )
+    if surv.interval_type:
+        ends = ", ".join(str(x) for x in (surv.left, surv.time, surv.status) if x)
+        entry = f", entry = {surv.entry}" if surv.entry else ""
+        return f"Surv({ends}, type = '{surv.interval_type}', name = {Node('string', surv.name)}{entry})"
     if surv.censoring_flag:
         return f"Surv_CNSR({surv.time}, {surv.censoring_flag})"
     return f"Surv({', '.join(str(x) for x in (surv.entry, surv.time, surv.status) if x)})"
@@ -50,5 +54,9 @@ def _is_recorded(surv: Surv, frame: Frame) -> bool:
     """Whether the status is there. A time alone may serve another event; a status alone is a slip."""
     if surv.table_event:
         return True
+    if surv.left and not surv.status:
+        # Either end may be blank throughout, and one alone is a slip.
+        ends = (*surv.left.columns()[:1], *surv.time.columns()[:1])
+        return any(name in frame.position and frame.series(name).notna().any() for name in ends)
     names = (surv.status or surv.time).columns()
     return all(name in frame.position and frame.series(name).notna().any() for name in names)

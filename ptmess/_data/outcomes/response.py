@@ -5,6 +5,7 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._data.design.expressions import evaluate
 from ptmess._data.outcomes.advice import operand
+from ptmess._data.outcomes.ends import read_ends
 from ptmess._data.outcomes.false_times import refuse_digit_dates, refuse_time_codes
 from ptmess._data.outcomes.gaps import refuse_status_gaps, refuse_time_gaps
 from ptmess._data.outcomes.intervals import check_intervals
@@ -46,6 +47,9 @@ def read_outcomes(
     causes = {surv: decode(surv, status, coding) for surv, status, coding in zip(survs, statuses, codings, strict=True)}
     events: dict[str, FollowUp] = {}
     for surv, coding in zip(survs, codings, strict=True):
+        if surv.interval_type:
+            events[coding.events[0]] = read_ends(surv, frame, _times(surv.entry, surv, frame) if surv.entry else None)
+            continue
         cause = causes[surv]
         time = _times(surv.time, surv, frame)
         entry = _times(surv.entry, surv, frame) if surv.entry else None
