@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ptmess._api.scoring import interval_notes
 from ptmess._data.arguments import read_risk, read_time
 from ptmess._data.study import read_study
-from ptmess._data.subjects import refuse_recur
+from ptmess._data.subjects import refuse_intervals, refuse_recur
 from ptmess._errors import PtmessError, require_choice
 from ptmess._inference.estimate import critical_value, n_units
 from ptmess._report.render import Table, missing_limits
@@ -27,7 +28,8 @@ def concordance(
 ) -> Table:
     """Harrell's or Uno's C per event, as R's ``concordance(reverse = TRUE)``.
 
-    Other events count as censoring, so C measures how well `risk` ranks the cause-specific hazard.
+    Other events count as censoring, so C measures how well `risk` ranks the cause-specific hazard. For an event
+    that is seen only at visits, Harrell's C counts the pairs whose order is known.
 
     Parameters
     ----------
@@ -41,7 +43,7 @@ def concordance(
     method : {"harrell", "uno"}
         ``"uno"`` is R's ``timewt = "n/G2"``.
     horizon : float, optional
-        Count only the events up to and at this time: R's ``ymax``.
+        Count only the events up to and at this time: R's ``ymax``. One seen at visits must have been seen by then.
     weights : str or array of shape (rows,), optional
         Sampling weights. They are scaled to mean 1 for the pair counts.
     id : str, optional
@@ -63,12 +65,14 @@ def concordance(
     """
     require_choice("method", method, ("harrell", "uno"))
     limit = np.inf if horizon is None else read_time(horizon, "horizon")
-    study = read_study(formula, data, weights, id=id).without_markers("concordance")
+    study = read_study(formula, data, weights, id=id, takes_intervals=True).without_markers("concordance")
     refuse_recur(study.cohort, "concordance")
+    if method == "uno":
+        refuse_intervals(study.cohort, "Uno's C", "Use method='harrell'.")
     study.terms()  # the right side is unused, but a fault in it is still an error
     if study.formula.strata:
         raise PtmessError("concordance compares all pairs, and takes no strata(). Call it on each stratum's rows.")
-    rows, notes = [], study.notes()
+    rows, notes = [], [*study.notes(), *interval_notes(study.cohort)]
     for (event, outcomes), values in zip(study.events.items(), read_risk(risk, study), strict=True):
         if method == "uno" and outcomes.entry is not None:
             raise PtmessError("Uno's C is not supported with delayed entry, as in R. Use method='harrell'.")

@@ -86,6 +86,12 @@ def next_event_notes(cohort: Cohort) -> list[str]:
     return [f"{event} recurs: its incidence and its C are about the next one." for event in cohort.recurrent]
 
 
+def interval_notes(cohort: Cohort) -> list[str]:
+    return [
+        f"{x} is seen only at visits: its C counts the pairs whose order is known." for x in cohort.interval_censored
+    ]
+
+
 def row_notes(scored: dict[str, ScoredEvent]) -> list[str]:
     def note(event: str, status: Array) -> str:
         competing = f" and {np.sum(status > 1):,} competing" * bool((status > 1).any())

@@ -187,6 +187,11 @@ def _refuse_carried_status(event: str, later_status: Array, later_subject: Array
         )
 
 
+def refuse_intervals(cohort: Cohort, request: str, advice: str) -> None:
+    if events := cohort.interval_censored:
+        raise PtmessError(f"{request} needs exact times, and {events[0]!r} is seen only at visits. {advice}")
+
+
 def refuse_gaps(cohort: Cohort) -> None:
     if cohort.gaps is not None:
         raise PtmessError(

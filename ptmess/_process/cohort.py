@@ -100,7 +100,9 @@ class Cohort:
 
     def _outcomes(self, follow_up: FollowUp) -> Outcomes:
         design = self.weight, self.cluster, self.subject
-        outcomes = Outcomes(follow_up.time, follow_up.status, follow_up.entry, *design, follow_up.rounding)
+        outcomes = Outcomes(
+            follow_up.time, follow_up.status, follow_up.entry, *design, follow_up.rounding, left=follow_up.left
+        )
         if self.stack is not None:
             return replace(outcomes, evidence_share=self.stack.evidence_share(follow_up.status == 1))
         # As in R, a subject's rows need a robust variance only under weights, or if it can have several events.

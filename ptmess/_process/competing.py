@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array
+from ptmess._process.cohort import Cohort
 from ptmess._process.outcomes import Events, Outcomes
 from ptmess._process.process import Process
 from ptmess._process.time_scales import is_later, rounding_margin
@@ -27,6 +28,12 @@ class FirstCause:
     cause: Array
     is_unclear: Array
     window: float
+
+
+def exactly_timed(cohort: Cohort, process: Process) -> list[str]:
+    """The events whose time at risk is known: neither they nor their rivals are seen only at visits."""
+    at_visits = set(cohort.interval_censored)
+    return [event for event in cohort.follow_up if at_visits.isdisjoint([event, *process.rivals(event)])]
 
 
 def first_cause(event: str, events: Events, process: Process) -> FirstCause:

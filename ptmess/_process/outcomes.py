@@ -27,6 +27,7 @@ class Outcomes:
     `time` is NaN where the outcome is missing. `status` is 0 for censored or missing, 1 for the event, and 2 or
     more for a competing event. `weight` has mean 1, and `cluster` counts from 0. `subject` is given where several
     rows may be one subject's. `evidence_share` is below 1 where several rows end with the same event.
+    With `left`, the event is seen only at visits: a case had it after `left`, and by `time`.
     """
 
     time: Array
@@ -37,6 +38,7 @@ class Outcomes:
     subject: Array | None = None
     rounding: Rounding = EXACT
     evidence_share: float = 1.0
+    left: Array | None = None
 
     @cached_property
     def known(self) -> Array:
@@ -88,10 +90,9 @@ class Outcomes:
     def take(self, rows: Array) -> "Outcomes":
         entry, weight, cluster = (take(x, rows) for x in (self.entry, self.weight, self.cluster))
         cluster = None if cluster is None else dense_rank(cluster)
-        subject = take(self.subject, rows)
-        return Outcomes(
-            self.time[rows], self.status[rows], entry, weight, cluster, subject, self.rounding, self.evidence_share
-        )
+        design = weight, cluster, take(self.subject, rows)
+        left = take(self.left, rows)
+        return Outcomes(self.time[rows], self.status[rows], entry, *design, self.rounding, self.evidence_share, left)
 
     def with_ties_merged(self) -> "Outcomes":
         sets = self.risk_sets

@@ -1,6 +1,8 @@
 """Harrell's and Uno's C with each subject's influence, in O(n log n)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from ptmess._arrays import Array, dense_rank, dot
 from ptmess._compile import compiled
 from ptmess._inference.estimate import Estimate
 from ptmess._process.outcomes import Outcomes
+from ptmess._process.risk_sets import merge_ties
 
 # About how many degrees of freedom a tuned model spends on noise.
 _NOISE_DEGREES = 20
@@ -32,42 +35,59 @@ def widening(signal: float, std_error: float) -> float:
     return float(np.sqrt(1 + _NOISE_DEGREES / (_NOISE_DEGREES + z**2)))
 
 
+class _Pass(NamedTuple):
+    """Adds, or takes off, each pair of these in which the case has the smaller key. Both keys ascend."""
+
+    sign: float
+    cases: Array | slice
+    case_key: Array
+    controls: Array | slice
+    control_key: Array
+
+
 class Pairs:
     """The comparable pairs of an outcome, sorted once to serve many risk scores.
 
-    A case is compared with everyone still at risk after it, or censored at its time.
+    A case is compared with everyone still at risk after it, or censored at its time. One that is known only to lie in
+    an interval is compared with those known to be at risk, and without the event, throughout that interval.
     """
 
     def __init__(self, outcomes: Outcomes, *, uno: bool = False, horizon: float = np.inf) -> None:
         self.outcomes = outcomes
-        sets = outcomes.risk_sets
-        time_weight = (sets.times <= horizon).astype(float)
-        if uno and sets.status.sum() > 1:
+        times, enter, left, right = _positions(outcomes)
+        time_weight = (times <= horizon).astype(float)
+        if uno and outcomes.status.sum() > 1:
             # G(t-) = at risk / (n S(t-)), when events leave the censoring risk set first.
-            time_weight *= (sets.weight.sum() * sets.mass_per_weight) ** 2
-        exit_key = 2 * sets.exit + (sets.status == 0)
+            time_weight *= (outcomes.mass.sum() * outcomes.risk_sets.mass_per_weight) ** 2
+        is_exact = (outcomes.status > 0) & (left == right)
+        exit_key = 2 * left + ~is_exact
         self.order = np.argsort(exit_key)
-        self.exit_key, self.weight = exit_key[self.order], sets.weight[self.order]
-        self.cases = np.flatnonzero(sets.status[self.order])
-        self.case_key = self.exit_key[self.cases]
-        self.time_weight = time_weight[self.case_key // 2]
+        self.weight = outcomes.mass[self.order]
+        enter, left, right = enter[self.order], left[self.order], right[self.order]
+        cases = np.flatnonzero(outcomes.status[self.order])
+        self.cases = cases[np.argsort(right[cases], kind="stable")]
+        self.case_key, self.is_exact = 2 * right[self.cases], is_exact[self.order[self.cases]]
+        self.time_weight = time_weight[right[self.cases]]
         self.case_weight = self.weight[self.cases] * self.time_weight
-        # Each subject counts from its exit backwards; a delayed one is taken off again from its entry backwards.
-        self.passes: list[tuple[float, Array | slice, Array]] = [(1.0, slice(None), self.exit_key)]
-        if sets.delayed:
-            entry_key = 2 * sets.enter[self.order] + 1
-            by_entry = np.argsort(entry_key)
-            self.passes.append((-1.0, by_entry, entry_key[by_entry]))
+        exit_key, everyone = exit_key[self.order], slice(None)
+        self.passes = [_Pass(1.0, everyone, self.case_key, everyone, exit_key)]
+        if enter.any() and self.is_exact.all():
+            # Each subject counts from its exit backwards; a delayed one is taken off again from its entry backwards.
+            by_entry = np.argsort(enter)
+            self.passes.append(_Pass(-1.0, everyone, self.case_key, by_entry, 2 * enter[by_entry] + 1))
+        elif enter.any():
+            earliest = left[self.cases] + ~self.is_exact
+            self.passes = list(_entered_before(earliest, self.case_key, enter, exit_key))
 
     def concordance(self, risk: Array) -> Concordance:
         rank = dense_rank(risk[self.order])
-        case_rank = rank[self.cases]
         as_case, as_control = np.zeros((3, len(self.cases))), np.zeros((3, len(rank)))
-        for sign, rows, key in self.passes:
-            later = [x[::-1].copy() for x in (-key, rank[rows], self.weight[rows], -self.case_key, case_rank)]
-            as_case += sign * _weight_by_rank(*later)[:, ::-1]
-            earlier = _weight_by_rank(self.case_key, case_rank, self.case_weight, key, np.ascontiguousarray(rank[rows]))
-            as_control[:, rows] += sign * earlier
+        for sign, cases, case_key, controls, key in self.passes:
+            case_rank, control_rank = rank[self.cases[cases]], rank[controls]
+            later = [x[::-1].copy() for x in (-key, control_rank, self.weight[controls], -case_key, case_rank)]
+            as_case[:, cases] += sign * _weight_by_rank(len(rank), *later)[:, ::-1]
+            earlier = _weight_by_rank(len(rank), case_key, case_rank, self.case_weight[cases], key, control_rank)
+            as_control[:, controls] += sign * earlier
         concordant, tied, discordant = (dot(part, self.case_weight) for part in as_case)
         total = concordant + tied + discordant
         if total <= 1e-9:
@@ -84,6 +104,7 @@ class Pairs:
     def tied_times(self, risk: Array) -> tuple[float, float]:
         """The weight of the pairs of events at one time: with different risks, and with equal risks."""
         shared = np.flatnonzero(np.bincount(self.case_key, minlength=1)[self.case_key] > 1)
+        shared = shared[self.is_exact[shared]]
         cases, key = self.cases[shared], self.case_key[shared]
         weight = self.weight[cases] * np.sqrt(self.time_weight[shared])
 
@@ -94,13 +115,46 @@ class Pairs:
         return pairs_within(key) - both, both
 
 
+def _positions(outcomes: Outcomes) -> tuple[Array, Array, Array, Array]:
+    """The distinct times, and each subject's entry, left end and right end among them; 0 for a missing outcome."""
+    if outcomes.left is None:
+        sets = outcomes.risk_sets
+        return sets.times, sets.enter, sets.exit, sets.exit
+    entry = np.full(len(outcomes.time), -np.inf) if outcomes.entry is None else outcomes.entry
+    ends = np.where(outcomes.known, [entry, outcomes.left, outcomes.time], np.nan)
+    times, positions = merge_ties(ends.ravel())
+    enter, left, right = positions.reshape(ends.shape)
+    return times, enter, left, right
+
+
+def _entered_before(earliest: Array, case_key: Array, enter: Array, exit_key: Array) -> Iterator[_Pass]:
+    """The pairs in order whose control entered before the `earliest` time that the case may have had the event.
+
+    Of two numbers, the smaller has a 0 at the highest bit where they differ, so each bit settles some of the pairs.
+    That takes a further factor of log n.
+    """
+    entries, enter = np.unique(enter, return_inverse=True)
+    earliest = np.searchsorted(entries, earliest)
+    n_keys = max(case_key.max(), exit_key.max()) + 1
+    for bit in range(len(entries).bit_length()):
+        cases, controls = np.flatnonzero(earliest >> bit & 1), np.flatnonzero(~enter >> bit & 1)
+        case_block, block = earliest >> (bit + 1), enter >> (bit + 1)
+        cases = cases[np.argsort(case_block[cases], kind="stable")]
+        controls = controls[np.argsort(block[controls], kind="stable")]
+        # The pairs within a block of equal higher bits: those in order by block and key, less those by block alone.
+        yield _Pass(
+            1.0, cases, (n_keys * case_block + case_key)[cases], controls, (n_keys * block + exit_key)[controls]
+        )
+        yield _Pass(-1.0, cases, case_block[cases], controls, block[controls])
+
+
 @compiled
-def _weight_by_rank(key: Array, rank: Array, weight: Array, query_key: Array, query_rank: Array) -> Array:
+def _weight_by_rank(n_ranks: int, key: Array, rank: Array, weight: Array, query_key: Array, query_rank: Array) -> Array:
     """For each query, the weight of the items with a smaller key whose rank is lower, equal and higher.
 
     Both keys ascend. The running weights per rank are held in a Fenwick tree.
     """
-    size = max(len(key), len(query_key)) + 1
+    size = n_ranks + 1
     tree, at_rank = np.zeros(size), np.zeros(size)
     sums = np.empty((3, len(query_key)))
     total, item = 0.0, 0

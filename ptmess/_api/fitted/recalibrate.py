@@ -10,6 +10,7 @@ from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.outcomes.response import require_events
 from ptmess._data.study import Study
+from ptmess._data.subjects import refuse_intervals
 from ptmess._errors import PtmessError, listing
 from ptmess._hazards.counts import states_at_origins, with_state
 from ptmess._hazards.cox import LinearFeatures, fit_without_covariates
@@ -34,6 +35,7 @@ def recalibrate_record(predictor: Predictor, study: Study, source: Covariates | 
             f"The data do not record {listing(absent)}. Each hazard depends on the others, so all are recalibrated "
             "together. Add these outcomes, or fit a model of the events that this cohort records."
         )
+    refuse_intervals(study.cohort, "recalibrate()", "Fit a model to this cohort, with the risk scores as covariates.")
     covariates = record.design.apply_with_warning(study.frame)
     require_events(study.formula.survs, study.codings, study.events, study.frame)
     hazards = record.model.hazards

@@ -10,7 +10,7 @@ from ptmess._api.fitted.start import common_start, incidence_from
 from ptmess._api.fitted.units import require_model_unit
 from ptmess._api.scoring import next_event_notes
 from ptmess._data.arguments import read_times
-from ptmess._data.subjects import refuse_gaps
+from ptmess._data.subjects import refuse_gaps, refuse_intervals
 from ptmess._errors import PtmessError, require_count
 from ptmess._model import HeldOut
 from ptmess._report.fitted.risk_groups import (
@@ -37,6 +37,7 @@ def risk_group_curves(
         )
     study, source = predictor.cohort(new, weights, id, "risk_groups(new)")
     refuse_gaps(study.cohort)
+    refuse_intervals(study.cohort, "risk_groups()", "Use evaluate().calibration(), or survfit() by groups of your own.")
     study = study.with_notes(*start_notes(predictor.record), *next_event_notes(study.cohort))
     firsts = [study.events[x.name] for x in predictor.record.table_events if x.name in study.events]
     if (has_had := np.any([x.is_at_time_zero for x in firsts], axis=0)).any():

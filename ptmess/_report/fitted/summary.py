@@ -17,7 +17,7 @@ from ptmess._inference.estimate import critical_value, estimate_columns, n_units
 from ptmess._inference.groups import quantile_cuts
 from ptmess._model import Settings, Trained
 from ptmess._plots.estimates import dots
-from ptmess._process.competing import early_stops
+from ptmess._process.competing import early_stops, exactly_timed
 from ptmess._process.outcomes import Events, Outcomes
 from ptmess._process.process import Process
 from ptmess._process.stack import entry_times, until_next_origins
@@ -35,6 +35,8 @@ _EFFECTS_SHOWN = 12
 _NOTES = ROW_NOTES | {
     "no_outcome": "Rows with no outcome for {event}",
     "time_zero": "Rows with {event} at time 0, which its C leaves out",
+    "interval": "{event} is seen only at visits: its C counts the pairs whose order is known, and it has no "
+    "Kaplan-Meier median. Its cases without an exact time",
     "stopped_early": "Rows last seen for {event} before a terminal event, which still competes",
     "lost": "Rows last seen for {event} long before a terminal event, and so censored for it",
     "pooled": "{event} takes the coefficients of its event, for want of cases. It has",
@@ -46,7 +48,7 @@ _NOTES = ROW_NOTES | {
     "recalibrated": "The figures are those of development. Rows of the cohort that gave the baseline hazards",
     "recalibrated_slopes": "The figures are those of development. Rows of the cohort that gave baselines and slopes",
 }
-_BRIEF_NOTES = ("no_outcome", "time_zero", "no_signal", "measurements", "recurs")
+_BRIEF_NOTES = ("no_outcome", "time_zero", "interval", "no_signal", "measurements", "recurs")
 # By whether the slopes were recalibrated too.
 RECALIBRATED = {False: "recalibrated", True: "recalibrated_slopes"}
 _VERDICTS = {
@@ -244,11 +246,13 @@ def _verdicts(events: list[str], features: Array, conf_low: Array) -> list[RowCo
 
 def _row_counts(study: Study, learned: Rows, process: Process) -> tuple[RowCount, ...]:
     events = study.events
-    stops = {event: early_stops(event, events, process) for event in events if process.rivals(event)}
+    exact = exactly_timed(study.cohort, process)
+    stops = {event: early_stops(event, events, process) for event in exact if process.rivals(event)}
     counts = [
         *(RowCount(kind, n_rows) for kind, n_rows in study.row_counts().items()),
         *(RowCount("no_outcome", int(np.sum(~events[event].known)), event) for event in events),
         *time_zero_counts(events),
+        *interval_counts(events),
         *(RowCount("recurs", len(study.cohort.follow_up[x].case_times), x) for x in study.cohort.recurrent),
         *(RowCount("stopped_early", stops[event].n_competing, event) for event in stops),
         *(RowCount("lost", stops[event].n_censored, event) for event in stops),
@@ -269,6 +273,12 @@ def _row_counts(study: Study, learned: Rows, process: Process) -> tuple[RowCount
 def time_zero_counts(events: Events) -> list[RowCount]:
     counts = (RowCount("time_zero", int(x.is_at_time_zero.sum()), event) for event, x in events.items())
     return [count for count in counts if count.n_rows]
+
+
+def interval_counts(events: Events) -> list[RowCount]:
+    return [
+        RowCount("interval", int(np.sum(x.left < x.time)), event) for event, x in events.items() if x.left is not None
+    ]
 
 
 def concordance_table(events: Events, risks: Array, *, held_out: bool) -> pd.DataFrame:
@@ -293,5 +303,5 @@ def _event_row(outcomes: Outcomes, ranked: Outcomes, risk: Array) -> dict[str, f
         **accuracy,
         "n_censor": n - n_event,
         "median_follow_up": curves.median_follow_up(outcomes),
-        "median": curves.median(sets.times, sets.survival),
+        "median": curves.median(sets.times, sets.survival) if outcomes.left is None else np.nan,
     }
