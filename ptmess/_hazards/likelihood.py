@@ -10,7 +10,7 @@ import pandas as pd
 
 from ptmess._arrays import Array, divide
 from ptmess._hazards.grid import Grid
-from ptmess._hazards.terms import Effect, Term, total_effect
+from ptmess._hazards.terms import Effect, Term, prior_basis, total_effect
 from ptmess._inference.cox.likelihood import ROUGH, CoxData, PartialLikelihood, relative_risk
 from ptmess._inference.newton import Maximum, maximise
 from ptmess._learners.likelihood import within_range
@@ -107,16 +107,6 @@ class SumOverPeriods:
         return step * np.min(shares)
 
 
-def _prior_basis(terms: list[Term], n_periods: int) -> tuple[Array, Array]:
-    """Formula 4: the prior means (terms), and the basis (periods, terms, free values). Each term has its own values."""
-    mean, sd, between_periods = np.array([term.prior for term in terms], float).T
-    basis, each = np.zeros((n_periods, len(terms), len(terms), n_periods + 1)), np.arange(len(terms))
-    basis[:, each, each, 0] = sd
-    basis[:, each, each, 1:] = np.eye(n_periods)[:, None] * between_periods[:, None] * (n_periods > 1)
-    flat = basis.reshape(n_periods, len(terms), -1)
-    return mean, flat[:, :, flat.any(axis=(0, 1))]
-
-
 def fit_effect(
     stays: Stays, features: Array, layout: Layout, terms: list[Term], optional: list[Term], group: Array | None = None
 ) -> Effect:
@@ -127,7 +117,7 @@ def fit_effect(
     n_periods, stays = layout.period.max(initial=0) + 1, _thinned(stays, layout.event)
 
     def effect(chosen: list[Term], beta: Array) -> Effect:
-        mean, basis = _prior_basis(chosen, n_periods)
+        mean, basis = prior_basis(chosen, n_periods)
         return total_effect(chosen, mean + basis @ beta)
 
     def likelihood(chosen: list[Term], beta: Array) -> SumOverPeriods:
@@ -137,9 +127,9 @@ def fit_effect(
             changes |= np.diff(shift).any(axis=(0, 1))
         segments = layout.segments(stays, layout.cuts[: np.flatnonzero(changes).max(initial=-1) + 1])
         data = list(_cox_data(segments, chosen, features, layout, group))
-        return SumOverPeriods(data, *_prior_basis(chosen, n_periods), beta)
+        return SumOverPeriods(data, *prior_basis(chosen, n_periods), beta)
 
-    n_free, n_all = (_prior_basis(x, n_periods)[1].shape[2] for x in (terms, terms + optional))
+    n_free, n_all = (prior_basis(x, n_periods)[1].shape[2] for x in (terms, terms + optional))
     if not n_free or not (stays.event == layout.event).any():
         return effect(terms, np.zeros(n_free))
     beta = likelihood(terms, np.zeros(n_free)).mode(ROUGH).beta

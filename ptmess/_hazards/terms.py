@@ -85,6 +85,16 @@ def total_effect(terms: list[Term], coefficients: Array) -> Effect:
     return Effect(slopes, np.sum(np.broadcast_arrays(*(theta * term.effect.shift for theta, term in weighted)), axis=0))
 
 
+def prior_basis(terms: list[Term], n_periods: int) -> tuple[Array, Array]:
+    """Formula 4: the prior means (terms), and the basis (periods, terms, free values). Each term has its own values."""
+    mean, sd, between_periods = np.array([term.prior for term in terms], float).T
+    basis, each = np.zeros((n_periods, len(terms), len(terms), n_periods + 1)), np.arange(len(terms))
+    basis[:, each, each, 0] = sd
+    basis[:, each, each, 1:] = np.eye(n_periods)[:, None] * between_periods[:, None] * (n_periods > 1)
+    flat = basis.reshape(n_periods, len(terms), -1)
+    return mean, flat[:, :, flat.any(axis=(0, 1))]
+
+
 @dataclass(frozen=True)
 class TermMaker:
     """Makes the terms of one event. `parents` is the set of the earlier events that bear on it."""

@@ -1,0 +1,115 @@
+"""The posterior mode of a panel's hazards, with as much smoothing as the data favour."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from ptmess._arrays import Array
+from ptmess._errors import PtmessError
+from ptmess._hazards.model import HazardModel
+from ptmess._hazards.panel.likelihood import PanelLikelihood, evaluate, subject_scores
+from ptmess._hazards.panel.observations import Panel
+from ptmess._hazards.panel.parameters import Parameters, make_parameters
+from ptmess._hazards.terms import Term, TermMaker
+from ptmess._inference.newton import maximise
+from ptmess._workers import Workers, one_blas_thread
+
+# A step that promises less moves no estimate by a twentieth of its standard error.
+FINE = 1e-3
+# A larger cohort starts from the estimate on a sample of about this size, which is a step or two from its own.
+_ROWS_TO_START = 5000
+# The smoothing has settled once its change would gain less than this, in log-likelihood.
+_SETTLED, _MOST_ROUNDS, _STEPS_OF_SMOOTHING = 0.5, 6, 4
+# The quadratic approximation is trusted this far, in log hazard.
+_LARGEST_STEP = 3.0
+
+
+@dataclass(frozen=True)
+class PanelFit:
+    """`variance` is that of Laplace's approximation to the posterior of `beta`."""
+
+    panel: Panel
+    features: Array
+    parameters: Parameters
+    beta: Array
+    variance: Array
+    log_likelihood: float
+
+    @cached_property
+    def model(self) -> HazardModel:
+        return self.model_at(self.beta)
+
+    @property
+    def term_positions(self) -> tuple[Array, ...]:
+        return self.parameters.term_positions
+
+    def model_at(self, beta: Array) -> HazardModel:
+        return self.parameters.model(beta)
+
+    def influence(self, workers: Workers | None = None) -> Array:
+        """Shape (subjects, parameters)."""
+        scores = subject_scores(self.parameters, self.panel, self.features, workers or Workers(), self.beta)
+        return self.panel.weight[:, None] * scores @ self.variance
+
+
+def fit_panel(
+    panel: Panel,
+    features: Array,
+    terms_of: Callable[[int, TermMaker], list[Term]],
+    workers: Workers,
+    *,
+    tolerance: float = FINE,
+    start: PanelFit | None = None,
+) -> PanelFit:
+    """`terms_of` gives each event's terms. The baselines may `start` from those of another fit to the same panel."""
+    parameters = make_parameters(panel, len(features), terms_of)
+    beta = np.zeros(len(parameters.fixed))
+    with one_blas_thread():
+        if start is not None:
+            n_shared = len(beta) - sum(map(len, parameters.term_positions))
+            beta[:n_shared] = start.beta[:n_shared]
+            parameters = replace(parameters, smoothing=start.parameters.smoothing)
+        if len(panel) > 2 * _ROWS_TO_START:
+            rows = slice(None, None, len(panel) // _ROWS_TO_START)
+            rough = _mode(parameters, panel.take(rows), features[:, rows], beta, _SETTLED, workers)
+            parameters, beta = rough.parameters, rough.beta
+        return _mode(parameters, panel, features, beta, tolerance, workers)
+
+
+def _mode(
+    parameters: Parameters, panel: Panel, features: Array, beta: Array, tolerance: float, workers: Workers
+) -> PanelFit:
+    """Newton's method, in turn with the smoothing, which is chosen on the likelihood's quadratic approximation."""
+    at = partial(evaluate, parameters, panel, features, workers)
+    current, zeros = at(beta), np.zeros(len(beta))
+    if not np.isfinite(current.value):
+        raise PtmessError(
+            "Some subject's events cannot have happened in any order that the model allows. Check for events that "
+            "rule each other out in one subject, or say which do with terminal=."
+        )
+
+    def step(_: Array, curvature: Array, slope: Array) -> Array:
+        whole = np.linalg.solve(curvature, slope)
+        reach = np.abs(parameters.design[: parameters.offset.size] @ whole).max()
+        return whole * _LARGEST_STEP / max(reach, _LARGEST_STEP)
+
+    for _ in range(_MOST_ROUNDS):
+        current = maximise(at, current, zeros, 1 / parameters.prior_variance, 4 * _SETTLED, step).likelihood
+        parameters, gain = _resmoothed(parameters, current)
+        if gain < _SETTLED:
+            break
+    maximum = maximise(at, current, zeros, 1 / parameters.prior_variance, tolerance, step)
+    return PanelFit(panel, features, parameters, maximum.beta, maximum.variance, maximum.likelihood.value)
+
+
+def _resmoothed(parameters: Parameters, at: PanelLikelihood) -> tuple[Parameters, float]:
+    """With what the mode's move is worth, in log-likelihood."""
+    pull, modes = at.score + at.information @ at.beta, []
+    for _ in range(_STEPS_OF_SMOOTHING):
+        variance = np.linalg.inv(at.information + np.diag(1 / parameters.prior_variance))
+        modes.append(variance @ pull)
+        parameters = parameters.resmoothed(modes[-1], np.diag(variance))
+    move = modes[-1] - modes[0]
+    return parameters, float(move @ at.information @ move / 2)
