@@ -10,10 +10,15 @@ from ptmess._data.design.covariates import Covariates
 from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._hazards.cox import LinearFeatures, fit_cox_hazards, fit_without_covariates
 from ptmess._hazards.exposure import make_exposure
-from ptmess._hazards.features import fit_on_scores, fit_rates, learn_features
+from ptmess._hazards.features import ScoreFeatures, fit_on_scores, fit_rates, learn_features, score_terms
 from ptmess._hazards.hazards import Hazards, Probabilities
 from ptmess._hazards.history_effects import HistoryEffects
 from ptmess._hazards.median import median_times
+from ptmess._hazards.model import HazardModel
+from ptmess._hazards.panel.completion import with_drawn_times
+from ptmess._hazards.panel.fitting import PanelFit, fit_panel
+from ptmess._hazards.panel.history_effects import panel_history_effects
+from ptmess._hazards.terms import Term, TermMaker
 from ptmess._learners.cox import Cox, CoxRows
 from ptmess._learners.encoding import ENCODINGS
 from ptmess._learners.known_rows import NEW
@@ -170,11 +175,18 @@ def train(
     training = start_training(covariates, cohort, settings, workers, needs_held_out=True, repeats_folds=repeats_folds)
     training.require_folds()
     has_covariates, sampling = len(training.binned.columns) > 0, training.sampling
+    observed, overall = cohort, None
+    if cohort.interval_censored:
+        training, overall = with_drawn_times(training, process)
+        cohort = training.cohort
     learner, risk = learn(training, settings)
     if risk is None or not has_covariates:
         risk = learner.predict(learner.encoder.apply(covariates), workers, sampling if has_covariates else None)
     stays, pooled = stays_per_model(cohort, process), list[tuple[str, int]]()
-    if not has_covariates:
+    if overall is not None and not has_covariates:
+        hazards, features = Hazards(process, (overall.model,), None), risk[:0]
+        effects = panel_history_effects(overall, observed, workers)
+    elif not has_covariates:
         fits = [fit_without_covariates(make_exposure(x, every_time=True), workers) for x in stays]
         hazards, features, effects = Hazards(process, tuple(x[0] for x in fits), None), risk[:0], fits[0][1]
     elif isinstance(learner, Cox):
@@ -192,13 +204,28 @@ def train(
         # The hazards are the peak of memory, and need none of these.
         del training, covariates
         with one_blas_thread():
-            fits = [fit_on_scores(x, made_from, features, workers) for x in exposures]
+            if overall is None:
+                fits = [fit_on_scores(x, made_from, features, workers) for x in exposures]
+            else:
+                fits = [_fit_to_bounds(overall, observed, made_from, features, workers)]
             fitted_rates = fit_rates(rates, stays[0], made_from, features, workers)
         hazards, effects = Hazards(process, tuple(x[0] for x in fits), made_from, rates=fitted_rates), fits[0][1]
     held_out = HeldOut(
         restored(np.arange(len(order)), order), sampling, restored(risk, order), restored(features, order)
     )
     return Trained(Model(learner, hazards), held_out, stays[0], effects, pooled)
+
+
+def _fit_to_bounds(
+    overall: PanelFit, cohort: Cohort, made_from: ScoreFeatures, features: Array, workers: Workers
+) -> tuple[HazardModel, list[HistoryEffects]]:
+    """As `fit_on_scores`, from what was observed of events that are seen only at visits."""
+
+    def terms_of(k: int, maker: TermMaker) -> list[Term]:
+        return score_terms(maker, made_from.roles(k, maker.process.events[k]))
+
+    fitted = fit_panel(overall.panel, features, terms_of, workers, tolerance=np.inf, start=overall)
+    return fitted.model, panel_history_effects(fitted, cohort, workers)
 
 
 def cox_hazards(
@@ -222,14 +249,7 @@ def start_training(
     repeats_folds: bool = True,
 ) -> Training:
     rng = np.random.default_rng(settings.seed)
-    n_repeats = (
-        repeats_for(
-            covariates.n_rows,
-            len(covariates.values),
-        )
-        if repeats_folds
-        else 1
-    )
+    n_repeats = repeats_for(covariates.n_rows, len(covariates.values)) if repeats_folds else 1
     sampling = draw_folds(cohort, N_FOLDS, rng, n_repeats)
     return Training(
         covariates, cohort, settings.encoding, settings.n_trees, settings.seed, sampling, needs_held_out, rng, workers

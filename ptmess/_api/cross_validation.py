@@ -14,6 +14,7 @@ from ptmess._data.design.covariates import Covariates
 from ptmess._data.study import Study
 from ptmess._data.table.frame import Frame
 from ptmess._data.visits.origins import Rows, learning_rows
+from ptmess._hazards.panel.completion import with_drawn_times
 from ptmess._learners.comparators import Predictors
 from ptmess._learners.row_order import in_canonical_order
 from ptmess._model import Settings, learn, start_training, train
@@ -116,6 +117,8 @@ def _fit(split: Split, task: Task, settings: Settings, workers: Workers) -> Pred
         )
     _, covariates, cohort = in_canonical_order(split.covariates, split.cohort)
     training = start_training(covariates, cohort, settings, workers, needs_held_out=False)
+    if cohort.interval_censored:
+        training, _ = with_drawn_times(training, task.process)
     if comparator is not None:
         return comparator(training, task.process, times)
     learner = learn(training, settings).learner

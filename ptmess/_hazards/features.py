@@ -76,8 +76,7 @@ def fit_on_scores(
     cuts = choose_cuts(exposure, parents)
 
     def specify(k: int, maker: TermMaker) -> Specification:
-        terms = [term for feature, role in roles[k].items() for term in _terms_of(maker, feature, role)]
-        return Specification(terms, maker.of_duration(cuts))
+        return Specification(score_terms(maker, roles[k]), maker.of_duration(cuts))
 
     return Fitter(exposure.as_modelled(), features, parents, cuts).fit(specify, workers), effects
 
@@ -98,6 +97,10 @@ def fit_rates(
         return fit_rate(rate, roles | of_state, features, workers)
 
     return tuple(map(fit, rates))
+
+
+def score_terms(maker: TermMaker, roles: dict[int, str]) -> list[Term]:
+    return [term for feature, role in roles.items() for term in _terms_of(maker, feature, role)]
 
 
 def _terms_of(maker: TermMaker, feature: int, role: str) -> list[Term]:

@@ -12,6 +12,7 @@ from ptmess._hazards.counts import expected_counts
 from ptmess._hazards.cox import LinearFeatures
 from ptmess._hazards.features import ScoreFeatures
 from ptmess._hazards.model import HazardModel
+from ptmess._hazards.panel.likelihood import state_chances
 from ptmess._hazards.recalibration import with_new_baseline
 from ptmess._inference.groups import rows_by_code
 from ptmess._learners.sampling import Sampling
@@ -113,6 +114,8 @@ class Hazards:
         if origin is not None or kind in STATE_TYPES:
             self.whole(f"type={kind!r}" if origin is None else "A landmark")
         origin = origin or Origin.at_start(features.shape[1])
+        if origin.seen is not None:
+            return self._from_uncertain_state(features, kind, times, workers, origin)
         if kind == "count":
             return np.stack(
                 [expected_counts(x, self.models[0], features, times, workers, origin) for x in self.rates], 1
@@ -132,6 +135,22 @@ class Hazards:
                 values = _predict(model, events, features[:, rows], kind, times, workers, origin.take(rows))
                 result[np.ix_(rows, outputs)] = values
         return result
+
+    def _from_uncertain_state(
+        self, features: Array, kind: str, times: Array, workers: Workers, origin: Origin
+    ) -> Array:
+        """The predictions from each state, weighted by its chance given what was seen."""
+        assert origin.seen is not None
+        chances = state_chances(self.models[0], origin.seen, np.nan_to_num(origin.time), features, workers)
+        origin = replace(origin, seen=None)
+        result = self.predict(features, kind, times, workers, origin)
+        is_uncertain = (origin.state != UNKNOWN) & (np.count_nonzero(chances, axis=1) > 1)
+        result[is_uncertain] = 0
+        for state, chance in zip(self.process.states, chances.T, strict=True):
+            if len(rows := np.flatnonzero(is_uncertain & (chance > 0))):
+                own = replace(origin.take(rows), state=np.full(len(rows), state))
+                result[rows] += chance[rows, None, None] * self.predict(features[:, rows], kind, times, workers, own)
+        return result if kind in ("rmst", "state-time") else np.minimum(result, 1)
 
 
 def _predict(

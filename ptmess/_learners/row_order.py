@@ -9,6 +9,7 @@ import pandas as pd
 from ptmess._arrays import Array, dense_rank
 from ptmess._data.design.covariates import Covariates
 from ptmess._process.cohort import Cohort
+from ptmess._process.risk_sets import merge_ties
 
 # A number is hashed by its step between the column's extremes. The steps are coarse, and start at an irrational
 # offset, so that the rounding error of a change of unit moves no value to another.
@@ -97,6 +98,8 @@ def _outcome_hashes(cohort: Cohort) -> Array:
         sets = outcomes.risk_sets
         exit_rank, entry_rank = (np.cumsum(np.bincount(at) > 0)[at] for at in (sets.exit, sets.enter))
         hashes = mixed(mixed(hashes) + ((entry_rank << 32) + 2 * exit_rank + (sets.status > 0)).astype(np.uint64))
+        if outcomes.left is not None:
+            hashes = mixed(hashes + merge_ties(outcomes.left)[1].astype(np.uint64))
     return hashes
 
 

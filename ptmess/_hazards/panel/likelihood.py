@@ -8,10 +8,11 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._hazards.model import HazardModel
-from ptmess._hazards.panel.observations import Panel
+from ptmess._hazards.panel.observations import Panel, known_by, make_panel
 from ptmess._hazards.panel.parameters import Parameters
 from ptmess._hazards.panel.passes import Posterior, posterior
 from ptmess._inference.cox.likelihood import relative_risk
+from ptmess._process.cohort import Cohort
 from ptmess._workers import Workers, blocks
 
 Answer = TypeVar("Answer")
@@ -43,6 +44,12 @@ def log_likelihoods(model: HazardModel, panel: Panel, features: Array, workers: 
     return np.concatenate(per_block(model, panel, features, workers, lambda x, _: x.log_likelihood))
 
 
+def state_chances(model: HazardModel, seen: Cohort, time: Array, features: Array, workers: Workers) -> Array:
+    """Shape (subjects, states): at each one's `time`, given what had been `seen` by then."""
+    panel = known_by(make_panel(seen, model.process, model.grid), model.grid.read(time))
+    return np.vstack(per_block(model, panel, features, workers, lambda x, _: x.last))
+
+
 @dataclass(frozen=True)
 class PanelLikelihood:
     """The weighted log-likelihood at `beta`. Its `information` is the sum of the squares of the subjects' scores."""
@@ -66,8 +73,7 @@ def evaluate(parameters: Parameters, panel: Panel, features: Array, workers: Wor
     cells = np.arange(parameters.offset.size)
     squares[cells, cells] += np.maximum(-score[cells], 0)
     design = parameters.design
-    value = value if np.isfinite(value) else -np.inf
-    return PanelLikelihood(beta, value, design.T @ score, design.T @ squares @ design)
+    return PanelLikelihood(beta, float(np.fmax(value, -np.inf)), design.T @ score, design.T @ squares @ design)
 
 
 def subject_scores(parameters: Parameters, panel: Panel, features: Array, workers: Workers, beta: Array) -> Array:
