@@ -14,16 +14,16 @@ from ptmess._hazards.panel.fitting import FINE, PanelFit, fit_panel
 from ptmess._hazards.panel.likelihood import per_block
 from ptmess._hazards.panel.observations import Panel, make_panel
 from ptmess._hazards.panel.passes import Posterior
-from ptmess._learners.binning import Binned
-from ptmess._learners.members.additive import fit_additive, make_basis
+from ptmess._learners.members.additive import fit_additive
 from ptmess._learners.training import Training
+from ptmess._learners.trees.boosting import boost
 from ptmess._learners.trees.counts import PRECISE_COUNTS, make_counts
 from ptmess._process.cohort import Cohort, FollowUp
 from ptmess._process.process import Process
 from ptmess._workers import Workers
 
 # Each round of EM takes about half off the pilot's bias towards no effect.
-_N_ROUNDS = 3
+_N_ROUNDS = 2
 
 
 def with_drawn_times(training: Training, process: Process) -> tuple[Training, PanelFit]:
@@ -32,28 +32,49 @@ def with_drawn_times(training: Training, process: Process) -> tuple[Training, Pa
     panel, nothing = make_panel(cohort, process), np.empty((0, len(cohort)))
     has_covariates = len(training.binned.columns) > 0
     overall = fit_panel(panel, nothing, lambda k, maker: [], workers, tolerance=np.inf if has_covariates else FINE)
-    model, features = _pilot(overall, training.binned, workers) if has_covariates else (overall.model, nothing)
+    model, features = _pilot(overall, training) if has_covariates else (overall.model, nothing)
     return replace(training, cohort=_completed(cohort, panel, model, features, training.seed, workers)), overall
 
 
-def _pilot(overall: PanelFit, binned: Binned, workers: Workers) -> tuple[HazardModel, Array]:
-    """An additive model per transition, by EM from the hazards without covariates. Its features are its log ratios."""
-    panel, n_transitions = overall.panel, len(overall.panel.process.transitions)
+def _pilot(overall: PanelFit, training: Training) -> tuple[HazardModel, Array]:
+    """A model per transition, by EM from the hazards without covariates. Its features are its log hazard ratios."""
+    panel, process, workers = overall.panel, overall.panel.process, training.workers
+    n_transitions, codes = len(process.transitions), training.binned.codes
     predictor = np.tile(np.arange(n_transitions), (len(panel.grid), 1))
     model = replace(overall.model, predictor=predictor, coefficients=np.eye(n_transitions))
-    log_ratio, basis = np.zeros((n_transitions, len(panel))), make_basis(binned)
+    log_ratio = np.zeros((n_transitions, len(panel)))
 
     def totals(block: Posterior, rows: slice) -> Array:
-        return np.array([block.observed, block.observed - block.residual.sum(axis=1)]) * panel.weight[rows, None]
+        expected = np.maximum(block.observed - block.residual.sum(axis=1), 0)
+        return np.array([block.observed, expected]) * panel.weight[rows, None]
+
+    def counts() -> Array:
+        return np.hstack(per_block(model, panel, log_ratio, workers, totals)).transpose(0, 2, 1)
 
     for _ in range(_N_ROUNDS):
-        observed, expected = np.hstack(per_block(model, panel, log_ratio, workers, totals)).transpose(0, 2, 1)
-        expected = np.maximum(expected, 0) * np.exp(-log_ratio)
-        counts = make_counts(observed, expected, PRECISE_COUNTS)
-        log_ratio = fit_additive(basis, binned.codes, counts, True, workers).predict(binned.codes).T
-        level = (observed.sum(axis=1) + 0.5) / (np.sum(expected * np.exp(log_ratio), axis=1) + 0.5)
-        log_ratio = log_ratio + np.log(level)[:, None]
+        observed, expected = counts()
+        expected = expected * np.exp(-log_ratio)
+        additive = fit_additive(training.basis, codes, make_counts(observed, expected, PRECISE_COUNTS), True, workers)
+        log_ratio = _levelled(additive.predict(codes).T, observed, expected)
+    observed, expected = counts()
+    for event in training.cohort.interval_censored:
+        is_own = np.array([process.events[x.event] == event for x in process.transitions])
+        own = observed[is_own].sum(axis=0), expected[is_own].sum(axis=0)
+        log_ratio[is_own] += _levelled(_interactions(training, make_counts(*own)), *own)
     return model, log_ratio
+
+
+def _interactions(training: Training, counts: Array) -> Array:
+    """What boosting adds to the additive model, from each half of the rows in turn."""
+    half, rows = training.sampling.fold % 2, np.arange(len(counts), dtype=np.uint32)
+    trees = boost(training.matrix, [counts, counts], training.sampling.unit, half, training.rng, training.workers)
+    return np.mean(training.workers.map(lambda x: x.total(training.binned.codes, rows).values[:, 0], trees), axis=0)
+
+
+def _levelled(log_ratio: Array, observed: Array, expected: Array) -> Array:
+    """With the constant that makes it expect as many cases as there are. Half a case keeps that finite."""
+    cases, fitted = (x.sum(axis=-1, keepdims=True) + 0.5 for x in (observed, expected * np.exp(log_ratio)))
+    return log_ratio + np.log(cases / fitted)
 
 
 def _completed(
