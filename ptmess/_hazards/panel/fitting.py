@@ -62,8 +62,12 @@ def fit_panel(
     *,
     tolerance: float = FINE,
     start: PanelFit | None = None,
+    is_pilot: bool = False,
 ) -> PanelFit:
-    """`terms_of` gives each event's terms. The baselines may `start` from those of another fit to the same panel."""
+    """`terms_of` gives each event's terms. The baselines may `start` from those of another fit to the same panel.
+
+    A fit that `is_pilot` only serves as a start, so in a large cohort it stops at the sample.
+    """
     parameters = make_parameters(panel, len(features), terms_of)
     beta = np.zeros(len(parameters.fixed))
     with one_blas_thread():
@@ -74,6 +78,8 @@ def fit_panel(
         if len(panel) > 2 * _ROWS_TO_START:
             rows = slice(None, None, len(panel) // _ROWS_TO_START)
             rough = _mode(parameters, panel.take(rows), features[:, rows], beta, _SETTLED, workers)
+            if is_pilot:
+                return replace(rough, panel=panel, features=features)
             parameters, beta = rough.parameters, rough.beta
         return _mode(parameters, panel, features, beta, tolerance, workers)
 

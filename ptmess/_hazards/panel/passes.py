@@ -53,13 +53,17 @@ class Posterior(NamedTuple):
 
 
 class _Pieces(NamedTuple):
-    """One subject's. A piece with an `event` is an exact time. `before` and `after` hold the two passes."""
+    """One subject's. A piece with an `event` is an exact time. `before` and `after` hold the two passes.
+
+    `hazard` (pieces, transitions) is cumulative, but at an exact time it is per interval of the grid.
+    """
 
     start: Array
     stop: Array
     event: Array
     has: Array
     lacks: Array
+    hazard: Array
     before: Array
     after: Array
 
@@ -84,7 +88,10 @@ def posterior(panel: Panel, hazard: Array, predictor: Array, risk: Array, unifor
     chain = Chain(states, process.index(origin), process.index(target), event, order, *hazards)
     n_states, n_pieces = len(states), len(panel.grid) + 3 * len(order) + 1
     pieces = _Pieces(
-        *np.zeros((2, n_pieces)), *np.zeros((3, n_pieces), np.int64), *np.zeros((2, n_pieces + 1, n_states))
+        *np.zeros((2, n_pieces)),
+        *np.zeros((3, n_pieces), np.int64),
+        np.zeros((n_pieces, len(event))),
+        *np.zeros((2, n_pieces + 1, n_states)),
     )
     diagonal, allowed, total, partial = np.zeros((4, n_states))
     series = _Series(np.zeros(len(event)), diagonal, allowed, np.zeros((_MOST_TERMS, n_states)), total, partial)
@@ -109,14 +116,19 @@ def _follow(
 ) -> None:
     for i in range(len(entry)):
         n_pieces = _cut(chain, entry[i], end[i], lower[:, i], upper[:, i], pieces)
-        result.log_likelihood[i] = _forward(chain, i, n_pieces, pieces, series)
+        for p in range(n_pieces):
+            g = math.ceil(pieces.stop[p]) - 1
+            length = pieces.stop[p] - pieces.start[p] if pieces.event[p] == NO_EVENT else 1.0
+            for e in range(len(chain.event)):
+                pieces.hazard[p, e] = length * chain.hazard[g, e] * chain.risk[chain.predictor[g, e], i]
+        result.log_likelihood[i] = _forward(chain, n_pieces, pieces, series)
         if not math.isfinite(result.log_likelihood[i]):
             continue
         for s in range(len(chain.states)):
             result.last[i, s] = pieces.before[n_pieces, s]
         _backward(chain, i, n_pieces, pieces, series, result)
         if len(uniform):
-            _draw(chain, i, n_pieces, uniform[i], pieces, series, result.drawn[:, i])
+            _draw(chain, n_pieces, uniform[i], pieces, series, result.drawn[:, i])
 
 
 @compiled_in_place
@@ -146,11 +158,12 @@ def _cut(chain: Chain, entry: float, end: float, lower: Array, upper: Array, pie
 
 
 @compiled_in_place
-def _forward(chain: Chain, i: int, n_pieces: int, pieces: _Pieces, series: _Series) -> float:
+def _forward(chain: Chain, n_pieces: int, pieces: _Pieces, series: _Series) -> float:
     """The log-likelihood. before[p] gets the chances of the states given all that precedes piece p."""
     states, before, log_likelihood = chain.states, pieces.before, 0.0
     for s in range(len(states)):
         before[0, s] = states[s] == pieces.has[0]
+    everything = (1 << len(chain.order)) - 1
     for p in range(n_pieces):
         here, there, k = before[p], before[p + 1], pieces.event[p]
         if k != NO_EVENT:
@@ -158,15 +171,15 @@ def _forward(chain: Chain, i: int, n_pieces: int, pieces: _Pieces, series: _Seri
                 there[s] = here[s] * (states[s] >> k & 1)  # a composite, which its part has brought
             for e in range(len(chain.event)):
                 if chain.event[e] == k:
-                    there[chain.target[e]] += here[chain.origin[e]] * _hazard(chain, i, pieces.stop[p], e)
-        elif _is_known(chain, pieces, p):
+                    there[chain.target[e]] += here[chain.origin[e]] * pieces.hazard[p, e]
+        elif pieces.has[p] | pieces.lacks[p] == everything:
             for s in range(len(states)):
                 there[s] = here[s] * (states[s] == pieces.has[p])
             for e in range(len(chain.event)):
                 if states[chain.origin[e]] == pieces.has[p]:
-                    log_likelihood -= _hazard(chain, i, pieces.stop[p], e) * (pieces.stop[p] - pieces.start[p])
+                    log_likelihood -= pieces.hazard[p, e]
         else:
-            log_likelihood -= _expand(chain, i, pieces, p, here, series)[0]
+            log_likelihood -= _expand(chain, pieces, p, here, series)[0]
             for s in range(len(states)):
                 there[s] = series.total[s]
         if p == n_pieces - 1:
@@ -184,6 +197,7 @@ def _backward(chain: Chain, i: int, n_pieces: int, pieces: _Pieces, series: _Ser
     states, after, observed = chain.states, pieces.after, result.observed[i]
     for s in range(len(states)):
         after[n_pieces, s] = states[s] & pieces.has[n_pieces] == pieces.has[n_pieces]
+    everything = (1 << len(chain.order)) - 1
     for p in range(n_pieces - 1, -1, -1):
         before, here, there, k = pieces.before[p], after[p], after[p + 1], pieces.event[p]
         residual = result.residual[i, math.ceil(pieces.stop[p]) - 1]
@@ -191,7 +205,7 @@ def _backward(chain: Chain, i: int, n_pieces: int, pieces: _Pieces, series: _Ser
             for s in range(len(states)):
                 here[s] = there[s] * (states[s] >> k & 1)
             for e in range(len(chain.event)):
-                series.rate[e] = (chain.event[e] == k) * _hazard(chain, i, pieces.stop[p], e) * there[chain.target[e]]
+                series.rate[e] = (chain.event[e] == k) * pieces.hazard[p, e] * there[chain.target[e]]
                 here[chain.origin[e]] += series.rate[e]
             total = _inner(before, here)
             for e in range(len(chain.event)):
@@ -199,20 +213,20 @@ def _backward(chain: Chain, i: int, n_pieces: int, pieces: _Pieces, series: _Ser
                 residual[e] += share
                 observed[e] += share
             _normalise(here)
-        elif _is_known(chain, pieces, p):
+        elif pieces.has[p] | pieces.lacks[p] == everything:
             for s in range(len(states)):
                 here[s] = states[s] == pieces.has[p]
             for e in range(len(chain.event)):
                 if states[chain.origin[e]] == pieces.has[p]:
-                    residual[e] -= _hazard(chain, i, pieces.stop[p], e) * (pieces.stop[p] - pieces.start[p])
+                    residual[e] -= pieces.hazard[p, e]
         else:
-            n_terms = _expand(chain, i, pieces, p, before, series)[1]
+            n_terms = _expand(chain, pieces, p, before, series)[1]
             _differentiate(chain, n_terms, there, here, series, residual, observed)
             _normalise(here)
 
 
 @compiled_in_place
-def _expand(chain: Chain, i: int, pieces: _Pieces, p: int, start: Array, series: _Series) -> tuple[float, int]:
+def _expand(chain: Chain, pieces: _Pieces, p: int, start: Array, series: _Series) -> tuple[float, int]:
     """The terms start (Q + cI)^m / m! of piece p, and their `total`. Returns c and the number of terms."""
     rate, diagonal, allowed, terms, total, _ = series
     has, lacks, largest = pieces.has[p], pieces.lacks[p], 0.0
@@ -220,7 +234,7 @@ def _expand(chain: Chain, i: int, pieces: _Pieces, p: int, start: Array, series:
         allowed[s], diagonal[s] = state & has == has and state & lacks == 0, 0
     for e in range(len(rate)):
         s = chain.origin[e]
-        rate[e] = allowed[s] * _hazard(chain, i, pieces.stop[p], e) * (pieces.stop[p] - pieces.start[p])
+        rate[e] = allowed[s] * pieces.hazard[p, e]
         rate[e] = min(rate[e], (_LARGEST_HAZARD - diagonal[s]) / 2)
         diagonal[s] += rate[e]
         largest = max(largest, diagonal[s])
@@ -262,20 +276,20 @@ def _differentiate(
 
 
 @compiled_in_place
-def _draw(chain: Chain, i: int, n_pieces: int, uniform: float, pieces: _Pieces, series: _Series, drawn: Array) -> None:
+def _draw(chain: Chain, n_pieces: int, uniform: float, pieces: _Pieces, series: _Series, drawn: Array) -> None:
     """Where `uniform` fell within its choice is uniform too, and so serves for the next."""
     states, start, chance = chain.states, series.partial, series.total
-    state = pieces.has[0]
+    state, everything = pieces.has[0], (1 << len(chain.order)) - 1
     for p in range(n_pieces):
         k, reached = pieces.event[p], state
         if k != NO_EVENT:
             for e in range(len(chain.event)):
                 if chain.event[e] == k and states[chain.origin[e]] == state:
                     reached = states[chain.target[e]]
-        elif not _is_known(chain, pieces, p):
+        elif pieces.has[p] | pieces.lacks[p] != everything:
             for s in range(len(states)):
                 start[s] = states[s] == state
-            _expand(chain, i, pieces, p, start, series)
+            _expand(chain, pieces, p, start, series)
             for s in range(len(states)):
                 chance[s] *= pieces.after[p + 1, s]
             _normalise(chance)
@@ -291,17 +305,6 @@ def _draw(chain: Chain, i: int, n_pieces: int, uniform: float, pieces: _Pieces, 
                 drawn[k] = pieces.stop[p] - uniform * (pieces.stop[p] - pieces.start[p])
                 uniform = uniform * 256 % 1  # its later digits are still unused
         state = reached
-
-
-@compiled_in_place
-def _is_known(chain: Chain, pieces: _Pieces, p: int) -> bool:
-    return pieces.has[p] | pieces.lacks[p] == (1 << len(chain.order)) - 1
-
-
-@compiled_in_place
-def _hazard(chain: Chain, i: int, reading: float, e: int) -> float:
-    g = math.ceil(reading) - 1
-    return chain.hazard[g, e] * chain.risk[chain.predictor[g, e], i]
 
 
 @compiled_in_place
