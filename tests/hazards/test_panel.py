@@ -146,9 +146,9 @@ def test_delayed_entry():
 @pytest.mark.parametrize("design", ["one visit", "the same visits"])
 def test_a_weibull_curve_is_recovered_from_few_visits(design, shape):
     rng = np.random.default_rng(0)
-    x = rng.normal(size=4000)
-    onset = 5 * (rng.exponential(size=4000) / np.exp(0.6 * x)) ** (1 / shape)
-    visits = rng.uniform(0, 9, (1, 4000)) if design == "one visit" else np.outer([3, 6, 9], np.ones(4000))
+    x = rng.normal(size=20_000)
+    onset = 5 * (rng.exponential(size=20_000) / np.exp(0.6 * x)) ** (1 / shape)
+    visits = rng.uniform(0, 9, (1, 20_000)) if design == "one visit" else np.outer([3, 6, 9], np.ones(20_000))
     left, right = at_visits(onset, visits)
     data, times = pd.DataFrame({"left": left, "right": right, "x": x}), np.array([2, 4.5, 8])
     error = fit(data, ILL).predict(data[["x"]], type="survival", times=times) - np.exp(

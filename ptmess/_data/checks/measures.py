@@ -76,7 +76,7 @@ def n_distinct(values: Array) -> int:
 
 
 def is_whole(values: Array) -> bool:
-    return not (values % 1 > 0).any()
+    return not (np.floor(values) < values).any()
 
 
 def counts_rows(values: Array) -> bool:

@@ -50,9 +50,7 @@ def make_panel(cohort: Cohort, process: Process, grid: Grid | None = None) -> Pa
     start = np.zeros(len(cohort)) if entry is None else grid.read(entry)
     upper = np.where(is_later(upper, grid.edges[-1]), np.inf, upper)
     is_seen, is_exact = np.isfinite(upper), lower == upper
-    # A left end at entry says nothing, not even that the event was absent then.
-    says_nothing = ~(lower > (0 if entry is None else entry))
-    low = np.where(says_nothing, start, grid.read(np.nan_to_num(lower)))
+    low = np.where(np.isnan(lower), start, np.maximum(grid.read(np.nan_to_num(lower)), start))
     high = np.where(is_seen, grid.read(np.where(is_seen, upper, 0)), np.inf)
     for instant in np.flatnonzero(grid.is_instant):
         k = grid.event[instant]
