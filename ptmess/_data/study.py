@@ -18,6 +18,7 @@ from ptmess._data.design.dot import dot_columns
 from ptmess._data.design.expressions import evaluate
 from ptmess._data.design.model_matrix import read_variables
 from ptmess._data.design.specials import read_offset, read_strata
+from ptmess._data.outcomes.possible_visits import require_one_scale, with_possible_visits
 from ptmess._data.outcomes.response import Coding, read_outcomes, require_events
 from ptmess._data.subjects import (
     clusters_are_subjects,
@@ -42,6 +43,7 @@ from ptmess._formula.syntax import parse_expression
 from ptmess._formula.terms import Terms, expand
 from ptmess._process.cohort import Cohort
 from ptmess._process.outcomes import Events
+from ptmess._process.process import Process
 from ptmess._process.split import per_subject
 from ptmess._process.time_scales import with_rounding
 
@@ -164,7 +166,7 @@ class Study:
         used = {name for variable in terms.variables for name in variable.columns()}
         for surv in self.formula.survs:
             # Age may serve as entry and as covariate, but nothing known only at the end may.
-            for name in used.intersection([surv.exit_column(), *(surv.status.columns()[:1] if surv.status else [])]):
+            for name in used.intersection(surv.late_columns()):
                 raise PtmessError(f"{name!r} is part of an outcome, so it cannot be a covariate too. Leave it out.")
         design, values = learn_design(terms, self.frame)
         if terms.unnamed:
@@ -180,6 +182,10 @@ class Study:
             return self
         n_repeats = len(cluster) - int(cluster.max()) - 1
         return replace(self, cohort=replace(self.cohort, cluster=cluster), n_repeats=n_repeats)
+
+    def under(self, process: Process) -> "Study":
+        """With the events that are seen only at visits checked against those that rule them out."""
+        return replace(self, cohort=with_possible_visits(self.cohort, process, self.frame))
 
     def with_notes(self, *notes: str) -> "Study":
         return replace(self, subject_notes=(*self.subject_notes, *notes))
@@ -228,8 +234,7 @@ def read_study(
         _require_own_id(data, id)
         id = None
     parsed = parse(with_truths_spelled_out(formula, whole.position))
-    if not takes_intervals:
-        _refuse_intervals(parsed)
+    _refuse_intervals(parsed, data, id, takes_intervals=takes_intervals)
     whole = with_event_columns(whole, data, parsed.survs)
     if isinstance(data, Longitudinal) and codings is None:
         require_kinds(data, parsed.survs)
@@ -260,6 +265,9 @@ def read_study(
     study = Study(
         parsed, frame, whole.data.index, kept, n_empty, n_weightless, with_rounding(cohort), codings, reserved
     )
+    if cohort.interval_censored:
+        require_one_scale(parsed.survs, cohort, frame)
+        cluster_may_be_id = False
     if isinstance(data, Longitudinal):
         return _with_visits(study, data, is_learning=is_learning)
     has_transitions = has_transition_rows(parsed, frame)
@@ -270,11 +278,21 @@ def read_study(
     return _with_subjects(study, id, cluster_may_be_id, recurrent)
 
 
-def _refuse_intervals(formula: Formula) -> None:
-    if names := [surv.name for surv in formula.survs if surv.interval_type]:
+def _refuse_intervals(formula: Formula, data: Any, id: Any, *, takes_intervals: bool) -> None:
+    """Refuse what is not supported for an event that is seen only at visits."""
+    if not (names := [surv.name for surv in formula.survs if surv.interval_type]):
+        return
+    found = f"{names[0]!r} is seen only at visits"
+    if not takes_intervals:
         raise PtmessError(
-            f"This function needs exact times, and {listing(names)} is seen only at visits. For such an event, use "
-            "fit, survfit or coxph."
+            f"This function needs exact times, and {found}. For such an event, use fit, survfit or coxph."
+        )
+    if isinstance(data, Longitudinal):
+        raise PtmessError(f"{found}, which is not supported with longitudinal data. Pass data.subjects.")
+    if id is not None:
+        raise PtmessError(
+            f"{found}, which is not supported with id=. Give each subject one row, with its two ends, and leave id= "
+            "out. For rows with outcomes of their own, as two teeth have, add cluster() to the formula."
         )
 
 

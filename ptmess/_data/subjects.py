@@ -129,7 +129,7 @@ def first_of_each(frame: Frame, subject: Array, names: pd.Index, constant: Itera
 def clusters_are_subjects(cohort: Cohort, frame: Frame, *, may_be_id: bool) -> bool:
     """Whether follow-up is split and cluster() names the subject. Unless it `may_be_id`, that is an error."""
     assert cohort.cluster is not None
-    split = [x for x in cohort.events.values() if x.entry is not None]
+    split = [x for x in cohort.exact_events.values() if x.entry is not None]
     continuing = [rows for x in split for rows in (continuing_rows(x), rows_in_turn(x))]
     if not any(map(len, continuing)):
         return False

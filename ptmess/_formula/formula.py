@@ -11,7 +11,13 @@ from ptmess._formula.syntax import SHORT_TRUTHS, Node, error_at, parse_sides, qu
 from ptmess._formula.terms import expand
 
 # R's types for an event that is seen only at visits, each with its arguments.
-_INTERVAL_ARGUMENTS = {"interval2": ("left", "right")}
+_INTERVAL_ARGUMENTS = {
+    "interval2": ("left", "right"),
+    "interval": ("left", "right", "status"),
+    "left": ("time", "status"),
+}
+# Words that the names of two ends may share without naming their event.
+_WORDS_FOR_TIME = re.compile(r"t|time|age|date|dt|day|week|month|year|visit|end|bound|obs|\d*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,8 +46,16 @@ class Surv:
 
     def exit_column(self) -> str | None:
         """The column that says when follow-up ended, as days does in days / 365.25 and end in end - start."""
+        return self._after_entry(self.time)
+
+    def late_columns(self) -> list[str]:
+        """The columns that are known only at the end of follow-up."""
+        ends = [self._after_entry(end) for end in (self.left, self.time) if end]
+        return [name for name in ends if name] + (self.status.columns()[:1] if self.status else [])
+
+    def _after_entry(self, time: Node) -> str | None:
         at_entry = self.entry.columns() if self.entry else []
-        return next((name for name in self.time.columns() if name not in at_entry), None)
+        return next((name for name in time.columns() if name not in at_entry), None)
 
     def entry_columns(self) -> list[str]:
         """The columns that say when follow-up began: the entry's, and start in end - start."""
@@ -94,7 +108,11 @@ def parse(source: str) -> Formula:
         raise error_at(source, clusters[1], "A formula can have only one cluster().")
     cluster = column_expression(arguments(clusters[0], source)["x"], source) if clusters else None
     offsets = [column_expression(arguments(node, source)["x"], source) for node in dict.fromkeys(offsets)]
-    survs = tuple(_surv(node, source) for node in _summands(left))
+    survs = _with_distinct_names([_surv(node, source) for node in _summands(left)])
+    if any(x.table_event for x in survs) and any(x.interval_type for x in survs):
+        raise error_at(
+            source, left, "First() and Recur() are not supported beside an event that is seen only at visits."
+        )
     if any(x.table_event for x in survs) and any(x.entry for x in survs):
         raise error_at(
             source, left, "First() and Recur() take no delayed entry. Count all times from each one's entry."
@@ -213,7 +231,23 @@ def _interval_surv(style: Node, parts: list[Node], entry: Node | None, source: s
         raise error_at(source, style, f"This type is written {form}. For delayed entry, add entry = its column.")
     given = dict(zip(expected, parts, strict=True))
     right = given.get("right") or given["time"]
-    return Surv("event", entry, right, given.get("status"), interval_type=style.text, left=given.get("left"))
+    surv = Surv("event", entry, right, given.get("status"), interval_type=style.text, left=given.get("left"))
+    return replace(surv, name=_shared_words(surv.late_columns()[:2]) or surv.name)
+
+
+def _shared_words(names: list[str]) -> str:
+    """The event of caries_left and caries_right is named caries."""
+    if len(set(names)) < 2:
+        return ""
+    first, second = (re.split(r"[_. ]", name) for name in names)
+    return "_".join(x for x in first if x in second and not _WORDS_FOR_TIME.fullmatch(x.removesuffix("s")))
+
+
+def _with_distinct_names(survs: list[Surv]) -> tuple[Surv, ...]:
+    """An event that is seen at visits takes the name of its right end, if its default is another's too."""
+    names = [surv.name for surv in survs]
+    clashes = [x for x in survs if x.interval_type and not x.is_named and names.count(x.name) > 1]
+    return tuple(replace(x, name=x.exit_column() or x.name) if x in clashes else x for x in survs)
 
 
 def _table_surv(given: dict[str, Node], source: str, *, recurs: bool) -> Surv:

@@ -130,6 +130,10 @@ class Cohort:
     def interval_censored(self) -> list[str]:
         return [event for event, x in self.follow_up.items() if x.left is not None]
 
+    @property
+    def exact_events(self) -> Events:
+        return {event: x for event, x in self.events.items() if self.follow_up[event].left is None}
+
     def after(self, time: Array) -> "Cohort":
         """With each recurrent event standing for the next one after each subject's `time`."""
         return replace(self, follow_up={event: x.after(time) for event, x in self.follow_up.items()})

@@ -12,7 +12,7 @@ from ptmess._process.cohort import Cohort
 from ptmess._process.competing import with_overlaps, with_rivals
 from ptmess._process.outcomes import Events, Outcomes
 from ptmess._process.process import Process
-from ptmess._process.time_scales import is_later, require_one_unit, rounding_margin
+from ptmess._process.time_scales import is_later, require_one_unit, rounding_margin, visit_margin
 
 # Time grows with the square of the events, and past this a fit takes many minutes.
 MAX_EVENTS = 50
@@ -24,6 +24,8 @@ _COINCIDENCE = 0.01001
 _SURE_TO_GO_ON, _SURE_TO_OUTLAST = 0.95, 0.99
 # Fewer stops on the very day than this share are the fatal cases of an event that most survive.
 _MANY_ON_THE_DAY = 1 / 3
+# Illness may thin out the visits that follow it, but hardly to this share of those expected.
+_FEW_VISITS = 0.25
 # If this many events were expected and none came, chance is below 1 in 20,000.
 _TELLING_ABSENCE = 10
 # A doubt that moves no probability by more than this is not worth a question.
@@ -42,7 +44,7 @@ def find_process(terminal: object, events: Events, cohort: Cohort | None = None)
     exact = {name: x for name, x in events.items() if name not in at_visits}
     if isinstance(terminal, str) and terminal == "auto":
         pairs = _found_pairs(exact) | (set() if cohort is None else _ending_recurrences(cohort))
-        pairs |= _pairs_at_visits(events, at_visits)
+        pairs |= _pairs_at_visits(events, at_visits, pairs)
     elif isinstance(terminal, Mapping):
         pairs = {(j, k) for j in _names(list(terminal), events) for k in _names(terminal[j], events)}
     else:
@@ -50,8 +52,22 @@ def find_process(terminal: object, events: Events, cohort: Cohort | None = None)
     process = Process(tuple(events), frozenset((j, k) for j, k in pairs if j != k))
     if not at_visits:
         return with_overlaps(process, events)
-    overlaps = with_overlaps(process.only(exact), exact)
-    return replace(process, implies=overlaps.implies, coincide=overlaps.coincide)
+    _refuse_overlaps(with_overlaps(process.only(exact), exact), at_visits[0])
+    process.require_within_limit(f"{at_visits[0]!r}, which is seen only at visits,")
+    return process
+
+
+def _refuse_overlaps(exact: Process, at_visits: str) -> None:
+    unsupported = f"That is not supported beside {at_visits!r}, which is seen only at visits."
+    for part, composite in sorted(exact.implies):
+        raise PtmessError(
+            f"{composite!r} is a composite that includes {part!r}. {unsupported} Give each part a Surv()."
+        )
+    for j, k in sorted(exact.coincide):
+        raise PtmessError(
+            f"{j!r} and {k!r} rule each other out, yet some subjects have both on one day. {unsupported} "
+            "Count only one of them in those subjects."
+        )
 
 
 def _names(given: object, events: Events) -> list[str]:
@@ -124,14 +140,30 @@ def _found_pairs(events: Events) -> set[tuple[str, str]]:
     return pairs
 
 
-def _pairs_at_visits(events: Events, at_visits: list[str]) -> set[tuple[str, str]]:
-    """The pairs with an event that is seen only at visits. No visit follows death, though none falls on its day."""
-    pairs = set()
+def _pairs_at_visits(events: Events, at_visits: list[str], exact_pairs: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    """The pairs with an event that is seen only at visits."""
+    exact, pairs, doubtful = [name for name in events if name not in at_visits], set(), {}
     for j, k in permutations(events, 2):
-        are_both_seen = (events[j].status & events[k].status).any()
-        may_rule_out = not are_both_seen if j in at_visits else k in at_visits
-        if may_rule_out and _weigh(events[j], events[k]).ends_follow_up:
-            pairs.add((j, k))
+        if j in at_visits:
+            are_both_seen = (events[j].status & events[k].status).any()
+            if not are_both_seen and _weigh(events[j], events[k]).ends_follow_up:
+                pairs.add((j, k))
+        elif k in at_visits and events[j].status.any():
+            evidence = _weigh(events[j], events[k], visit_margin(events[j], events[k]))
+            may_be_death = all((j, other) in exact_pairs for other in exact if other != j)
+            # However few die, and however long after the last visit, no visit follows.
+            if evidence.ends_follow_up or (may_be_death and not evidence.runs_on.any()):
+                pairs.add((j, k))
+            elif may_be_death and evidence.runs_on.sum() <= _FEW_VISITS * evidence.chance_to_run_on.sum():
+                doubtful[j, k] = evidence
+    for (j, k), evidence in doubtful.items():
+        found = exact_pairs | pairs
+        yes, no = (Process(tuple(events), frozenset(chosen)).terminal for chosen in (found | {(j, k)}, found))
+        raise PtmessError(
+            f"Does {j!r} rule out {k!r}? Of {len(evidence.rows):,} subjects who had {j!r} before {k!r} was seen, only "
+            f"{evidence.runs_on.sum():,} had a later visit. If it does, pass terminal={yes!r}, and mend those visits; "
+            f"if not, terminal={no or []!r}."
+        )
     return pairs
 
 
@@ -163,8 +195,8 @@ def refuse_records_open_after_death(cohort: Cohort) -> None:
                 )
 
 
-def _weigh(ending: Outcomes, other: Outcomes) -> _Evidence:
-    margin, sets = rounding_margin(ending, other), other.risk_sets
+def _weigh(ending: Outcomes, other: Outcomes, margin: Array | None = None) -> _Evidence:
+    margin, sets = rounding_margin(ending, other) if margin is None else margin, other.risk_sets
     happened = (ending.status == 1) & other.known
     runs_on = other.time > ending.time + margin
     # In the order of their times, the searches below are several times faster.

@@ -29,6 +29,10 @@ _UNITS = {
 _SMALLEST_RATIO = 2.8
 # Two columns hold one date in two ways if this share of the rows agree, at this many different dates.
 _AGREEING, _FEWEST_DATES = 0.8, 5
+# Rounding to more decimals than this is within the error of floating-point arithmetic.
+_MOST_DIGITS = 7
+# Over this many subjects, such a correlation shows that the last visit goes with the end of follow-up.
+_FEWEST_VISITS, _GO_TOGETHER = 20, 0.6
 # Entry at ages of 50 and more starts a little after 50. So short a stretch of the follow-up holds next to no risk.
 _UNSEEN_SHARE = 0.01
 
@@ -58,9 +62,24 @@ def rounding_margin(first: Outcomes, second: Outcomes) -> Array:
     return margin + absolute + relative * first.duration
 
 
+def visit_margin(ending: Outcomes, visits: Outcomes) -> Array:
+    """As `rounding_margin`, for a visit on the day of an event. Few fall on it, so the grids must tell the rounding."""
+    fine, coarse = sorted([_last_digit(ending.time), _last_digit(visits.time)])
+    return np.maximum(rounding_margin(ending, visits), coarse if coarse > fine else 0)
+
+
+def _last_digit(times: Array) -> float:
+    """The step to which the times were rounded: 1, 0.1 and so on, or 0 if they were not."""
+    known = times[~np.isnan(times)]
+    # The tolerance allows for single precision, in which Stata keeps numbers.
+    is_rounded = (np.allclose(known, known.round(digits), rtol=1e-7, atol=0) for digits in range(_MOST_DIGITS + 1))
+    return next((10.0**-digits for digits, found in enumerate(is_rounded) if found), 0.0)
+
+
 def with_rounding(cohort: Cohort) -> Cohort:
     """Find the columns that are on another grid than an earlier one. This is settled once, on reading."""
-    events, rounding = cohort.events, dict[str, Rounding]()
+    # The exact events come first, so that visits do not change how they compare with each other.
+    events, rounding = cohort.exact_events | cohort.events, dict[str, Rounding]()
     for name, outcomes in events.items():
         found = {other: _rounding_between(events[other], outcomes) for other in rounding}
         shared = [rounding[other] for other, x in found.items() if x == EXACT]
@@ -116,6 +135,22 @@ def require_one_unit(events: Events) -> None:
                 f"are in different units{f', such as {_UNITS[unit]}' if is_usual else ''}. All events need one unit: "
                 f"divide the time of {large!r} by {shown} inside its Surv()."
             )
+
+
+def require_visits_in_unit(event: str, other: str, events: Events) -> None:
+    """Where the last visit for `event` goes with the end of follow-up for `other`, some must lie near that end."""
+    visits, exact = events[event], events[other]
+    rows = (visits.status == 0) & (visits.time > 0) & (exact.time > 0)
+    last_visit, end = visits.time[rows], exact.time[rows]
+    if rows.sum() < _FEWEST_VISITS or not (np.ptp(last_visit) and np.ptp(end)):
+        return
+    ratio = last_visit / end
+    is_apart = ratio.max() < 1 / _SMALLEST_RATIO or np.median(ratio) > _SMALLEST_RATIO
+    if is_apart and np.corrcoef(last_visit, end)[0, 1] > _GO_TOGETHER:
+        raise PtmessError(
+            f"The last visits for {event!r} rise with the times of {other!r}, but are typically {np.median(ratio):.3g} "
+            "times as large, so they are in different units. All events need one unit: convert them inside Surv()."
+        )
 
 
 def _fixed_ratio(large: Outcomes, small: Outcomes) -> float | None:

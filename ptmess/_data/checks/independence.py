@@ -37,7 +37,7 @@ def subject_advice(name: str) -> str:
 
 def require_independent_rows(formula: Formula, frame: Frame, cohort: Cohort) -> None:
     """For rows that neither id= nor cluster() describes. The evidence is in the whole table."""
-    for outcomes in cohort.events.values():
+    for outcomes in cohort.exact_events.values():
         if outcomes.entry is not None:
             refuse_continuing(continuing_rows(outcomes), frame)
     event = max(cohort.follow_up, key=lambda name: np.count_nonzero(cohort.follow_up[name].status))

@@ -22,12 +22,14 @@ _BEYOND_IF_CODE, _BEYOND = 2, 100
 _FEWEST_ROWS = 3
 # Some subjects are never seen again after entry, but fewer than this number and this share.
 _FEWEST_ZEROS, _SHARE_OF_ZEROS = 10, 0.2
+# No follow-up lies 500 years from 1970.
+FARTHEST_DAYS = 500 * 365
 
 
 def refuse_time_codes(surv: Surv, time: Array, cause: Array, frame: Frame) -> None:
     """Refuse a code such as 9999 far beyond every other time, and 0 as the time of all who had no event."""
     longest = np.fmax.reduce(time)
-    _refuse_far_codes(surv, time, frame)
+    refuse_far_codes(surv, time, frame)
     censored = (cause == 0) & ~np.isnan(time)
     are_many = censored.sum() >= max(_FEWEST_ZEROS, _SHARE_OF_ZEROS * len(time))
     if are_many and not time[censored].any() and longest > 0:
@@ -38,7 +40,7 @@ def refuse_time_codes(surv: Surv, time: Array, cause: Array, frame: Frame) -> No
         )
 
 
-def _refuse_far_codes(surv: Surv, time: Array, frame: Frame) -> None:
+def refuse_far_codes(surv: Surv, time: Array, frame: Frame) -> None:
     """From the longest time down, for as long as the times are written like codes."""
     lowest = np.fmax.reduce(time)
     for _ in range(_MOST_CODES):
@@ -59,6 +61,39 @@ def _refuse_far_codes(surv: Surv, time: Array, frame: Frame) -> None:
         if not is_customary:
             return
         lowest = others.max()
+
+
+def refuse_code_for_unseen(surv: Surv, left: Array, right: Array, frame: Frame) -> None:
+    """Refuse a right end such as 999 that stands for an open one. If no end is open, less makes a code of it."""
+    for column in (x for x in map(frame.column, surv.time.columns()) if x.kind == "date"):
+        if (is_placeholder := (column.values > FARTHEST_DAYS) & ~np.isnan(right)).any():
+            raise _code_error(surv, f"comes from a placeholder date in {frame.where(is_placeholder)}")
+    highest = np.fmax.reduce(right)
+    is_code = right == highest
+    others = np.fmax.reduce(np.append(left, right[~is_code]))
+    if is_code.sum() < _FEWEST_ROWS or not highest > others > 0:
+        return
+    written = (frame.series(name)[is_code].iloc[0] for name in surv.time.columns())
+    is_customary = any(_CODE.fullmatch(label(x).strip().removesuffix(".0")) for x in written)
+    has_open_ends = (np.isnan(right) & ~np.isnan(left)).any()
+    signs = int(is_customary) + int(not has_open_ends)
+    if highest > (_BEYOND, _BEYOND_IF_CODE, 1)[signs] * others:
+        raise _code_error(surv, f"is {highest:g} in {frame.where(is_code)}, and no other end is above {others:g}")
+
+
+def _code_error(surv: Surv, found: str) -> PtmessError:
+    return PtmessError(f"The right end {surv.time} {found}. If that stands for not seen, make it missing or Inf.")
+
+
+def refuse_no_visits_if_unseen(surv: Surv, has_visit: Array, seen: Array, frame: Frame) -> None:
+    """Refuse a left end that was filled in only for those in whom the event was seen."""
+    are_many = np.count_nonzero(~seen) >= max(_FEWEST_ZEROS, _SHARE_OF_ZEROS * len(seen))
+    if surv.left and are_many and not has_visit[~seen].any():
+        raise PtmessError(
+            f"The left end {surv.left} shows no visit in any of the {np.count_nonzero(~seen):,} rows in which "
+            f"{surv.name!r} was not seen ({frame.where(~seen)}), so only those with an event would count. Fill in "
+            "their last visit. If they truly had none, drop those rows."
+        )
 
 
 def refuse_digit_dates(node: Node, frame: Frame) -> None:

@@ -55,7 +55,7 @@ def _is_recorded(surv: Surv, frame: Frame) -> bool:
     if surv.table_event:
         return True
     if surv.left and not surv.status:
-        # Either end may be blank throughout, and one alone is a slip.
+        # Either end may be blank throughout. If only one is there, reading names the other.
         ends = (*surv.left.columns()[:1], *surv.time.columns()[:1])
         return any(name in frame.position and frame.series(name).notna().any() for name in ends)
     names = (surv.status or surv.time).columns()

@@ -1,12 +1,15 @@
 """Surv() calls to outcomes: times checked, and each status decoded once."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._data.design.expressions import evaluate
 from ptmess._data.outcomes.advice import operand
 from ptmess._data.outcomes.ends import read_ends
-from ptmess._data.outcomes.false_times import refuse_digit_dates, refuse_time_codes
+from ptmess._data.outcomes.ends_as_times import refuse_ends_as_times
+from ptmess._data.outcomes.false_times import FARTHEST_DAYS, refuse_digit_dates, refuse_time_codes
 from ptmess._data.outcomes.gaps import refuse_status_gaps, refuse_time_gaps
 from ptmess._data.outcomes.intervals import check_intervals
 from ptmess._data.outcomes.status import Coding, decode, learn_coding, read_status, refuse_unclear_ones, swapped_error
@@ -20,9 +23,6 @@ from ptmess._process.outcomes import Events, Outcomes
 from ptmess._process.time_scales import is_later
 
 __all__ = ["Coding", "read_outcomes", "require_events"]
-
-# No follow-up lies 500 years from 1970.
-_FARTHEST_DAYS = 500 * 365
 
 
 def read_outcomes(
@@ -40,15 +40,23 @@ def read_outcomes(
     `subject` numbers the subjects, if each may have several rows.
     """
     fitted = codings or [None] * len(survs)
-    statuses = [read_status(surv, frame, coding) for surv, coding in zip(survs, fitted, strict=True)]
+    # The status of an event that is seen at visits says which ends are open, and has no coding to learn.
+    coded = tuple(replace(surv, status=None) if surv.interval_type else surv for surv in survs)
+    statuses = [read_status(surv, frame, coding) for surv, coding in zip(coded, fitted, strict=True)]
     if codings is None:
-        codings = tuple(learn_coding(surv, status, frame) for surv, status in zip(survs, statuses, strict=True))
-        refuse_unclear_ones(survs, statuses, codings)
+        for surv, status in zip(coded, statuses, strict=True):
+            refuse_ends_as_times(surv, status, frame)
+        codings = tuple(learn_coding(surv, status, frame) for surv, status in zip(coded, statuses, strict=True))
+        refuse_unclear_ones(coded, statuses, codings)
     causes = {surv: decode(surv, status, coding) for surv, status, coding in zip(survs, statuses, codings, strict=True)}
     events: dict[str, FollowUp] = {}
     for surv, coding in zip(survs, codings, strict=True):
+        if repeated := [name for name in coding.events if name in events]:
+            advice = "Give each its own name =." if surv.is_named else "Each Surv() needs a status of its own."
+            raise PtmessError(f"Two events are named {repeated[0]!r}. {advice}")
         if surv.interval_type:
-            events[coding.events[0]] = read_ends(surv, frame, _times(surv.entry, surv, frame) if surv.entry else None)
+            entry = _times(surv.entry, surv, frame) if surv.entry else None
+            events[coding.events[0]] = read_ends(surv, frame, entry, for_estimates=for_estimates)
             continue
         cause = causes[surv]
         time = _times(surv.time, surv, frame)
@@ -66,8 +74,6 @@ def read_outcomes(
                 raise PtmessError(f"No row has both a time and a status for {surv.name!r}.")
         time, entry = np.where(missing, np.nan, time), None if entry is None else np.where(missing, np.nan, entry)
         for code, name in enumerate(coding.events, 1):
-            if name in events:
-                raise PtmessError(f"Two events are named {name!r}. Each Surv() needs a status of its own.")
             events[name] = FollowUp(time, ((cause == code) & ~missing).astype(np.int8), entry)
         if entry is not None and for_estimates:
             outcomes = Outcomes(time, events[coding.events[0]].status, entry, cluster=cluster)
@@ -92,6 +98,8 @@ def _status_columns(surv: Surv) -> list[str]:
 
 def _times(node: Node, surv: Surv, frame: Frame) -> Array:
     column = as_numbers(evaluate(node, frame), str(node))
+    if column.kind == "date" and surv.interval_type:
+        raise PtmessError(f"The entry {node} is a date. Give it and the ends as times since one start, such as birth.")
     if column.kind == "date":
         raise PtmessError(f"The time {node} is a date. Give the time since the start. {_since_start(surv, frame)}")
     if column.kind == "logical" and surv.status and node == surv.time:
@@ -114,7 +122,7 @@ def _refuse_open_dates(node: Node, frame: Frame, times: Array) -> None:
     """A placeholder such as 9999-12-31 may stand in the data, as long as no time is computed from it."""
     for name in node.columns():
         if (dates := frame.column(name)).kind == "date":
-            is_open = np.abs(dates.values) > _FARTHEST_DAYS
+            is_open = np.abs(dates.values) > FARTHEST_DAYS
             if (is_used := is_open & (times > 10 * np.nanmax(times[~is_open], initial=0))).any():
                 raise PtmessError(
                     f"The time {node} comes from a placeholder date in {name!r}, in {frame.where(is_used)}. "
@@ -144,6 +152,10 @@ def require_events(survs: tuple[Surv, ...], codings: tuple[Coding, ...], events:
     """Refuse an event that never happens, and show what the data hold instead."""
     for surv, coding in zip(survs, codings, strict=True):
         for name in coding.events:
+            if surv.interval_type and not events[name].status.any():
+                raise PtmessError(
+                    f"The event {name!r} is never seen: no row has a right end. Mend it, or drop this event."
+                )
             if surv.status and not events[name].status.any():
                 seen = "; ".join(f"{x!r} holds {listing(frame.column(x).seen(), 8)}" for x in surv.status.columns())
                 raise PtmessError(f"The event {name!r} never happens: {seen}. Mend the status, or drop this event.")
