@@ -44,7 +44,8 @@ def fit(
     formula : str
         One ``Surv(time, status)`` or ``Surv(entry, time, status)`` per event, joined by ``+``; then ``~`` and the
         covariates, where ``.`` stands for all other columns. ``cluster(id)`` keeps related rows together. With a
-        table of events, ``First(kind)`` and ``Recur(kind)`` are outcomes too.
+        table of events, ``First(kind)`` and ``Recur(kind)`` are outcomes too. An event that is seen only at visits is
+        ``Surv(left, right, type = 'interval2')``, with ``entry =`` for delayed entry.
     data : DataFrame or Longitudinal
         One row per subject, or the repeated measurements of :func:`longitudinal`. polars and pyarrow tables work
         too. Rows with missing covariates are kept, and a row that lacks one outcome still serves the others.
@@ -93,6 +94,9 @@ def fit(
         study = study.with_repeats_clustered(rows.covariates)
         rows = rows._replace(cohort=study.cohort)
     process = find_process(terminal, study.events, study.cohort)
+    if study.cohort.interval_censored:
+        study = study.under(process)
+        rows = rows._replace(cohort=study.cohort)
     refuse_events_after_rivals(study.cohort, study.formula.survs, process, study.frame)
     with start_workers(n_jobs, progress) as workers:
         trained = train(rows.covariates, rows.cohort, process, settings, workers)

@@ -185,6 +185,8 @@ class Study:
 
     def under(self, process: Process) -> "Study":
         """With the events that are seen only at visits checked against those that rule them out."""
+        if not self.cohort.interval_censored:
+            return self
         return replace(self, cohort=with_possible_visits(self.cohort, process, self.frame))
 
     def with_notes(self, *notes: str) -> "Study":

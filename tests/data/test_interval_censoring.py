@@ -53,6 +53,26 @@ def test_each_kind_of_end():
     assert_array_equal(ends(ILL, table.assign(x=1)), expected)
 
 
+@pytest.mark.parametrize("call", ["a, b, type = 'interval2'", "t, u, code, type = 'interval'", "t, d, type = 'left'"])
+def test_ends_agree_with_r(r, call):
+    columns = {
+        "a": [1, 1, NAN, -INF, 2, NAN, 0, 3],
+        "b": [2, INF, 3, 4, 2, NAN, 5, NAN],
+        "t": [1, 2, 3, 4, 5, NAN, 7, 8],
+        "u": [1, 1, 1, 6, 9, 9, 9, NAN],
+        "code": [0, 1, 2, 3, 3, 0, NAN, 2],
+        "d": [0, 1, 1, 0, NAN, 1, 0, 1],
+    }
+    vectors = ", ".join(f"{name} = c({str(x)[1:-1]})" for name, x in columns.items())
+    vectors = vectors.replace("nan", "NA").replace("inf", "Inf")
+    coded = np.reshape(list(r(f"as.vector(unclass(with(list({vectors}), survival::Surv({call}))))")), (-1, 8))
+    coded[np.isnan(coded)] = NAN  # arithmetic on R's NA raises a warning
+    first, second, code = coded if len(coded) == 3 else (coded[0], coded[0], 2 - coded[1])
+    expected = np.column_stack([np.where(code == 2, 0, first), np.where(code == 3, second, first), code > 0])
+    expected[np.isnan(first + code)] = NAN, NAN, 0
+    assert_array_equal(ends(f"Surv({call})", pd.DataFrame(columns)), expected)
+
+
 def test_all_are_event_free_at_entry():
     table = pd.DataFrame({"left": [NAN, 0, 60, 72, 60, 72], "right": [75, 75, 75, 75, NAN, 75]})
     table["age"] = [70, 70, 70, 70, 70, NAN]
@@ -116,7 +136,7 @@ def test_dates(data):
     for table in (dates, saved):
         assert_array_equal(ends(outcome, table), ends(ILL, days))
     assert not ends(outcome, dates.assign(right=NAN))[:, 2].any()
-    with pytest.raises(PtmessError, match="is a date. Subtract"):
+    with pytest.raises(PtmessError, match=r"is a date\. Subtract"):
         ends(ILL, dates)
     with pytest.raises(PtmessError, match="placeholder date"):
         ends(outcome, saved.replace(".", "9999-12-31"))
@@ -177,7 +197,7 @@ def test_new_data_may_have_seen_nothing(data):
 
 
 def test_all_events_share_entry_and_unit(data):
-    with pytest.raises(PtmessError, match="differ in their entry.*entry = entry"):
+    with pytest.raises(PtmessError, match=r"differ in their entry.*entry = entry"):
         study_of(f"{ILL} + Surv(entry, time, death)", simulate(100, 1, entry=True)[0])
     for factor in (12, 1 / 12, 365.25):
         with pytest.raises(PtmessError, match="different units"):
@@ -219,7 +239,7 @@ def with_slips(data, n_slips):
 def test_a_visit_after_death_names_its_row(data):
     table, rows = with_slips(data, 3)
     with pytest.raises(PtmessError, match=f"after 'death', which rules it out, in rows {rows[0]}, {rows[1]}"):
-        settled(ILLNESS_DEATH, table)
+        ptmess.fit(f"{ILLNESS_DEATH} ~ x1", table)
     with pytest.raises(PtmessError, match="Does 'death' rule out 'ill'"):
         settled(ILLNESS_DEATH, with_slips(data, 18)[0])
     assert terminal_of(ILLNESS_DEATH, table, terminal=[]) == {}

@@ -90,7 +90,8 @@ def test_r_gives_the_same_values(r, text):
         ("Surv(t, s) ~ I(1 < a < 2)", "do not chain", "<"),
         ("Surv(t, s) ~ log(.)", "cannot be part", "."),
         ("Surv(t, s = 1) ~ a", "==", "1"),
-        ("Surv(t, s, type = 'interval') ~ a", "not supported", "'interval'"),
+        ("Surv(t, s, type = 'mstate') ~ a", "not supported", "'mstate'"),
+        ("Surv(t, s, type = 'interval') ~ a", "This type is written", "'interval'"),
         ("t ~ a", "left side", "t"),
     ],
 )

@@ -154,7 +154,7 @@ class Predictor:
         require_one_unit(study.events)
         if not any(outcomes.status.any() for outcomes in study.events.values()):
             require_events(study.formula.survs, study.codings, study.events, study.frame)
-        return study
+        return study.under(record.process)
 
     def _counted_rows(self, new: Any, weights: Any, id: Any) -> Study:
         """Split rows with their outcomes, which hold each subject's events so far."""

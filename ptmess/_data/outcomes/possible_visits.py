@@ -31,9 +31,7 @@ def require_one_scale(survs: Iterable[Surv], cohort: Cohort, frame: Frame) -> No
 
 def with_possible_visits(cohort: Cohort, process: Process, frame: Frame) -> Cohort:
     """Refuse what the process cannot give. A visit that only rounding puts after a death moves to its day."""
-    if not (at_visits := cohort.interval_censored):
-        return cohort
-    follow_up = dict(cohort.follow_up)
+    at_visits, follow_up = cohort.interval_censored, dict(cohort.follow_up)
     for j, k in sorted(process.rules_out):
         if j in at_visits and k in follow_up:
             _refuse_both_seen(j, k, cohort, frame, is_mutual=(k, j) in process.rules_out)
