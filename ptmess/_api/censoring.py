@@ -173,6 +173,7 @@ def named_terms(study: Study) -> tuple[list[Term], list[str]]:
 def _is_outcome(variable: Node, study: Study) -> bool:
     """Age may serve as entry and as covariate, but nothing known only at the end may."""
     ends = [[surv.exit_column(), *(surv.status.columns() if surv.status else [])] for surv in study.formula.survs]
+    ends += [[*surv.left.columns()[:1]] for surv in study.formula.survs if surv.left]
     return any(name in names for names in ends for name in variable.columns())
 
 

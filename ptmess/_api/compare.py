@@ -12,13 +12,13 @@ import pandas as pd
 from ptmess._api.censoring import Censoring, read_censoring
 from ptmess._api.cross_validation import FoldResult, Query, Task, as_of, run_fold
 from ptmess._api.landmarks import Window, default_horizon, default_landmarks, per_window, read_windows
-from ptmess._api.scoring import default_times, next_event_notes, scored_events
+from ptmess._api.scoring import NO_LANDMARK, default_times, interval_notes, next_event_notes, scored_events
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.history import read_landmark
 from ptmess._data.landmark_cohort import LandmarkCohort, landmark_columns, read_landmark_cohort
 from ptmess._data.study import Study, read_study
-from ptmess._data.subjects import refuse_gaps
+from ptmess._data.subjects import refuse_gaps, refuse_intervals
 from ptmess._data.visits.origins import Rows, learning_rows
 from ptmess._data.visits.split_rows import with_measurements
 from ptmess._errors import PtmessError, listing, require_choice, require_count
@@ -99,7 +99,8 @@ def compare(
     reference : str, optional
         The method that differences are taken from. The default is the first.
     times : array of shape (times,), optional
-        Also give the mean Brier score at these times, for all methods but ``"rsf"`` and ``"ipcw"``.
+        Also give the mean Brier score at these times, for all methods but ``"rsf"`` and ``"ipcw"``. If an event is
+        seen only at visits, there is C alone, without times or a landmark.
     landmark, history, horizon : optional
         Compare predictions from one landmark or several, as in :meth:`Fit.evaluate`, whose default `times` then apply.
         Each method is fitted once per fold, to all follow-up, and scored at every landmark.
@@ -124,7 +125,11 @@ def compare(
     settings = _read_methods(methods, n_trees, random_state)
     reference = next(iter(settings)) if reference is None else reference
     require_choice("reference", reference, settings)
-    study = read_study(formula, data, weights, id=id)
+    study = read_study(formula, data, weights, id=id, takes_intervals=True)
+    if landmark is not None:
+        refuse_intervals(study.cohort, "Scoring from a landmark", NO_LANDMARK)
+    if times is not None or horizon is not None:
+        refuse_intervals(study.cohort, "The Brier score", "Leave out times= and horizon=, to compare by C.")
     named = [*([folds] if isinstance(folds, str) else []), *landmark_columns(landmark, history)]
     study = with_measurements(replace(study, reserved=(*study.reserved, *named)))
     refuse_gaps(study.cohort)
@@ -145,7 +150,7 @@ def compare(
         covariates = rows.design.apply(as_of(rows, study, entry_times(study.cohort)))
     else:
         study, covariates = study.with_repeats_clustered(rows.covariates), rows.covariates
-    notes = [*study.notes(), *next_event_notes(study.cohort)]
+    notes = [*study.notes(), *next_event_notes(study.cohort), *interval_notes(study.cohort)]
     if has_markers and landmark is None:
         landmark = default_landmarks(study.events)
         horizon = default_horizon(study.events, landmark) if times is None and horizon is None else horizon

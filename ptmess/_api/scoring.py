@@ -18,6 +18,7 @@ from ptmess._validation.states import earlier_events
 
 # How far in share of the events a default time may stray from its quartile, for the sake of a round number.
 _LEEWAY = 0.08
+NO_LANDMARK = "Its ends come from later visits, and do not tell what was known then. Leave out landmark= and horizon=."
 
 
 class NothingToScoreError(PtmessError):

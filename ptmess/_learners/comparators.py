@@ -51,6 +51,8 @@ def check_rsf(cohort: Cohort) -> None:
 
 
 def ipcw_notes(cohort: Cohort) -> list[str]:
+    if cohort.interval_censored:
+        return ["The horizon of ipcw is each training fold's median event time, with times drawn between the visits."]
     horizons = ", ".join(f"{ipcw_horizon(outcomes):.4g} for {event}" for event, outcomes in cohort.events.items())
     return [f"The horizon of ipcw is each training fold's median event time: about {horizons}."]
 

@@ -23,6 +23,7 @@ METRIC_NAMES = {
     "brier": "Brier score",
     "ipa": "IPA",
     "oe": "O/E",
+    "log_score": "Log score",
     "intercept": "Intercept",
     "slope": "Slope",
     "ici": "ICI",

@@ -49,7 +49,8 @@ class Pairs:
     """The comparable pairs of an outcome, sorted once to serve many risk scores.
 
     A case is compared with everyone still at risk after it, or censored at its time. One that is known only to lie in
-    an interval is compared with those known to be at risk, and without the event, throughout that interval.
+    an interval is compared with those known to outlast it, if they had entered by its middle. To ask for entry by
+    either end would make the time of entry look like a risk.
     """
 
     def __init__(self, outcomes: Outcomes, *, uno: bool = False, horizon: float = np.inf) -> None:
@@ -76,8 +77,8 @@ class Pairs:
             by_entry = np.argsort(enter)
             self.passes.append(_Pass(-1.0, everyone, self.case_key, by_entry, 2 * enter[by_entry] + 1))
         elif enter.any():
-            earliest = left[self.cases] + ~self.is_exact
-            self.passes = list(_entered_before(earliest, self.case_key, enter, exit_key))
+            middle = np.searchsorted(times, (times[left] + times[right])[self.cases] / 2)
+            self.passes = list(_entered_before(middle, self.case_key, enter, exit_key))
 
     def concordance(self, risk: Array) -> Concordance:
         rank = dense_rank(risk[self.order])
@@ -127,18 +128,18 @@ def _positions(outcomes: Outcomes) -> tuple[Array, Array, Array, Array]:
     return times, enter, left, right
 
 
-def _entered_before(earliest: Array, case_key: Array, enter: Array, exit_key: Array) -> Iterator[_Pass]:
-    """The pairs in order whose control entered before the `earliest` time that the case may have had the event.
+def _entered_before(middle: Array, case_key: Array, enter: Array, exit_key: Array) -> Iterator[_Pass]:
+    """The pairs in order whose control entered before the `middle` of the case's interval.
 
     Of two numbers, the smaller has a 0 at the highest bit where they differ, so each bit settles some of the pairs.
     That takes a further factor of log n.
     """
     entries, enter = np.unique(enter, return_inverse=True)
-    earliest = np.searchsorted(entries, earliest)
+    middle = np.searchsorted(entries, middle)
     n_keys = max(case_key.max(), exit_key.max()) + 1
     for bit in range(len(entries).bit_length()):
-        cases, controls = np.flatnonzero(earliest >> bit & 1), np.flatnonzero(~enter >> bit & 1)
-        case_block, block = earliest >> (bit + 1), enter >> (bit + 1)
+        cases, controls = np.flatnonzero(middle >> bit & 1), np.flatnonzero(~enter >> bit & 1)
+        case_block, block = middle >> (bit + 1), enter >> (bit + 1)
         cases = cases[np.argsort(case_block[cases], kind="stable")]
         controls = controls[np.argsort(block[controls], kind="stable")]
         # The pairs within a block of equal higher bits: those in order by block and key, less those by block alone.

@@ -5,14 +5,7 @@ import pytest
 
 from ptmess._process.outcomes import Outcomes
 from ptmess._validation.concordance import Pairs
-
-
-def at_visits(time, entry, gap, n_visits):
-    """Outcomes of those event-free at entry, who are then seen every `gap`."""
-    visit = np.ceil((time - entry) / gap)
-    status = (visit <= n_visits).astype(np.int8)
-    left = entry + gap * np.minimum(visit - 1, n_visits)
-    return Outcomes(left + gap * status, status, entry, left=left)
+from tests.visit_cohorts import simulate
 
 
 def test_only_pairs_in_a_known_order_count():
@@ -46,7 +39,7 @@ def test_c_and_its_influences_match_a_count_of_all_pairs(n_entries):
     weight, risk = rng.uniform(0.5, 1.5, n), rng.integers(0, 20, n)
     is_exact = (status == 1) & (left == right)
     is_later = np.where(is_exact, left > right[:, None], left >= right[:, None])
-    has_entered = np.where(is_exact[:, None], entry < left[:, None], entry <= left[:, None])
+    has_entered = entry < (left + right)[:, None] / 2
     pairs = (status[:, None] == 1) * is_later * has_entered * np.outer(weight, weight)
     credit = (np.sign(risk[:, None] - risk) + 1) / 2
     expected = np.sum(pairs * credit) / pairs.sum()
@@ -58,7 +51,7 @@ def test_c_and_its_influences_match_a_count_of_all_pairs(n_entries):
 
 
 def test_a_late_entry_is_not_taken_for_a_risk():
-    rng = np.random.default_rng(0)
-    entry = rng.uniform(0, 30, 10_000)
-    outcomes = at_visits(entry + rng.exponential(20, len(entry)), entry, gap=2, n_visits=4)
-    assert Pairs(outcomes).concordance(entry).estimate == pytest.approx(0.5, abs=0.02)
+    # To ask for entry by the left end gives 0.6 here, and by the right end 0.42.
+    left, right, entry = simulate(20_000, 0, noise=True, entry=True)[0][["left", "right", "entry"]].to_numpy().T
+    outcomes = Outcomes(np.fmax(left, right), np.isfinite(right).astype(np.int8), entry, left=left)
+    assert Pairs(outcomes).concordance(entry).estimate == pytest.approx(0.5, abs=0.04)

@@ -12,18 +12,27 @@ from ptmess._api.fitted.measured import start_notes
 from ptmess._api.fitted.predictor import Predictor
 from ptmess._api.fitted.start import common_start, incidence_from
 from ptmess._api.fitted.units import require_model_unit
+from ptmess._api.fitted.visits import score_visits, scored_as_exact, visit_notes
 from ptmess._api.landmarks import Window, per_window
-from ptmess._api.scoring import default_times, followed_for_counts, next_event_notes, row_notes, scored_events
+from ptmess._api.scoring import (
+    NO_LANDMARK,
+    default_times,
+    followed_for_counts,
+    next_event_notes,
+    row_notes,
+    scored_events,
+)
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.landmark_cohort import read_landmark_cohort
 from ptmess._data.study import Study
-from ptmess._data.subjects import refuse_gaps
+from ptmess._data.subjects import refuse_gaps, refuse_intervals
 from ptmess._errors import listing
 from ptmess._model import HeldOut
 from ptmess._process.process import Process
 from ptmess._report.accuracy.scores import Scores
 from ptmess._report.accuracy.targets import Target, merged_notes
+from ptmess._report.accuracy.visits import VisitScores
 from ptmess._report.fitted.summary import concordance_table, time_zero_counts
 from ptmess._storage.record import Record
 from ptmess._validation.counts import ScoredCounts
@@ -40,6 +49,7 @@ class _Evaluation(NamedTuple):
     process: Process
     notes: list[str]
     counts: dict[Target, ScoredCounts]
+    at_visits: VisitScores | None
 
 
 def evaluate_model(
@@ -48,6 +58,8 @@ def evaluate_model(
     def evaluate(window: Window) -> _Evaluation:
         study, source = predictor.cohort(new, weights, id, "evaluate(new)", window.landmark)
         refuse_gaps(study.cohort)
+        if window.landmark is not None:
+            refuse_intervals(study.cohort, "Scoring from a landmark", NO_LANDMARK)
         return _evaluate(predictor.record, study, source, window, history, censoring, predictor.n_jobs)
 
     by_landmark, left_out = per_window(windows, evaluate)
@@ -57,7 +69,7 @@ def evaluate_model(
     concordance = pd.concat([part.concordance for part in parts], ignore_index=True)
     notes = merged_notes({landmark: part.notes for landmark, part in by_landmark.items()})
     counts = {target: x for part in parts for target, x in part.counts.items()}
-    return Scores(scored, parts[0].process, [*notes, *left_out], concordance, predict, counts)
+    return Scores(scored, parts[0].process, [*notes, *left_out], concordance, predict, counts, parts[0].at_visits)
 
 
 def _evaluate(
@@ -103,8 +115,17 @@ def _evaluate(
     def predict_scored(event: str, rows: Array, times: Array) -> Array:
         return predict(times)[event][rows]
 
-    incidence = {event: (at, x) for event, x in predict(at).items()}
-    scored, notes = scored_events(study.events, process, incidence, cohort, start)
+    exact = {event: study.events[event] for event in scored_as_exact(study.cohort, process)}
+    if not exact and censoring != "auto":
+        refuse_intervals(study.cohort, "Weighting for censoring", "Leave out censoring=.")
+    incidence = {event: (at, x) for event, x in predict(at).items() if event in exact}
+    scored, notes = scored_events(exact, process, incidence, cohort, start)
+    at_visits = None
+    if study.cohort.interval_censored:
+        times = np.unique(at)
+        others = {event: x for event, x in predict(times).items() if event not in exact}
+        at_visits = score_visits(hazards, features, study.cohort, process, others, start, times, n_jobs)
+        notes += visit_notes(at_visits, start)
     weighted, weighted_by = weighting.apply(scored)
     unusual = record.design.unusual_values(study.frame)
     notes = [*study.notes(), *unusual, *notes, *weighted_by, *next_event_notes(study.cohort)]
@@ -133,7 +154,7 @@ def _evaluate(
         concordance = pd.concat(tables, ignore_index=True)
     targets = {Target(event, label): x for event, x in weighted.items()}
     predictors = {target: partial(predict_scored, target.event, x.rows) for target, x in targets.items()}
-    return _Evaluation(targets, dict(predictors), concordance, process, notes, counts)
+    return _Evaluation(targets, dict(predictors), concordance, process, notes, counts, at_visits)
 
 
 def _updated_concordance(target: Target, scored: ScoredEvent, *, held_out: bool) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from ptmess._api.fitted.risk_groups import risk_group_curves
 from ptmess._api.fitted.track import track_subjects
 from ptmess._api.landmarks import read_windows
 from ptmess._errors import PtmessError, require_choice, require_count
+from ptmess._formula.formula import parse
 from ptmess._hazards.hazards import CURVE_TYPES
 from ptmess._report.accuracy.scores import Scores
 from ptmess._report.fitted.explanation import Explanation
@@ -84,6 +85,11 @@ class Fit(Result):
         >>> fit.transitions().tidy().iloc[0].to_dict()
         {'from': 'event-free', 'to': 'recur', 'n_event': 463}
         """
+        if any(x.interval_type for x in parse(self._record.formula).survs):
+            raise PtmessError(
+                "Transitions cannot be counted where an event is seen only at visits, as some go unseen. For the "
+                "chance of each state, use survfit(..., type='state')."
+            )
         return transitions_table(
             self._record.process, self._record.history("fit.transitions()"), self._record.recurrent
         )
@@ -268,7 +274,8 @@ class Fit(Result):
         """Validate the model on another cohort: C, AUC, Brier score, IPA and calibration.
 
         A ``Recur()`` gets these for its next event, and the squared error and calibration of its count. With
-        ``First()`` or ``Recur()``, the default landmark is 0.
+        ``First()`` or ``Recur()``, the default landmark is 0. An event that is seen only at visits gets C, observed
+        over expected, calibration in groups and a log score, and takes no landmark.
 
         Parameters
         ----------

@@ -14,6 +14,7 @@ from ptmess._inference.estimate import critical_value, estimate_columns, log_sca
 from ptmess._inference.groups import quantile_groups
 from ptmess._plots import validation as plots
 from ptmess._report.accuracy.targets import Target
+from ptmess._report.accuracy.visits import VisitScores
 from ptmess._report.journal import Layout
 from ptmess._report.render import Table, missing_limits
 from ptmess._validation import calibration
@@ -124,13 +125,17 @@ def _calibrations(scored: dict[Target, ScoredEvent]) -> _Calibrations:
     return parts
 
 
-def groups_table(scored: dict[Target, ScoredEvent], n_groups: int, notes: Sequence[str]) -> Table:
+def groups_table(
+    scored: dict[Target, ScoredEvent], at_visits: VisitScores | None, n_groups: int, notes: Sequence[str]
+) -> Table:
     rows = [
         {**target.columns, "time": time, **row}
         for target, x in scored.items()
         for column, time in enumerate(x.times)
         for row in _groups(x, column, n_groups)
     ]
+    if at_visits is not None:
+        rows = [*at_visits.groups(n_groups), *rows]
     frame = pd.DataFrame(rows).rename(columns={"estimate": "observed"})
     return Table(
         "Calibration", frame, notes, plots.calibration, layout=Layout("Observed", estimate="observed", across=())

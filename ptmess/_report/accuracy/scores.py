@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
-from ptmess._errors import PtmessError, require_choice, require_count
+from ptmess._errors import PtmessError, listing, require_choice, require_count
 from ptmess._inference.estimate import critical_value, n_units
 from ptmess._plots.validation import accuracy, integrated_brier
 from ptmess._process.process import Process
@@ -16,6 +16,7 @@ from ptmess._report.accuracy.counts import count_groups_table, counts_frame
 from ptmess._report.accuracy.net_benefit import net_benefit_table
 from ptmess._report.accuracy.targets import Target
 from ptmess._report.accuracy.versus import versus_table
+from ptmess._report.accuracy.visits import VisitScores
 from ptmess._report.journal import Layout, captioned, journal_table
 from ptmess._report.render import Block, Result, Table, missing_limits, paragraph
 from ptmess._validation import integrals
@@ -25,12 +26,14 @@ from ptmess._validation.horizon import Horizon
 from ptmess._validation.scored import ScoredEvent
 
 _COUNTS_TITLE = "Accuracy of the expected count"
+_VISITS_TITLE = "Observed over expected incidence, and the gain in log score over a model without covariates"
 
 
 class Scores(Result):
     """The accuracy of predicted incidences. Made by :func:`score` and :meth:`Fit.evaluate`.
 
-    From a list of landmarks, or with a horizon, every table has a column landmark after event.
+    From a list of landmarks, or with a horizon, every table has a column landmark after event. An event that is
+    seen only at visits has C, observed over expected and :meth:`calibration`. The other measures need exact times.
     """
 
     def __init__(
@@ -41,6 +44,7 @@ class Scores(Result):
         concordance: pd.DataFrame | None = None,
         predict: Mapping[Target, Callable[[Array], Array]] | None = None,
         counts: Mapping[Target, ScoredCounts] | None = None,
+        at_visits: VisitScores | None = None,
     ) -> None:
         """`predict` gives the incidences (rows scored, times) at any times."""
         self._notes = [f"Structure: {process.describe()}.", *notes]
@@ -54,7 +58,9 @@ class Scores(Result):
         self._table, self._concordance = pd.DataFrame(rows), concordance
         self._counts = counts or {}
         self._count_table = counts_frame(self._counts)
-        if self._table["estimate"].isna().any():
+        self._at_visits = at_visits
+        self._visit_table = pd.DataFrame() if at_visits is None else at_visits.measures()
+        if pd.concat([self._table, self._visit_table])["estimate"].isna().any():
             self._notes.append("NA marks a time with no events before it, or outside the follow-up.")
         self._notes += missing_limits(self.tidy())
 
@@ -64,16 +70,29 @@ class Scores(Result):
         The metrics are "auc", "brier" and "ipa". :meth:`Fit.evaluate` adds "concordance", which has a time only
         from a landmark. For a ``Recur()`` these are about the next event. Its expected count has "count_mse" (the
         mean squared error), "count_r2" (the share of the mean count's squared error that the model removes) and
-        "count_oe" (observed over expected).
+        "count_oe" (observed over expected). An event that is seen only at visits has "concordance" and "oe". Its model
+        has one "log_score", under the event "(all)": the gain per subject in the log-likelihood of all that was
+        observed, over a model without covariates.
         """
         table = self._incidence_table()
         return pd.concat([table, self._count_table], ignore_index=True) if self._counts else table
 
     def _incidence_table(self) -> pd.DataFrame:
+        table = pd.concat([self._table, self._visit_table], ignore_index=True)
         if self._concordance is None:
-            return self._table.copy()
-        concordance = self._concordance.assign(metric="concordance").reindex(columns=self._table.columns)
-        return pd.concat([concordance, self._table], ignore_index=True)
+            return table
+        concordance = self._concordance.assign(metric="concordance").reindex(columns=table.columns)
+        return pd.concat([concordance, table], ignore_index=True)
+
+    def _exact(self, request: str) -> dict[Target, ScoredEvent]:
+        """The events with exact times, of which there must be one."""
+        if self._at_visits is not None and not self._scored:
+            raise PtmessError(
+                f"{request} needs exact times at risk, and visits leave those of "
+                f"{listing(list(self._at_visits.incidence))} unknown. Use tidy() for C, observed over expected and the "
+                "log score, or calibration()."
+            )
+        return self._scored
 
     def integrated_brier(self) -> Table:
         """The mean Brier score from the start of follow-up, or the landmark, to each time.
@@ -83,7 +102,7 @@ class Scores(Result):
         spread; the result is missing for the first few, and with too few in all it is an error.
         """
         rows = []
-        for target, x in self._scored.items():
+        for target, x in self._exact("The integrated Brier score").items():
             if x.is_staggered:
                 raise PtmessError("The integrated Brier score needs one start for all. Give landmark= as a number.")
             if self._predict is None:
@@ -100,14 +119,15 @@ class Scores(Result):
 
         ``tidy()`` has event, time, group, n, predicted (the group's mean), and the group's Aalen-Johansen estimate
         as observed, with std_error, conf_low and conf_high. Where censoring is modelled, observed uses that model's
-        weights. :meth:`calibration_curve` needs no groups.
+        weights. :meth:`calibration_curve` needs no groups. For an event that is seen only at visits, observed
+        comes from a model of the group's visits without covariates.
 
         With ``type="count"``, it is the expected against the observed mean count of each ``Recur()``.
         """
         require_choice("type", type, ("incidence", "count"))
         groups = require_count("groups", groups, 1)
         if type == "incidence":
-            return groups_table(self._scored, groups, self._notes)
+            return groups_table(self._scored, self._at_visits, groups, self._notes)
         if not self._counts:
             raise PtmessError("type='count' is for events that recur. Evaluate a fit with Recur(event) in its formula.")
         return count_groups_table(self._counts, groups, self._notes)
@@ -138,7 +158,7 @@ class Scores(Result):
         >>> scores.calibration_measures().tidy().loc[0, ["metric", "estimate"]].tolist()
         ['oe', np.float64(0.5)]
         """
-        return measures_table(self._scored, self._notes)
+        return measures_table(self._exact("calibration_measures()"), self._notes)
 
     def calibration_curve(self) -> Table:
         """The observed incidence as a smooth function of the predicted one, with pointwise 95% limits.
@@ -153,7 +173,7 @@ class Scores(Result):
             std_error, conf_low and conf_high. ``plot()`` draws a panel per event and time, with the band and a
             histogram of the predictions.
         """
-        return curve_table(self._scored, self._notes)
+        return curve_table(self._exact("calibration_curve()"), self._notes)
 
     def pseudo_values(self) -> pd.DataFrame:
         """The jackknife pseudo-values of the observed incidence, as R's ``survival::pseudo``.
@@ -174,7 +194,7 @@ class Scores(Result):
                     "estimate": pseudo_values(x.outcomes, time),
                 }
             )
-            for target, x in self._scored.items()
+            for target, x in self._exact("A pseudo-value").items()
             for time in x.times
         ]
         return pd.concat(tables, ignore_index=True)
@@ -205,7 +225,7 @@ class Scores(Result):
         >>> scores.net_benefit([0.5]).tidy()["estimate"].round(4).tolist()
         [0.25, -0.5, 0.0]
         """
-        return net_benefit_table(self._scored, thresholds, self._notes)
+        return net_benefit_table(self._exact("Net benefit"), thresholds, self._notes)
 
     def versus(self, other: "Scores") -> Table:
         """Paired differences in AUC and Brier score, as the contrasts of ``riskRegression::Score``.
@@ -236,13 +256,15 @@ class Scores(Result):
         """
         if not isinstance(other, Scores):
             raise PtmessError(f"versus needs the result of evaluate() or score(), not a {type(other).__name__}.")
-        return versus_table(self._scored, other._scored, self._notes)
+        return versus_table(self._exact("versus()"), other._exact("versus()"), self._notes)
 
     def plot(self, *, ax: Any = None) -> Any:
         """Each metric against time, or against the landmark if there are several, with a line per event.
 
-        Returns the axes.
+        If no event has exact times, it is the plot of :meth:`calibration`. Returns the axes.
         """
+        if not self._scored:
+            return self.calibration().plot(ax=ax)
         return accuracy(self._table, ax=ax)
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
@@ -263,7 +285,9 @@ class Scores(Result):
             ranked = updated if "time" in self._concordance else "the cause-specific hazard"
             first = [f"Harrell's C for {ranked}", self._concordance]
         counts: list[Block] = [_COUNTS_TITLE, _wide(self._count_table)] if self._counts else []
-        return [*first, "Accuracy of the predicted incidence", _wide(self._table), *counts, *paragraph(self._notes)]
+        exact: list[Block] = ["Accuracy of the predicted incidence", _wide(self._table)] if self._scored else []
+        at_visits: list[Block] = [_VISITS_TITLE, self._visit_table] if self._at_visits else []
+        return [*first, *exact, *at_visits, *counts, *paragraph(self._notes)]
 
 
 def _wide(table: pd.DataFrame) -> pd.DataFrame:
