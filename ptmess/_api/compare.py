@@ -161,6 +161,7 @@ def compare(
             raise PtmessError(f"{each.method_name!r} gives no probabilities, so none from a landmark. Leave it out.")
         each.entry.check(study.cohort)
     process = find_process(terminal, study.events, study.cohort)
+    study = study.under(process)
     scorings, left_out = per_window(windows, lambda x: _read_scoring(x, history, censoring, study, rows, process))
     queries = [Query(x.times, x.start) for x in scorings.values() if x.times is not None]
     splits = _read_folds(folds, repeats, study, covariates, seed)

@@ -148,6 +148,15 @@ def test_codes_for_not_seen(data, code, unit):
         ends(ILL, (data * unit).fillna({"right": code}))
 
 
+def test_two_zeros_are_a_case_at_the_start_unless_no_end_is_open(data):
+    prevalent, coded = data.copy(), data.copy()
+    prevalent.loc[:99, ["left", "right"]] = 0
+    assert_array_equal(ends(ILL, prevalent)[:100], [(0, 0, 1)] * 100)
+    coded.loc[data.right.isna(), ["left", "right"]] = 0
+    with pytest.raises(PtmessError, match="never open"):
+        ends(ILL, coded)
+
+
 def test_a_last_visit_that_all_share_is_no_code():
     table = pd.DataFrame({"left": [0, 33, 66, 99] * 5, "right": [33, 66, 99, NAN] * 5})
     assert ends(ILL, table)[:, 2].sum() == 15
@@ -240,6 +249,8 @@ def test_a_visit_after_death_names_its_row(data):
     table, rows = with_slips(data, 3)
     with pytest.raises(PtmessError, match=f"after 'death', which rules it out, in rows {rows[0]}, {rows[1]}"):
         ptmess.fit(f"{ILLNESS_DEATH} ~ x1", table)
+    with pytest.raises(PtmessError, match="comes after 'death'"):
+        ptmess.compare(f"{ILLNESS_DEATH} ~ x1", table, methods=["forest"])
     with pytest.raises(PtmessError, match="Does 'death' rule out 'ill'"):
         settled(ILLNESS_DEATH, with_slips(data, 18)[0])
     assert terminal_of(ILLNESS_DEATH, table, terminal=[]) == {}

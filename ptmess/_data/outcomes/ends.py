@@ -117,10 +117,10 @@ def _with_open_ends_blank(frame: Frame) -> Frame:
 
 
 def _refuse_disorder(surv: Surv, left: Array, right: Array, frame: Frame) -> None:
-    if (is_zero := right == 0).any():
+    if (is_code := (right == 0) & (left > 0)).any():
         raise PtmessError(
-            f"The right end {surv.time} is 0 in {frame.where(is_zero)}. If that is a code for not seen, make it "
-            "missing. If the event was there from the start, leave these rows out."
+            f"The right end {surv.time} is 0, and before the left, in {frame.where(is_code)}. If that is a code for "
+            "not seen, make it missing."
         )
     if (backwards := is_later(left, right)).any():
         is_swapped = not is_later(right, left).any()

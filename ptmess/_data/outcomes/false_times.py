@@ -68,6 +68,10 @@ def refuse_code_for_unseen(surv: Surv, left: Array, right: Array, frame: Frame) 
     for column in (x for x in map(frame.column, surv.time.columns()) if x.kind == "date"):
         if (is_placeholder := (column.values > FARTHEST_DAYS) & ~np.isnan(right)).any():
             raise _code_error(surv, f"comes from a placeholder date in {frame.where(is_placeholder)}")
+    has_open_ends = (np.isnan(right) & ~np.isnan(left)).any()
+    # Beside open ends, these are cases that were there from the start.
+    if not has_open_ends and np.count_nonzero(right == 0) >= max(_FEWEST_ZEROS, _SHARE_OF_ZEROS * len(right)):
+        raise _code_error(surv, f"is 0 in {frame.where(right == 0)}, and never open")
     highest = np.fmax.reduce(right)
     is_code = right == highest
     others = np.fmax.reduce(np.append(left, right[~is_code]))
@@ -75,7 +79,6 @@ def refuse_code_for_unseen(surv: Surv, left: Array, right: Array, frame: Frame) 
         return
     written = (frame.series(name)[is_code].iloc[0] for name in surv.time.columns())
     is_customary = any(_CODE.fullmatch(label(x).strip().removesuffix(".0")) for x in written)
-    has_open_ends = (np.isnan(right) & ~np.isnan(left)).any()
     signs = int(is_customary) + int(not has_open_ends)
     if highest > (_BEYOND, _BEYOND_IF_CODE, 1)[signs] * others:
         raise _code_error(surv, f"is {highest:g} in {frame.where(is_code)}, and no other end is above {others:g}")

@@ -22,8 +22,8 @@ def require_one_scale(survs: Iterable[Surv], cohort: Cohort, frame: Frame) -> No
             entry = next(surv.entry for surv in survs if surv.entry)
             raise PtmessError(
                 f"{j!r} and {k!r} differ in their entry, in {frame.where(differs)}. Beside an event that is seen only "
-                f"at visits, all need the same: Surv(left, right, type = 'interval2', entry = {entry}) + "
-                f"Surv({entry}, time, status)."
+                f"at visits, all need the same entry: Surv(left, right, type = 'interval2', entry = {entry}) "
+                f"+ Surv({entry}, time, status)."
             )
     for event, other in product(cohort.interval_censored, cohort.exact_events):
         require_visits_in_unit(event, other, cohort.events)
