@@ -16,6 +16,7 @@ from ptmess._hazards.history_effects import HistoryEffects
 from ptmess._hazards.median import median_times
 from ptmess._hazards.model import HazardModel
 from ptmess._hazards.panel.completion import with_drawn_times
+from ptmess._hazards.panel.cox import fit_panel_cox
 from ptmess._hazards.panel.fitting import PanelFit, fit_panel
 from ptmess._hazards.panel.history_effects import panel_history_effects
 from ptmess._hazards.terms import Term, TermMaker
@@ -189,6 +190,11 @@ def train(
     elif not has_covariates:
         fits = [fit_without_covariates(make_exposure(x, every_time=True), workers) for x in stays]
         hazards, features, effects = Hazards(process, tuple(x[0] for x in fits), None), risk[:0], fits[0][1]
+    elif overall is not None and isinstance(learner, Cox):
+        learner, hazards, fitted = fit_panel_cox(CoxRows(covariates, observed, sampling.fold), process, workers)
+        risk = learner.predict(learner.encoder.apply(covariates), workers, sampling)
+        features = hazards.features(covariates, risk, sampling)
+        effects = panel_history_effects(fitted, observed, workers)
     elif isinstance(learner, Cox):
         rows = CoxRows(covariates, cohort, sampling.fold)
         hazards, effects, pooled = cox_hazards(process, stays, learner, rows, workers)

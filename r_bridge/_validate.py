@@ -8,7 +8,7 @@ import pandas as pd
 
 import ptmess
 from r_bridge._case import Case, group_numbers, grouping_columns, largest_difference
-from r_bridge._checks import group_tests, regression, scores, states
+from r_bridge._checks import group_tests, regression, scores, states, turnbull
 from r_bridge._convert import from_r
 from r_bridge._quantities import in_ptmess, in_r
 from r_bridge._session import call, is_installed, require_package, session
@@ -63,6 +63,9 @@ def validate(
     With up to 50 coefficients and five events for each, it checks :func:`ptmess.coxph` on the formula's variables as
     main effects: against ``coxph`` and ``cox.zph``, and up to 3,000 rows against ``cmprsk::crr`` if R has it.
 
+    If an event is seen only at visits, only its Turnbull curve is checked, up to 2,000 rows a group. R stops short of
+    the maximum, so the curves need only be close, and the likelihood no lower than that of R's curve.
+
     Parameters
     ----------
     formula : str
@@ -87,11 +90,15 @@ def validate(
     packages = ["survival"] if times is None else ["survival", "riskRegression"]
     for package in packages:
         require_package(package)
-    if risk is None or times is not None:
-        fit = ptmess.fit(formula, data, weights=weights, terminal=terminal)
     frame = ptmess.model_frame(formula, data, weights=weights, terminal=terminal)
     n_groups = pd.Series(group_numbers(frame)).nunique()
     has_few_groups = 0 < n_groups <= _MOST_GROUPS and (grouping_columns(frame).nunique() <= _MOST_GROUPS).all()
+    if any("left" in outcome for outcome in frame.outcomes.values()):
+        if risk is not None or times is not None:
+            raise ptmess.PtmessError("R scores no event that is seen only at visits. Leave out risk= and times=.")
+        return _validation(list(turnbull.differences(frame, by_group=has_few_groups)), packages)
+    if risk is None or times is not None:
+        fit = ptmess.fit(formula, data, weights=weights, terminal=terminal)
     curves_formula = formula if has_few_groups else frame.null_formula
     case = Case(curves_formula, data, fit.predict() if risk is None else risk, weights, terminal)
 
@@ -105,6 +112,10 @@ def validate(
         rows += scores.differences(case, fit, times)
     events = [*frame.outcomes, states.ALL_EVENTS]
     rows.sort(key=lambda row: events.index(row[0]))
+    return _validation(rows, packages)
+
+
+def _validation(rows: Sequence[tuple[Any, ...]], packages: list[str]) -> Validation:
     table = pd.DataFrame(rows, columns=["event", "quantity", "max_abs_diff", "tolerance"])
     with session() as robjects:
         versions = from_r(call("reference", "versions", robjects.StrVector(packages))).tolist()

@@ -19,6 +19,7 @@ from ptmess._data.visits.events import with_event_columns
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._errors import PtmessError, listing
 from ptmess._formula.terms import Terms
+from ptmess._hazards.panel.cox import fit_panel_cox
 from ptmess._learners.cox import Cox, CoxRows
 from ptmess._model import Model, cox_hazards
 from ptmess._process.process import Process
@@ -68,7 +69,8 @@ class CoxPredictor:
 
     @cached_property
     def process(self) -> Process:
-        return find_process(self.terminal, per_subject(self.study.cohort).events)
+        subjects = per_subject(self.study.cohort)
+        return find_process(self.terminal, subjects.events, subjects if subjects.interval_censored else None)
 
     @cached_property
     def model(self) -> Model:
@@ -76,6 +78,10 @@ class CoxPredictor:
             raise PtmessError(f"Some subjects start with {listing(had)}. To predict from each one's state, use fit.")
         if recurrent := [x.name for x in self.study.formula.survs if x.recurs or self.study.events[x.name].recurs]:
             raise PtmessError(f"{recurrent[0]!r} recurs, so it has no one probability. Use type='risk', or baseline().")
+        if self.study.cohort.interval_censored:
+            with start_workers(-1) as workers:
+                learner, hazards, _ = fit_panel_cox(self._rows, self.process, workers)
+            return Model(learner, hazards)
         stays, may_pool = stays_per_model(self._rows.cohort, self.process), self.type != "transition"
         with start_workers(-1) as workers:
             hazards, *_ = cox_hazards(self.process, stays, self._learner, self._rows, workers, may_pool=may_pool)

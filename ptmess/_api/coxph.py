@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ptmess._api.cox_predictions import CoxPredictor, prevalent
+from ptmess._api.interval_regression import interval_models
 from ptmess._arrays import Array, take
 from ptmess._data.arguments import require_level
 from ptmess._data.design.model_matrix import Variables, read_variables
@@ -15,6 +17,7 @@ from ptmess._data.subjects import refuse_recur
 from ptmess._data.visits.last_values import split_at_visits
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._errors import PtmessError, listing, require_choice
+from ptmess._hazards.panel.cox import require_plain_model
 from ptmess._inference.cox.regression import make_problem, regress
 from ptmess._process.competing import with_rivals
 from ptmess._process.outcomes import Outcomes
@@ -27,6 +30,8 @@ from ptmess._workers import one_blas_thread
 
 # The information matrix grows with the square of this, and no table of hazard ratios is longer.
 _MOST_COLUMNS = 2_000
+# With events seen at visits, one matrix holds the coefficients of all transitions.
+_MOST_COLUMNS_AT_VISITS = 200
 _TITLES = {
     "cause-specific": "Cox regression",
     "fine-gray": "Fine-Gray regression",
@@ -62,6 +67,8 @@ def coxph(
         ``offset()`` and ``cluster()``. Each level of a factor, ordered or not, is compared with the first.
         ``Recur()`` gives rate ratios with robust errors (Andersen and Gill). For ``First()``, subjects who had the
         event by time 0 are not at risk. As in R, rows with a missing value are left out and counted.
+        An event seen only at visits, ``Surv(left, right, type = "interval2")``, gets proportional hazards on a smooth
+        baseline, by the likelihood of the intervals. Beside a death, its ratios are of the hazard among the living.
     data : DataFrame or Longitudinal
         One row per subject, or several with `id`. polars and pyarrow tables work too. With :func:`longitudinal`
         data, each marker's last value is carried forward, as by R's ``tmerge``, and the time before its first value
@@ -99,10 +106,17 @@ def coxph(
     """
     require_choice("type", type, _TITLES)
     is_fine_gray = type == "fine-gray"
-    ties = ("breslow" if is_fine_gray else "efron") if ties is None else ties
+    has_ties, ties = ties is not None, ("breslow" if is_fine_gray else "efron") if ties is None else ties
     require_choice("ties", ties, ("efron", "breslow"))
     require_level(conf_level)
     study, markers = _read(formula, data, weights, id, type, terminal)
+    if at_visits := study.cohort.interval_censored:
+        if is_fine_gray or has_ties:
+            raise PtmessError(
+                f"{'Fine-Gray regression' if is_fine_gray else 'ties='} needs exact times, and {listing(at_visits)} is "
+                "seen only at visits. Leave it out. predict(type='incidence') gives the incidence."
+            )
+        require_plain_model(study.cohort)
     if is_fine_gray or (type == "cause-specific" and terminal is not None):
         if markers:
             raise PtmessError(
@@ -118,7 +132,19 @@ def coxph(
     design, values = study.learn_variables(covariates.without_splines())
     variables = read_variables(terms, design, values, study.frame)
     is_complete = _complete_rows(variables, study)
-    responses, notes = _responses(study, type, terminal)
+    if at_visits:
+        process = find_process("auto" if terminal is None else terminal, study.events, study.cohort)
+        study = study.under(process)
+        if not all(x.status[is_complete].any() for x in study.events.values()):
+            raise _no_events_left("some kind", variables)
+        matrix = variables.model_matrix(is_complete, _MOST_COLUMNS_AT_VISITS)
+        columns = matrix.design.combine(variables.values[:, is_complete]).values
+        models, notes = interval_models(study.cohort, process, is_complete, matrix, columns, type)
+        exact = [] if type == "transition" else [x for x in study.events if x not in models]
+        outcomes = {x: study.events[x] if terminal is None else with_rivals(x, study.events, process) for x in exact}
+        responses = [_Response(name, x, np.arange(len(study.frame))) for name, x in outcomes.items()]
+    else:
+        models, (responses, notes) = {}, _responses(study, type, terminal)
 
     def fit_one(response: _Response) -> EventModel:
         is_used = response.outcomes.known & is_complete[response.rows]
@@ -130,9 +156,11 @@ def coxph(
         columns = matrix.design.combine(variables.values[:, chosen]).values
         stratum, offset = take(study.cohort.stratum, rows), take(study.cohort.offset, rows)
         problem = make_problem(outcomes, columns, stratum, offset, efron=ties == "efron", fine_gray=is_fine_gray)
-        return EventModel(**vars(matrix), regression=regress(problem), n=len(rows), n_dropped=n_missing)
+        n_event = len(problem.data.cases)
+        return EventModel(
+            **vars(matrix), regression=regress(problem), n=len(rows), n_event=n_event, n_dropped=n_missing
+        )
 
-    models = {}
     for response in responses:
         if (is_complete[response.rows] & (response.outcomes.status == 1)).any():
             with one_blas_thread():
@@ -144,7 +172,8 @@ def coxph(
     if not models:
         raise _no_events_left("any transition", variables)
     ratio = "Subdistribution HR" if is_fine_gray else "HR"
-    title = f"{_TITLES[type]}, with {ties.title()}'s method for ties"
+    title = f"{_TITLES[type]}, with " + ("events seen at visits" if at_visits else f"{ties.title()}'s method for ties")
+    models = models if type == "transition" else {event: models[event] for event in study.events}
     # The result holds no column that it does not use, and the guards on `.` have run.
     used = [x.columns() for x in study.formula.survs] + [x.columns() for x in terms.variables + study.formula.offsets]
     frame = study.frame.only(dict.fromkeys(name for names in used for name in names))
@@ -158,14 +187,14 @@ def coxph(
 def _read(formula: str, data: Any, weights: Any, id: Any, type: str, terminal: Any) -> tuple[Study, list[str]]:
     """The study, and the markers whose last values are among its columns."""
     if isinstance(data, Longitudinal):
-        study = read_study(formula, data, weights, id=id, is_split_later=True)
+        study = read_study(formula, data, weights, id=id, is_split_later=True, takes_intervals=True)
         if type != "cause-specific" or terminal is not None:
             refuse_recur(study.cohort, "terminal=" if type == "cause-specific" else f"type={type!r}")
         refuse_records_open_after_death(study.cohort)
         split = split_at_visits(study)
         return split if type == "transition" else _without_prevalent(split), study.used_markers()
-    is_stratified = type == "cause-specific"
-    return read_study(formula, data, weights, id=id, cluster_may_be_id=True, is_stratified=is_stratified), []
+    read = partial(read_study, id=id, cluster_may_be_id=True, takes_intervals=True)
+    return read(formula, data, weights, is_stratified=type == "cause-specific"), []
 
 
 def _without_prevalent(study: Study) -> Study:
@@ -238,7 +267,7 @@ def _model_notes(models: dict[str, EventModel], study: Study) -> list[str]:
     if study.formula.strata:
         names = ", ".join(str(x) for call in study.formula.strata for x in call.children)
         notes.append(f"Stratified by {names}: each stratum has its own baseline hazard.")
-    if robust := [name for name, x in models.items() if x.regression.problem.is_robust]:
+    if robust := [name for name, x in models.items() if x.regression.is_robust]:
         notes.append("Standard errors are robust" + f" for {', '.join(robust)}" * (len(robust) < len(models)) + ".")
     if recurrent := [x.name for x in study.formula.survs if x.recurs]:
         notes.append(f"For {', '.join(recurrent)}, the ratios are of rates among those still followed (Andersen-Gill).")

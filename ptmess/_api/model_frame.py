@@ -28,6 +28,7 @@ class ModelFrame:
     ----------
     outcomes : dict of DataFrame
         Per event: time, status (0 or 1), and entry if it is delayed. An unknown outcome is missing in all of them.
+        An event seen only at visits has left too: the last time without it. If it was seen, time is the right end.
     covariates : DataFrame
         A column per variable on the right side: categorical, or numbers, with dates as days since 1970.
     design : DataFrame
@@ -81,7 +82,7 @@ def model_frame(
     >>> frame.outcomes["status"]["status"].tolist(), frame.covariates.iloc[:, 0].tolist()
     ([1.0, 0.0, 1.0], [5.0, 6.0, 7.0])
     """
-    study = read_study(formula, data, weights, id=id).without_markers("model_frame").per_subject()
+    study = read_study(formula, data, weights, id=id, takes_intervals=True).without_markers("model_frame").per_subject()
     refuse_recur(study.cohort, "model_frame")
 
     def table(**values: Any) -> pd.DataFrame:
@@ -91,7 +92,8 @@ def model_frame(
 
     outcomes = {}
     for event, follow_up in study.cohort.follow_up.items():
-        recorded = table(entry=follow_up.entry, time=follow_up.time, status=follow_up.status).astype(float)
+        recorded = table(entry=follow_up.entry, left=follow_up.left, time=follow_up.time, status=follow_up.status)
+        recorded = recorded.astype(float)
         recorded.loc[recorded["time"].isna().to_numpy()] = np.nan
         outcomes[event] = recorded
     variables = {
@@ -99,8 +101,10 @@ def model_frame(
         for node in study.terms().without_splines().variables
     }
     cluster = study.formula.cluster
-    process = find_process(terminal, study.events)
+    process = find_process(terminal, study.events, study.cohort)
     parts = {k: [j for j in process.events if (j, k) in process.implies] for k in process.events}
+    exact = [event for event in process.events if event not in study.cohort.interval_censored]
+    windows = dict.fromkeys(process.events, np.inf) | {x: first_cause(x, study.events, process).window for x in exact}
     return ModelFrame(
         outcomes=outcomes,
         covariates=table(**variables),
@@ -109,7 +113,7 @@ def model_frame(
         terminal=process.terminal,
         null_formula=f"{study.formula.left} ~ {f'cluster({cluster})' if cluster else 1}",
         composites={event: names for event, names in parts.items() if names},
-        window={event: first_cause(event, study.events, process).window for event in process.events},
+        window=windows,
         rounding={event: (x.rounding.absolute, x.rounding.relative) for event, x in study.events.items()},
     )
 

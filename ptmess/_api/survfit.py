@@ -8,6 +8,7 @@ from typing import Any, Literal, overload
 import numpy as np
 import pandas as pd
 
+from ptmess._api.interval_curves import interval_curves, interval_states
 from ptmess._api.split_curves import ends_before_an_entry, joined
 from ptmess._arrays import Array, take
 from ptmess._data.arguments import read_time, require_level
@@ -85,7 +86,9 @@ def survfit(
     formula : str
         One or more ``Surv()`` on the left. On the right, ``1`` or the variables that form groups, and optionally
         ``cluster(id)``. Beside them, ``strata(centre)`` stratifies the tests and leaves the curves pooled; alone, it
-        forms the groups. Rows whose group or stratum is missing are left out and counted.
+        forms the groups. Rows whose group or stratum is missing are left out and counted. An event seen only at
+        visits, ``Surv(left, right, type = "interval2")``, gets Turnbull's curve. If death can hide it, the curves come
+        from a Markov model with smooth hazards, and the default type is "incidence".
     data : DataFrame
         One row per subject, unless `id` is given. polars and pyarrow tables work too.
     type : {"survival", "incidence", "event-free", "state", "count"}, optional
@@ -130,7 +133,10 @@ def survfit(
     """
     require_choice("conf_type", conf_type, curves.INTERVAL_TYPES)
     require_level(conf_level)
-    study = read_study(formula, data, weights, id=id, cluster_may_be_id=True).without_markers("survfit")
+    study = read_study(formula, data, weights, id=id, cluster_may_be_id=True, takes_intervals=True)
+    study = study.without_markers("survfit")
+    if study.cohort.interval_censored:
+        return _at_visits(study, type, terminal, landmark, history, states, conf_type, conf_level)
     refuse_records_open_after_death(study.cohort)
     recurrent = [name for name, x in study.events.items() if x.recurs or name in study.cohort.recurrent]
     if type is None and recurrent:
@@ -142,10 +148,7 @@ def survfit(
         refuse_recur(study.cohort, f"type={type!r}")
     elif not recurrent:
         raise PtmessError("type='count' needs Recur(), or split rows with id= in which some subject has two events.")
-    if type != "state" and (landmark is not None or history is not None):
-        raise PtmessError("landmark= and history= need type='state'.")
-    if type != "state" and states is not None:
-        raise PtmessError("states= needs type='state'.")
+    _require_state_type(type, landmark, history, states)
     if study.cohort.subject is not None:
         study = joined(study, read_groups(study)[0], type)
     is_split = study.cohort.subject is not None
@@ -169,33 +172,19 @@ def survfit(
         if type == "event-free":
             events = {name: replace(x, status=np.minimum(x.status, 1)) for name, x in events.items()}
             title = "Kaplan-Meier event-free survival"
-            axis_labels = {name: f"Free of {' and '.join([name, *process.rivals(name)])}" for name in events}
+            axis_labels = _free_of(process)
     group, labels = read_groups(study)
-    stratum, doses = _test_strata(study), _doses(study, group)
-    if stratum is not None:
-        notes.append("The curves pool the strata, and the tests compare within them.")
     by_state = partial(state_notes, {} if is_split else events, study.events, dict.fromkeys(events, group))
-    if (missing := group < 0).any():
-        notes.append(f"Rows left out for a missing group{' or stratum' * (stratum is not None)}: {missing.sum():,}.")
-        stratum = take(stratum, ~missing)
-        events, group = {name: outcomes.take(~missing) for name, outcomes in events.items()}, group[~missing]
-    notes += [
-        f"Rows left out of {x} for a missing outcome: {(~y.known).sum():,}."
-        for x, y in events.items()
-        if not (y.known.all() or is_split)
-    ]
-    if unknown := [name for name, outcomes in events.items() if not outcomes.known.any()]:
-        raise PtmessError(f"No row has both a group and an outcome for {listing(unknown)}. For one curve, use ~ 1.")
-    grouped = {name: Grouped(outcomes, group, labels, stratum, doses) for name, outcomes in events.items()}
+    grouped, left_out = _grouped(study, events, group, labels)
+    notes += left_out
     notes += [
         f"A curve of {name} ends before everyone has entered, because few were at risk at first. Start follow-up later."
         for name, x in grouped.items()
         if x.outcomes.entry is not None and any(map(ends_before_an_entry, x.split().values()))
     ]
     if type == "count":
-        return _count_curves(
-            study.cohort.take(np.flatnonzero(~missing)), grouped, recurrent, notes, conf_type, conf_level
-        )
+        cohort = study.cohort.take(np.flatnonzero(group >= 0))
+        return _count_curves(cohort, grouped, recurrent, notes, conf_type, conf_level)
     return Curves(
         grouped,
         type == "incidence",
@@ -207,6 +196,69 @@ def survfit(
         censored_rivals=censored_rivals,
         late_notes=by_state,
     )
+
+
+def _require_state_type(type: str, landmark: Any, history: Any, states: Any) -> None:
+    if type != "state" and (landmark is not None or history is not None):
+        raise PtmessError("landmark= and history= need type='state'.")
+    if type != "state" and states is not None:
+        raise PtmessError("states= needs type='state'.")
+
+
+def _free_of(process: Process) -> dict[str, str]:
+    return {name: f"Free of {' and '.join([name, *process.rivals(name)])}" for name in process.events}
+
+
+def _grouped(study: Study, events: Events, group: Array, labels: list[str]) -> tuple[dict[str, Grouped], list[str]]:
+    """The outcomes of the rows that have a group, and notes on those left out."""
+    stratum, doses, is_split = _test_strata(study), _doses(study, group), study.cohort.subject is not None
+    notes = ["The curves pool the strata, and the tests compare within them."] * (stratum is not None)
+    if (missing := group < 0).any():
+        notes.append(f"Rows left out for a missing group{' or stratum' * (stratum is not None)}: {missing.sum():,}.")
+        stratum = take(stratum, ~missing)
+        events, group = {name: outcomes.take(~missing) for name, outcomes in events.items()}, group[~missing]
+    notes += [
+        f"Rows left out of {x} for a missing outcome: {(~y.known).sum():,}."
+        for x, y in events.items()
+        if not (y.known.all() or is_split)
+    ]
+    if unknown := [name for name, outcomes in events.items() if not outcomes.known.any()]:
+        raise PtmessError(f"No row has both a group and an outcome for {listing(unknown)}. For one curve, use ~ 1.")
+    return {name: Grouped(outcomes, group, labels, stratum, doses) for name, outcomes in events.items()}, notes
+
+
+def _at_visits(
+    study: Study,
+    type: str | None,
+    terminal: Any,
+    landmark: Any,
+    history: Any,
+    states: Any,
+    conf_type: str,
+    conf_level: float,
+) -> Curves | StateCurves:
+    """Where some event is seen only at visits."""
+    if _test_strata(study) is not None:
+        raise PtmessError("The test of an event seen only at visits takes no strata(). Adjust for it in coxph().")
+    process = find_process("auto" if terminal is None else terminal, study.events, study.cohort)
+    study = study.under(process)
+    if type is None:
+        type = "incidence" if process.rules_out or terminal is not None else "survival"
+    require_choice("type", type, ("survival", "incidence", "event-free", "state"))
+    _require_state_type(type, landmark, history, states)
+    notes = study.notes() + [f"Structure: {process.describe()}."] * (len(process.events) > 1)
+    if type == "state":
+        return _state_curves(study, process, landmark, history, states, notes, conf_type, conf_level)
+    seen = study.cohort.as_seen(process).events
+    events = seen if type == "survival" else {name: with_rivals(name, seen, process) for name in seen}
+    if type == "event-free":
+        events = {name: replace(x, status=np.minimum(x.status, 1)) for name, x in events.items()}
+    group, labels = read_groups(study)
+    grouped, left_out = _grouped(study, events, group, labels)
+    cohort = study.cohort.take(np.flatnonzero(group >= 0))
+    axis_labels = _free_of(process) if type == "event-free" else {}
+    notes += left_out
+    return interval_curves(cohort, process, grouped, type, notes, conf_type, conf_level, axis_labels=axis_labels)
 
 
 def _count_curves(
@@ -260,7 +312,7 @@ def _state_curves(
 ) -> StateCurves:
     process.require_within_limit("type='state'")
     group, labels = read_groups(study)
-    stays = make_stays(study.cohort, process).in_known_state()
+    stays, state = make_stays(study.cohort.as_seen(process), process).in_known_state(), None
     stays = stays.take(group[stays.row] >= 0)
     n_unknown = np.sum(group >= 0) - len(np.unique(stays.subject))
     left_out = {"for a missing group": np.sum(group < 0), "as their state is never known while at risk": n_unknown}
@@ -280,11 +332,16 @@ def _state_curves(
         who = "still at risk after it" + ("" if state is None else f", in the state {process.name(state)}")
         if not len(stays.subject):
             raise PtmessError(f"At the landmark {landmark:g}, no row is {who}. Choose another time or history.")
-        notes.append(f"Rows used at the landmark {landmark:g}, being {who}: {len(np.unique(stays.subject)):,}.")
+        role = "counted" if study.cohort.interval_censored else "used"
+        notes.append(f"Rows {role} at the landmark {landmark:g}, being {who}: {len(np.unique(stays.subject)):,}.")
     elif history is not None:
         raise PtmessError("history= needs landmark=, the time by which those events have happened.")
     groups = {x: stays.take(rows) for x, rows in rows_by_group(group[stays.row], labels).items() if len(rows)}
-    return StateCurves(groups, merge_states(states, process), landmark, notes, conf_type, conf_level)
+    merged = merge_states(states, process)
+    if study.cohort.interval_censored:
+        members = {label: np.flatnonzero(group == labels.index(label)) for label in groups}
+        return interval_states(study.cohort, members, groups, merged, landmark, state, notes, conf_type, conf_level)
+    return StateCurves(groups, merged, landmark, notes, conf_type, conf_level)
 
 
 def _read_state(history: Any, process: Process) -> int:

@@ -49,6 +49,8 @@ PRIORS = {
     # A log hazard ratio that is taken as it is, and one whose calibration slope the data decide.
     "offset": Prior(1, 0),
     "slope": Prior(1, 2),
+    # Per standard deviation. It moves no estimate that the data bound, and keeps the others finite.
+    "flat": Prior(0, 10),
 }
 
 

@@ -94,7 +94,7 @@ class CoxRows:
         if cohort.offset is not None:
             offset = len(values) - 1 - (self.stratum is not None)
             self._fixed[self.encoder.starts[offset] : self.encoder.stops[offset]][:1] = 1
-        self._kept = [np.ones(len(cohort), bool), *([] if fold is None else (fold != k for k in range(fold.max() + 1)))]
+        self.kept = [np.ones(len(cohort), bool), *([] if fold is None else (fold != k for k in range(fold.max() + 1)))]
 
     @property
     def enough_cases(self) -> int:
@@ -102,7 +102,7 @@ class CoxRows:
 
     def estimates(self, outcomes: Outcomes, row: Array) -> Array:
         """Shape (fits, columns): from all outcomes, and without each fold. `row` has each outcome's row."""
-        kept = (np.flatnonzero(outcomes.known & is_kept[row]) for is_kept in self._kept)
+        kept = (np.flatnonzero(outcomes.known & is_kept[row]) for is_kept in self.kept)
         return np.array([self._estimate(outcomes.take(own), row[own]) for own in kept])
 
     def _estimate(self, outcomes: Outcomes, row: Array) -> Array:

@@ -89,7 +89,8 @@ def _without_shared_variable(groups: list[str]) -> tuple[str | None, list[str]]:
 
 def _draw_curve(ax: Any, curve: pd.DataFrame, start: float, end: float, look: dict[str, str]) -> None:
     marks = thinned(curve[curve["n_censor"] > 0], end, _MOST_MARKS)
-    curve = pd.concat([thinned(curve[curve["n_event"] > 0], end), curve.tail(1)])
+    moves = (curve["n_event"] > 0) | (np.diff(curve["estimate"], prepend=start) != 0)
+    curve = pd.concat([thinned(curve[moves], end), curve.tail(1)])
     time = np.r_[0, curve["time"]]
     estimate, low, high = (np.r_[start, curve[name]] for name in ("estimate", "conf_low", "conf_high"))
     ax.fill_between(time, low, high, step="post", alpha=0.15, color=look["color"], linewidth=0)

@@ -9,6 +9,7 @@ import numpy as np
 from ptmess._arrays import Array, dense_rank, take
 from ptmess._process.occurrences import Gaps, Occurrences
 from ptmess._process.outcomes import EXACT, Events, Outcomes, Rounding
+from ptmess._process.process import Process
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,16 @@ class Cohort:
     @property
     def exact_events(self) -> Events:
         return {event: x for event, x in self.events.items() if self.follow_up[event].left is None}
+
+    def as_seen(self, process: Process) -> "Cohort":
+        """Only for counts: each event at the visit that found it, or else absent while a rival is followed."""
+        follow_up = dict(self.follow_up)
+        for event in self.interval_censored:
+            own = follow_up[event]
+            end = np.fmax.reduce([self.follow_up[x].time for x in (event, *process.rivals(event))])
+            time = np.where((own.status == 1) | np.isnan(own.time), own.time, end)
+            follow_up[event] = replace(own, time=time, left=None)
+        return replace(self, follow_up=follow_up)
 
     def after(self, time: Array) -> "Cohort":
         """With each recurrent event standing for the next one after each subject's `time`."""

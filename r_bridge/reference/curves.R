@@ -83,3 +83,9 @@ incidences <- function(d) per_group(d, factor(d$cause, 0:2), function(d, last) {
   fit <- curve_of(d, "log", TRUE)
   c(list(incidence = fit$pstate[, 2], `incidence std_error` = fit$std.err[, 2]), intervals(d, TRUE, 2, "incidence "))
 })
+
+turnbull <- function(d) {
+  ends <- survival::Surv(d$left, d$right, type = "interval2")
+  fit <- survival::survfit(ends ~ 1, weights = d$weight, se.fit = FALSE, robust = FALSE)
+  list(time = fit$time, survival = fit$surv)
+}

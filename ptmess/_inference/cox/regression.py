@@ -12,7 +12,7 @@ from ptmess._inference.newton import NoMaximum, maximise
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.risk_sets import RiskSets
 
-ALIASED, INFINITE, UNSETTLED = "aliased", "infinite", "unsettled"
+ALIASED, INFINITE, UNSETTLED, UNBOUNDED = "aliased", "infinite", "unsettled", "unbounded"
 # The square of such a risk is still a float.
 _LARGEST_LOG_RISK = 300
 # Of the log-likelihood: ten times finer than R's, and well above the rounding of its sum.
@@ -96,28 +96,26 @@ def _centred(column: Array, stratum: Array | None) -> tuple[Array, Array | float
 
 
 @dataclass(frozen=True)
-class Regression:
-    """`fitted` lists the columns that are not aliased, which are those of `problem`, `beta` and the variances.
+class Coefficients:
+    """`fitted` lists the columns that are not aliased, which are those of `beta` and the variances.
 
-    `flaws` has, for each column as given, the reason why it has no estimate, or "". `whole` has all those columns.
+    `flaws` has, for each column as given, the reason why it has no estimate, or "".
     `aliases`, of shape (fitted, all), spells each aliased column in the fitted ones, and is 0 elsewhere.
     """
 
-    problem: Problem
     fitted: Array
     beta: Array
-    likelihood: PartialLikelihood
     model_variance: Array
     flaws: Array
-    whole: Problem
     aliases: Array
 
     @cached_property
     def variance(self) -> Array:
-        if not (self.problem.is_robust and len(self.beta)):
-            return self.model_variance
-        middle = score_variance(self.problem.score_residuals(self.likelihood), self.problem.cluster)
-        return self.model_variance @ middle @ self.model_variance
+        return self.model_variance
+
+    @property
+    def is_robust(self) -> bool:
+        return False
 
     @property
     def is_sound(self) -> Array:
@@ -131,12 +129,32 @@ class Regression:
         return result
 
 
+@dataclass(frozen=True)
+class Regression(Coefficients):
+    """Those of a partial likelihood. `problem` has the fitted columns, and `whole` all that were given."""
+
+    problem: Problem
+    likelihood: PartialLikelihood
+    whole: Problem
+
+    @cached_property
+    def variance(self) -> Array:
+        if not (self.is_robust and len(self.beta)):
+            return self.model_variance
+        middle = score_variance(self.problem.score_residuals(self.likelihood), self.problem.cluster)
+        return self.model_variance @ middle @ self.model_variance
+
+    @property
+    def is_robust(self) -> bool:
+        return self.problem.is_robust
+
+
 def regress(problem: Problem) -> Regression:
     n_columns = problem.data.x.shape[1]
     start = PartialLikelihood(problem.data, _pilot(problem))
     fitted = independent_columns(start.information, np.diag(start.second_moments))
     flaws = np.full(n_columns, ALIASED, object)
-    whole, aliases = problem, _aliases(start.information, np.diag(start.second_moments), fitted)
+    whole, aliases = problem, find_aliases(start.information, np.diag(start.second_moments), fitted)
     if len(fitted) < n_columns:
         problem = problem.only(fitted)
         start = PartialLikelihood(problem.data, np.zeros(len(fitted)))
@@ -160,10 +178,10 @@ def regress(problem: Problem) -> Regression:
         flaws[fitted] = np.select([is_moving, is_growing], [INFINITE, UNSETTLED], "")
     else:
         flaws[fitted] = np.where(np.abs(final.beta) * spread > _RUNAWAY, INFINITE, UNSETTLED)
-    return Regression(problem, fitted, final.beta, final, variance, flaws, whole, aliases)
+    return Regression(fitted, final.beta, variance, flaws, aliases, problem, final, whole)
 
 
-def _aliases(information: Array, scale: Array, fitted: Array) -> Array:
+def find_aliases(information: Array, scale: Array, fitted: Array) -> Array:
     """The regression of each aliased column on the fitted ones, within risk sets."""
     aliases = np.zeros((len(fitted), len(information)))
     aliased, spread = np.setdiff1d(np.arange(len(information)), fitted), np.sqrt(np.abs(np.diag(information)))

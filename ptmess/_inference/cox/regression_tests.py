@@ -7,7 +7,7 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._inference.cox.likelihood import PartialLikelihood, score_variance
-from ptmess._inference.cox.regression import UNSETTLED, Regression, independent_columns, regress
+from ptmess._inference.cox.regression import UNSETTLED, Coefficients, Regression, independent_columns, regress
 
 TRANSFORMS = ("km", "rank", "identity", "log")
 ChiSquare = tuple[float, int]
@@ -20,7 +20,7 @@ def _chi_square(values: Array, variance: Array, scale: Array) -> ChiSquare:
     return float(values @ np.linalg.solve(variance, values)), len(values)
 
 
-def wald(model: Regression, columns: Array) -> ChiSquare:
+def wald(model: Coefficients, columns: Array) -> ChiSquare:
     """That these columns add nothing to the others, aliased ones included."""
     from scipy.linalg import null_space
 

@@ -23,6 +23,10 @@ class Curve:
     is_incidence: bool = False
 
     @property
+    def times(self) -> Array:
+        return self.outcomes.risk_sets.times
+
+    @property
     def known_until(self) -> float:
         """The last follow-up, or infinity if the curve has reached its end."""
         sets = self.outcomes.risk_sets

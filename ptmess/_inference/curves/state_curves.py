@@ -36,6 +36,14 @@ class StateCurve:
     unmerged: Array
     merged_into: Array
 
+    @property
+    def last_time(self) -> float:
+        return float(self.times[-1])
+
+    @property
+    def observed_times(self) -> Array:
+        return self.times[np.unique(np.concatenate([x.exit for x in self.sets]))]
+
     def at(self, times: Array) -> tuple[Array, Array]:
         """The estimates and their errors; NaN past the last follow-up, unless everyone is in a final state."""
         end = np.minimum(self.stopped, np.inf if self.has_ended else self.times[-1])

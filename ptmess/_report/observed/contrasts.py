@@ -8,6 +8,7 @@ import pandas as pd
 
 from ptmess._arrays import Array
 from ptmess._inference.curves.curves import Curve, area, step_widths
+from ptmess._inference.curves.interval_curves import IntervalCurve
 from ptmess._inference.estimate import Estimate, estimate_columns, log_scale_columns, normal_quantile, p_value
 from ptmess._inference.groups import Grouped, rows_by_group
 from ptmess._plots.estimates import dots
@@ -18,7 +19,7 @@ from ptmess._report.render import Table
 def table_of_contrasts(
     title: str,
     events: dict[str, Grouped],
-    curves: dict[tuple[str, str], Curve],
+    curves: dict[tuple[str, str], Curve | IntervalCurve],
     times: Array,
     notes: Sequence[str],
     *,
@@ -43,14 +44,19 @@ def table_of_contrasts(
     return Table(title, pd.DataFrame(rows), [*dict.fromkeys(remarks), *notes], _plot, layout=Layout(conf_level=level))
 
 
-def _estimate(curve: Curve, time: float, grouped: Grouped, rows: Array, *, is_area: bool) -> Estimate:
+def _estimate(curve: Curve | IntervalCurve, time: float, grouped: Grouped, rows: Array, *, is_area: bool) -> Estimate:
     """The value or the area of the curve of these `rows`, with influences on units that all groups share."""
     sets, cluster = curve.outcomes.risk_sets, grouped.outcomes.cluster
+    is_own = np.arange(len(grouped.labels)) == grouped.group[rows[0]]
+    if isinstance(curve, IntervalCurve):
+        estimate = curve.area(time) if is_area else curve.value(time)
+        shared, own = np.split(estimate.influence, [curve.n_shared])
+        return Estimate(estimate.estimate, np.append(shared, np.linalg.norm(own) * is_own))
     at = sets.position(time)
     value, std_error = area(curve, time) if is_area else (curve.estimate[at], curve.std_error[at])
     if cluster is None:
         # The groups are independent, so each can stand as one unit.
-        return Estimate(float(value), std_error * (np.arange(len(grouped.labels)) == grouped.group[rows[0]]))
+        return Estimate(float(value), std_error * is_own)
     widths = step_widths(sets.times, time) if is_area else 1.0 * (np.arange(len(sets.times)) == at)
     # A curve that is certain has influences of mere rounding.
     influence = curve.influence(widths) * (std_error > 0)

@@ -11,6 +11,7 @@ from ptmess._arrays import Array
 from ptmess._data.arguments import read_time, read_times
 from ptmess._errors import PtmessError
 from ptmess._inference.curves import curves
+from ptmess._inference.curves.interval_curves import IntervalCurve
 from ptmess._inference.estimate import estimate_columns, normal_quantile
 from ptmess._inference.groups import Grouped
 from ptmess._plots import curves as curve_plots
@@ -21,6 +22,8 @@ from ptmess._report.observed.contrasts import table_of_contrasts
 from ptmess._report.observed.group_tests import GRAY, LOG_RANK, table_of_tests
 from ptmess._report.observed.mean_count import MeanCount, mean_count_table, mean_counts
 from ptmess._report.render import Block, Result, Table, paragraph
+
+AnyCurve = curves.Curve | IntervalCurve
 
 # With more groups than this, printing would wait for the test.
 _MOST_GROUPS_PRINTED_WITH_TEST = 20
@@ -69,7 +72,7 @@ class Curves(Result):
         return self._given_labels | {event: f"Survival, with {names} censored" for event, names in rivals.items()}
 
     @cached_property
-    def _curves(self) -> dict[tuple[str, str], curves.Curve]:
+    def _curves(self) -> dict[tuple[str, str], AnyCurve]:
         estimator = curves.aalen_johansen if self._is_incidence else curves.kaplan_meier
         return {(event, group): estimator(y) for event, x in self._events.items() for group, y in x.split().items()}
 
@@ -82,7 +85,7 @@ class Curves(Result):
         n_groups = max(len(x.labels) for x in self._events.values())
         return self._is_incidence and 1 < n_groups <= _MOST_GROUPS_PRINTED_WITH_TEST
 
-    def _stack(self, columns: Callable[[str, curves.Curve], dict[str, Any]]) -> pd.DataFrame:
+    def _stack(self, columns: Callable[[str, AnyCurve], dict[str, Any]]) -> pd.DataFrame:
         parts = [columns(event, curve) for (event, _), curve in self._curves.items()]
         sizes = [np.size(part["estimate"]) for part in parts]
         labels = pd.DataFrame(list(self._curves), columns=["event", "group"])
@@ -98,9 +101,12 @@ class Curves(Result):
         The columns are event, group, time, n_risk, n_event, n_censor, estimate, std_error, conf_low and conf_high.
         """
 
-        def columns(_: str, curve: curves.Curve) -> dict[str, Array]:
+        def columns(_: str, curve: AnyCurve) -> dict[str, Array]:
             sets = curve.outcomes.risk_sets
             at = np.flatnonzero(sets.at_exit(sets.weight))
+            if isinstance(curve, IntervalCurve):
+                times = np.union1d(sets.times[at], curve.shown)
+                return self._columns_at(curve, times[times <= curve.known_until])
             counts = {
                 "n_risk": sets.n_risk,
                 "n_event": sets.at_exit(sets.status == 1),
@@ -122,18 +128,20 @@ class Curves(Result):
         """
         distinct, asked = np.unique(read_times(times), return_inverse=True)
 
-        def columns(_: str, curve: curves.Curve) -> dict[str, Array]:
-            sets = curve.outcomes.risk_sets
-            at = sets.position(distinct)
-            counts = {"n_risk": sets.n_risk_at(distinct)}
-            for name, status in (("n_event", 1), ("n_censor", 0)):
-                counts[name] = np.diff(np.cumsum(sets.at_exit(sets.status == status))[at], prepend=0)
-            estimates = self._estimates(*curve.at(distinct))
-            table = {"time": distinct, **{name: n.astype(int) for name, n in counts.items()}, **estimates}
-            return {name: values[asked] for name, values in table.items()}
+        def columns(_: str, curve: AnyCurve) -> dict[str, Array]:
+            return {name: values[asked] for name, values in self._columns_at(curve, distinct).items()}
 
         plot = partial(plots.lines, x="time", series="group", y_label=self._title)
         return Table(self._title, self._stack(columns), self._notes, plot, layout=Layout(conf_level=self._conf_level))
+
+    def _columns_at(self, curve: AnyCurve, times: Array) -> dict[str, Array]:
+        """At ascending times, with events and censorings counted from the one before."""
+        sets = curve.outcomes.risk_sets
+        at, counts = sets.position(times), {"n_risk": sets.n_risk_at(times)}
+        for name, status in (("n_event", 1), ("n_censor", 0)):
+            counts[name] = np.diff(np.cumsum(sets.at_exit(sets.status == status))[at], prepend=0)
+        estimates = self._estimates(*curve.at(times))
+        return {"time": times, **{name: n.astype(int) for name, n in counts.items()}, **estimates}
 
     def mean_count(self, times: Any) -> Table:
         """The mean number of each recurrent event by the given times, with a robust interval on the log scale.
@@ -160,12 +168,12 @@ class Curves(Result):
     def median(self) -> Table:
         """The time at which each curve reaches one half, with its interval, as R prints it."""
 
-        def columns(_: str, curve: curves.Curve) -> dict[str, Any]:
+        def columns(_: str, curve: AnyCurve) -> dict[str, Any]:
             band = self._estimates(curve.estimate, curve.std_error)
             falling = [band[name] for name in ("estimate", "conf_low", "conf_high")]
             if self._is_incidence:
                 falling = [1 - band[name] for name in ("estimate", "conf_high", "conf_low")]
-            times = [curves.median(curve.outcomes.risk_sets.times, values) for values in falling]
+            times = [curves.median(curve.times, values) for values in falling]
             counts = {"n": curve.outcomes.n_subjects, "n_event": np.sum(curve.outcomes.status == 1)}
             return counts | dict(zip(("estimate", "conf_low", "conf_high"), times, strict=True))
 
@@ -185,8 +193,10 @@ class Curves(Result):
         """
         ends = self._shared_ends() if time is None else dict.fromkeys(self._events, read_time(time, "time"))
 
-        def columns(event: str, curve: curves.Curve) -> dict[str, Any]:
+        def columns(event: str, curve: AnyCurve) -> dict[str, Any]:
             end = ends[event]
+            if isinstance(curve, IntervalCurve):
+                return {"time": end, **curve.area(end).columns(normal_quantile(self._conf_level), (0, end))}
             area, error = curves.area(curve, end)
             return {"time": end, **estimate_columns(area, error, normal_quantile(self._conf_level), (0, end))}
 

@@ -11,7 +11,7 @@ from ptmess._arrays import Array
 from ptmess._data.design.model_matrix import ModelMatrix
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._inference.cox import regression_tests as tests
-from ptmess._inference.cox.regression import ALIASED, INFINITE, UNSETTLED, Regression
+from ptmess._inference.cox.regression import ALIASED, INFINITE, UNBOUNDED, UNSETTLED, Coefficients, Regression
 from ptmess._inference.estimate import normal_quantile
 from ptmess._inference.groups import rows_by_code
 from ptmess._plots import regression as plots
@@ -24,6 +24,7 @@ _FLAWS = {
     INFINITE: "infinite, as when a group has no events. Merge levels, or use anova(test='lr')",
     ALIASED: "aliased, being constant or determined by earlier terms among those at risk",
     UNSETTLED: "not determined, as the fit does not converge. Use fewer terms",
+    UNBOUNDED: "not bounded by the data, as when a group has no events. Merge levels",
 }
 # Each model takes two columns, and more than this many make a table wider than a page.
 _MOST_ACROSS = 2
@@ -46,15 +47,28 @@ class Baseline(NamedTuple):
 
 @dataclass(frozen=True)
 class EventModel(ModelMatrix):
-    """The model of one event or transition: its columns, and their fit."""
+    """The model of one event or transition: its columns, and their fit.
 
-    regression: Regression
+    That of an event seen only at visits has no partial likelihood, and a `smooth_baseline`.
+    """
+
+    regression: Coefficients
     n: int
+    n_event: int
     n_dropped: int
+    smooth_baseline: Baseline | None = None
+
+    def partial(self, request: str) -> Regression:
+        if not isinstance(self.regression, Regression):
+            raise PtmessError(
+                f"{request} needs Cox's partial likelihood, which an event seen only at visits lacks. For Wald's "
+                "tests use anova(), and to judge proportional hazards compare the curves of survfit()."
+            )
+        return self.regression
 
     @property
-    def n_event(self) -> int:
-        return len(self.regression.problem.data.cases)
+    def log_likelihood(self) -> float:
+        return self.regression.likelihood.value if isinstance(self.regression, Regression) else np.nan
 
     def linear_predictor(self, columns: Array) -> Array:
         """From columns of shape (columns, rows). An aliased one counts for nothing, as in R."""
@@ -62,8 +76,11 @@ class EventModel(ModelMatrix):
 
     def baselines(self) -> dict[int, Baseline]:
         """By stratum: Breslow's estimate, with Efron's steps if the fit had his method for ties."""
-        problem, times = self.regression.problem, self.regression.problem.data.sets.times
-        steps = np.bincount(problem.data.event_positions, self.regression.likelihood.hazard, len(times))
+        if self.smooth_baseline is not None:
+            return {0: self.smooth_baseline}
+        fit = self.partial("Breslow's estimate")
+        problem, times = fit.problem, fit.problem.data.sets.times
+        steps = np.bincount(problem.data.event_positions, fit.likelihood.hazard, len(times))
         centre = self.linear_predictor(problem.centres.T) + problem.centres[:, -1]
         exits = np.unique(problem.data.sets.exit)
         by_stratum = enumerate(exits[rows] for rows in rows_by_code(problem.stratum_at[exits], len(centre)))
@@ -182,7 +199,7 @@ class CoxModels(Result):
         """
         rows = [
             {"event": event, "n": x.n, "n_event": x.n_event, "n_dropped": x.n_dropped}
-            | {"log_likelihood": x.regression.likelihood.value}
+            | {"log_likelihood": x.log_likelihood}
             | _test_columns(tests.wald(x.regression, x.regression.fitted))
             for event, x in self._models.items()
         ]
@@ -214,19 +231,20 @@ class CoxModels(Result):
             no row: its test would hold only where the other variable is 0 or at its reference level.
         """
         require_choice("test", test, ("wald", "lr"))
-        if test == "lr" and any(x.regression.problem.is_robust for x in self._models.values()):
+        if test == "lr" and any(x.regression.is_robust for x in self._models.values()):
             raise PtmessError(
                 "A likelihood ratio is no chi-square under weights, clusters, recurrent events or Fine-Gray's model. "
                 "Use test='wald', which takes the robust variance."
             )
 
-        def tested(fit: Regression, columns: Array) -> tests.ChiSquare:
-            return (
-                tests.wald(fit, columns) if test == "wald" else tests.likelihood_ratio(fit, tests.without(fit, columns))
-            )
+        def tested(model: EventModel, columns: Array) -> tests.ChiSquare:
+            if test == "wald":
+                return tests.wald(model.regression, columns)
+            fit = model.partial("test='lr'")
+            return tests.likelihood_ratio(fit, tests.without(fit, columns))
 
         rows = [
-            {"event": event, "term": term} | _test_columns(tested(model.regression, columns))
+            {"event": event, "term": term} | _test_columns(tested(model, columns))
             for event, model in self._models.items()
             for term, columns in model.terms_and_all()
             if term not in model.margins
@@ -270,10 +288,11 @@ class CoxModels(Result):
 
     def _trend_rows(self, event: str, transform: str) -> Iterator[dict[str, Any]]:
         model = self._models[event]
-        problem = model.regression.problem
+        fit = model.partial("zph()")
+        problem = fit.problem
         if transform == "log" and (problem.data.sets.times[problem.data.event_positions] <= 0).any():
             raise PtmessError(f"{event!r} happens at time 0, which has no logarithm. Use transform='km'.")
-        trend, is_fine_gray = tests.TimeTrend(model.regression, transform), problem.subdistribution is not None
+        trend, is_fine_gray = tests.TimeTrend(fit, transform), problem.subdistribution is not None
         for term, columns in model.terms_and_all():
             row = {"event": event, "term": term} | _test_columns(trend.test(columns, robust=problem.is_robust))
             if problem.is_robust and not is_fine_gray:
@@ -283,7 +302,7 @@ class CoxModels(Result):
     def _scaled_residuals(self, event: str) -> pd.DataFrame:
         """Schoenfeld's residuals, scaled so that their mean at a time is the log hazard ratio then."""
         model = self._models[event]
-        fit = model.regression
+        fit = model.partial("zph()")
         data, weight = fit.problem.data, fit.likelihood.case_weight
         scaled = fit.beta + len(weight) * weight[:, None] * fit.likelihood.schoenfeld_residuals() @ fit.model_variance
         wide = pd.DataFrame(scaled, data.sets.times[data.sets.exit[data.cases]]).loc[:, fit.is_sound]

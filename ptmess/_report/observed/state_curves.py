@@ -1,6 +1,6 @@
 """Observed probabilities of the states, and the tables that come from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,6 @@ from ptmess._process.stays import Stays
 from ptmess._report.journal import Layout
 from ptmess._report.render import Block, Result, Table, paragraph
 
-_TITLE = "Aalen-Johansen probability of each state"
-
 
 class StateCurves(Result):
     """The probability of each state that occurs, per group. Made by :func:`survfit` with ``type="state"``."""
@@ -35,16 +33,19 @@ class StateCurves(Result):
         notes: Sequence[str],
         conf_type: str,
         conf_level: float,
+        *,
+        modelled: Mapping[str, StateCurve] | None = None,
     ) -> None:
+        self._title = f"{'Modelled' if modelled else 'Aalen-Johansen'} probability of each state"
         reached = np.concatenate([x for stays in groups.values() for x in (stays.state, stays.target)])
         occurring = {EVENT_FREE, *np.unique(reached).tolist()}
-        states = [state for state in merged.process.states if state in occurring]
+        states = [state for state in merged.process.states if state in occurring or modelled]
         merged = merged.among(states)
         self._names, self._final, self._landmark = merged.names, merged.final, landmark
         self._start = landmark or 0.0
         self._conf_type, self._conf_level = conf_type, conf_level
         self._layout = Layout(conf_level=conf_level)
-        self._curves = {
+        self._curves = modelled or {
             group: state_curve(stays, states, merged.process, merged.index(states)) for group, stays in groups.items()
         }
         self._sizes = {group: len(np.unique(stays.subject)) for group, stays in groups.items()}
@@ -52,7 +53,9 @@ class StateCurves(Result):
         self._stopped = min(x.stopped.min() for x in self._curves.values())
         if np.isfinite(self._stopped):
             self._notes.append(f"Follow-up in a state stops at {self._stopped:g}. What depends on it is NA after that.")
-        if any(x.ends_early[x.is_thin].any() for curve in self._curves.values() for x in curve.sets[:1]):
+        if not modelled and any(
+            x.ends_early[x.is_thin].any() for curve in self._curves.values() for x in curve.sets[:1]
+        ):
             self._notes.append("All at risk had an event before most had entered. Start later, with landmark=.")
 
     def _stack(self, columns: Callable[[str, StateCurve], dict[str, Any]]) -> pd.DataFrame:
@@ -88,7 +91,7 @@ class StateCurves(Result):
         The columns are state, group, time, n_risk, n_event, n_censor, estimate, std_error, conf_low and conf_high.
         As in R, n_risk and n_censor count those in the state, and n_event those who arrive in it.
         """
-        return self._stack(lambda _, curve: self._table(curve, _observed_times(curve)))
+        return self._stack(lambda _, curve: self._table(curve, curve.observed_times))
 
     def at(self, times: Any) -> Table:
         """The probabilities at chosen times, as R's ``summary(fit, times=)``.
@@ -103,7 +106,7 @@ class StateCurves(Result):
         def plot(table: pd.DataFrame, ax: Any) -> Any:
             return stacked(table, final=self._final, ax=ax, steps=False)
 
-        return Table(_TITLE, table, self._notes, plot, layout=self._layout)
+        return Table(self._title, table, self._notes, plot, layout=self._layout)
 
     def rmst(self, time: Any = None) -> Table:
         """The mean time in each state up to `time`, as R's ``rmean``, with the standard error of its ``std.auc``.
@@ -111,8 +114,8 @@ class StateCurves(Result):
         It counts from the landmark, if there is one. The default is the last time at which every group's states
         are known.
         """
-        ends = {group: x.times[-1] for group, x in self._curves.items() if not x.has_ended}
-        last = min(max(x.times[-1] for x in self._curves.values()), self._stopped, *ends.values())
+        ends = {group: x.last_time for group, x in self._curves.items() if not x.has_ended}
+        last = min(max(x.last_time for x in self._curves.values()), self._stopped, *ends.values())
         end = last if time is None else read_time(time, "time")
         self._require_from_landmark(end)
 
@@ -156,7 +159,7 @@ class StateCurves(Result):
 
         The arguments are those of :meth:`Curves.plot`; `labels` renames states and groups.
         """
-        table = self._stack(lambda _, x: self._table(x, np.union1d(self._start, _observed_times(x))))
+        table = self._stack(lambda _, x: self._table(x, np.union1d(self._start, x.observed_times)))
         return stacked(table, final=self._final, ax=ax, axis=TimeAxis(xlim, times, xlabel, ylabel), labels=labels)
 
     def _blocks(self) -> Sequence[Block]:
@@ -169,11 +172,7 @@ class StateCurves(Result):
         table = table.assign(rmean=means["estimate"], rmean_std_error=means["std_error"])
         meaning = f"rmean is the mean time in the state from {self._start:g} to {means['time'].iloc[0]:g}."
         return [
-            _TITLE,
+            self._title,
             table.dropna(axis="columns", how="all"),
             *paragraph([f"n_event counts arrivals. {meaning}", *self._notes]),
         ]
-
-
-def _observed_times(curve: StateCurve) -> Array:
-    return curve.times[np.unique(np.concatenate([x.exit for x in curve.sets]))]

@@ -1,0 +1,103 @@
+"""survfit(), where some event is seen only at visits."""
+
+from typing import Any
+
+import numpy as np
+
+from ptmess._arrays import Array, take
+from ptmess._errors import PtmessError
+from ptmess._hazards.panel.curves import GroupedAtVisits, panel_curves
+from ptmess._hazards.panel.regression import with_own_rivals
+from ptmess._inference.curves.interval_curves import IntervalCurve, turnbull_curve
+from ptmess._inference.curves.state_curves import state_curve
+from ptmess._inference.groups import Grouped, rows_by_group
+from ptmess._process.cohort import Cohort
+from ptmess._process.competing import exactly_timed
+from ptmess._process.merged_states import MergedStates
+from ptmess._process.origins import Origin
+from ptmess._process.process import Process
+from ptmess._process.stays import Stays
+from ptmess._report.observed.interval_curves import IntervalCurves, StatesAtVisits
+from ptmess._report.observed.state_curves import StateCurves
+
+_COUNTS = "n_risk and n_event count an event at the visit that found it."
+_TURNBULL = "Turnbull's estimate, with each step midway in its interval, and limits from random halves of the data"
+_SMOOTH = "from a Markov model with smooth hazards, which counts what happened unseen between visits"
+
+
+def interval_curves(
+    cohort: Cohort,
+    process: Process,
+    events: dict[str, Grouped],
+    type: str,
+    notes: list[str],
+    *arguments: Any,
+    axis_labels: dict[str, str],
+) -> IntervalCurves:
+    """`events` has the outcomes as they were seen, and `arguments` are the kind and the level of the limits."""
+    at_visits, events, methods = {}, dict(events), []
+    for event in (x for x in process.events if x not in exactly_timed(cohort, process)):
+        own = with_own_rivals(event, process)
+        if type == "survival" and (rivals := process.rivals(event)):
+            raise PtmessError(
+                f"{' or '.join(rivals)} can hide {event} between visits, so a curve that censors there would be "
+                "biased. Use type='incidence', 'event-free' or 'state'."
+            )
+        grouped = events[event] = GroupedAtVisits(**vars(events[event]), event=event, cohort=cohort, process=own)
+        methods.append(f"The curve of {event} is {_SMOOTH if len(own.events) > 1 else _TURNBULL}.")
+        for label, rows in rows_by_group(grouped.group, grouped.labels).items():
+            if len(rows := rows[grouped.outcomes.known[rows]]):
+                at_visits[event, label] = curve = _curve(grouped, rows, is_incidence=type == "incidence")
+                if curve.outcomes.entry is not None and np.isinf(curve.known_until):
+                    is_early = curve.shown[-1] < curve.outcomes.entry.max()
+                    methods += [f"A curve of {event} ends before everyone has entered. Start later."] * int(is_early)
+    title = {"survival": "Survival", "incidence": "Incidence", "event-free": "Event-free survival"}[type]
+    notes = [*dict.fromkeys(methods), _COUNTS, *notes]
+    title += ", with events seen at visits"
+    return IntervalCurves(
+        at_visits, events, type == "incidence", notes, *arguments, title=title, axis_labels=axis_labels
+    )
+
+
+def _curve(grouped: GroupedAtVisits, rows: Array, *, is_incidence: bool) -> IntervalCurve:
+    cohort, process, outcomes = grouped.cohort, grouped.process, grouped.outcomes.take(rows)
+    if len(process.events) == 1:
+        follow_up, cluster = cohort.follow_up[grouped.event].take(rows), take(cohort.cluster, rows)
+        return turnbull_curve(follow_up, outcomes, cluster, cohort.unit.max() + 1, is_incidence=is_incidence)
+    states, k = np.array(process.states), process.events.index(grouped.event)
+    counted = process.holds(states, k) if is_incidence else process.is_open(states, k)
+    origin = Origin.at_start(1)
+    return panel_curves(cohort.take(rows), process, counted[None], origin, outcomes, _clusters(cohort, rows))[0]
+
+
+def _clusters(cohort: Cohort, rows: Array) -> Array | None:
+    return None if cohort.cluster is None else np.isin(np.arange(cohort.cluster.max() + 1), cohort.cluster[rows])
+
+
+def interval_states(
+    cohort: Cohort,
+    members: dict[str, Array],
+    seen: dict[str, Stays],
+    merged: MergedStates,
+    landmark: float | None,
+    state: int | None,
+    notes: list[str],
+    *arguments: Any,
+) -> StateCurves:
+    """`members` has each group's rows, and `seen` its stays as they were seen. All rows inform the hazards."""
+    process, origin = merged.process, Origin.at_start(1)
+    if landmark is not None:
+        if state is None:
+            raise PtmessError(
+                "Between visits, nobody's state at the landmark is known. Say which to start from, as in history=[]."
+            )
+        origin = Origin(np.array([landmark]), np.array([state]), np.zeros(1))
+    states = list(process.states)
+    merged_into = merged.index(states)
+    counted, curves = merged_into == np.arange(len(merged.names))[:, None], {}
+    for label, stays in seen.items():
+        own = cohort.take(members[label])
+        modelled = panel_curves(own, process, counted, origin, own.events[process.events[0]], None)
+        curves[label] = StatesAtVisits.of(state_curve(stays, states, process, merged_into), modelled)
+    notes = [f"The probabilities are {_SMOOTH}.", _COUNTS, *notes]
+    return StateCurves(seen, merged, landmark, notes, *arguments, modelled=curves)
