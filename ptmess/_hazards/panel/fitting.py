@@ -13,7 +13,7 @@ from ptmess._hazards.panel.likelihood import PanelLikelihood, evaluate, subject_
 from ptmess._hazards.panel.observations import Panel
 from ptmess._hazards.panel.parameters import Parameters, make_parameters
 from ptmess._hazards.terms import Term, TermMaker
-from ptmess._inference.newton import maximise
+from ptmess._inference.newton import Maximum, NoMaximum, maximise
 from ptmess._workers import Workers, one_blas_thread
 
 # A step that promises less moves no estimate by a twentieth of its standard error.
@@ -101,13 +101,39 @@ def _mode(
         reach = np.abs(parameters.design[: parameters.offset.size] @ whole).max()
         return whole * _LARGEST_STEP / max(reach, _LARGEST_STEP)
 
+    def climb(start: PanelLikelihood, tolerance: float) -> Maximum[PanelLikelihood]:
+        try:
+            return maximise(at, start, zeros, 1 / parameters.prior_variance, tolerance, step)
+        except NoMaximum as failure:
+            return _by_secants(at, at(failure.beta), 1 / parameters.prior_variance)
+
     for _ in range(_MOST_ROUNDS):
-        current = maximise(at, current, zeros, 1 / parameters.prior_variance, 4 * _SETTLED, step).likelihood
+        current = climb(current, 4 * _SETTLED).likelihood
         parameters, gain = _resmoothed(parameters, current)
         if gain < _SETTLED:
             break
-    maximum = maximise(at, current, zeros, 1 / parameters.prior_variance, tolerance, step)
+    maximum = climb(current, tolerance)
     return PanelFit(panel, features, parameters, maximum.beta, maximum.variance, maximum.likelihood.value)
+
+
+def _by_secants(
+    at: Callable[[Array], PanelLikelihood], start: PanelLikelihood, precision: Array
+) -> Maximum[PanelLikelihood]:
+    """With few cases per term, the squared scores are too rough a curvature for Newton's steps. BFGS learns it."""
+    from scipy.optimize import minimize
+
+    root = np.linalg.inv(np.linalg.cholesky(start.information + np.diag(precision)))
+
+    def loss(move: Array) -> tuple[float, Array]:
+        here = at(start.beta + move @ root)
+        return precision @ here.beta**2 / 2 - here.value, root @ (precision * here.beta - here.score)
+
+    with np.errstate(all="ignore"):
+        found = minimize(loss, np.zeros(len(root)), jac=True, method="BFGS", options={"gtol": FINE})
+    if not found.jac @ found.jac / 2 < FINE:
+        raise NoMaximum(start.beta)
+    final = at(start.beta + found.x @ root)
+    return Maximum(final.beta, final, final.information + np.diag(precision), np.nan)
 
 
 def _resmoothed(parameters: Parameters, at: PanelLikelihood) -> tuple[Parameters, float]:
