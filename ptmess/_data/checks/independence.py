@@ -44,7 +44,9 @@ def require_independent_rows(formula: Formula, frame: Frame, cohort: Cohort) -> 
     # With `.`, an identifier could itself become a covariate, and give away its other rows.
     has_dot = any(node.kind == "dot" for node in formula.right.walk())
     table = _with_index(frame)
-    if (name := subject_column(table, cohort.follow_up[event], name_suffices=has_dot)) is not None:
+    name = subject_column(table, cohort.follow_up[event], name_suffices=has_dot)
+    # Many subjects share a visit, and with it the other end of their interval.
+    if name is not None and not any(name in surv.late_columns() for surv in formula.survs if surv.interval_type):
         raise _repeats_error(formula, frame, table.series(name), cohort.events[event])
     _refuse_stacked_copies(frame, cohort.events[event])
 

@@ -78,7 +78,7 @@ def turnbull_curve(
         order = np.lexsort((weight, intervals.entry, intervals.is_seen, intervals.left, intervals.right))
         cluster, n_clusters = np.argsort(order), len(order)
     n_pairs = int(np.clip(_ROWS_IN_ALL_PAIRS // n_clusters, _FEWEST_PAIRS, _MOST_PAIRS))
-    splits = [rng.permutation(n_clusters)[cluster] % 2 == 0  for _ in range(n_pairs)]
+    splits = [rng.permutation(n_clusters)[cluster] % 2 == 0 for _ in range(n_pairs)]
     halves = [turnbull(intervals, weight * x, _HALF_TOLERANCE) for split in splits for x in (split, ~split)]
     fits = [whole, *halves]
     shares = [0.5, *(rng.permutation(len(halves)) + 0.5) / len(halves)]
