@@ -135,8 +135,8 @@ def coxph(
     if at_visits:
         process = find_process("auto" if terminal is None else terminal, study.events, study.cohort)
         study = study.under(process)
-        if not all(x.status[is_complete].any() for x in study.events.values()):
-            raise _no_events_left("some kind", variables)
+        for event in (name for name, x in study.events.items() if not x.status[is_complete].any()):
+            raise _no_events_left(event, variables)
         matrix = variables.model_matrix(is_complete, _MOST_COLUMNS_AT_VISITS)
         columns = matrix.design.combine(variables.values[:, is_complete]).values
         models, notes = interval_models(study.cohort, process, is_complete, matrix, columns, type)

@@ -1,6 +1,7 @@
 """coxph(), where some event is seen only at visits."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def interval_models(
         fit = regression(own)
         hazards, centre = fit.fitted.model, float(fit.slopes[transition] @ fit.centre)
         baseline = Baseline(hazards.edges[1:], np.cumsum(hazards.baseline[:, 0, transition]), centre)
-        counts = {"n": n, "n_event": n_event, "n_dropped": n_dropped + n_unknown}
+        counts: dict[str, Any] = {"n": n, "n_event": n_event, "n_dropped": n_dropped + n_unknown}
         return EventModel(**vars(matrix), **counts, regression=fit.coefficients(transition), smooth_baseline=baseline)
 
     models, notes = {}, [f"Structure: {process.describe()}."] * (len(process.events) > 1)

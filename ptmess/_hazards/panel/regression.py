@@ -71,8 +71,8 @@ class PanelRegression:
         return error_root(self.fitted, self.cohort)
 
     def _log_likelihood(self, beta: Array) -> float:
-        fitted = self.fitted
-        return fitted.panel.weight @ log_likelihoods(fitted.model_at(beta), fitted.panel, fitted.features, ONE_THREAD)
+        panel, features = self.fitted.panel, self.fitted.features
+        return float(panel.weight @ log_likelihoods(self.fitted.model_at(beta), panel, features, ONE_THREAD))
 
     def coefficients(self, transition: int) -> Coefficients:
         transitions, n_free = self.fitted.panel.process.transitions, len(self.independent)
