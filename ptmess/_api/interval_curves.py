@@ -46,13 +46,13 @@ def interval_curves(
         grouped = events[event] = GroupedAtVisits(**vars(events[event]), event=event, cohort=cohort, process=own)
         methods.append(f"The curve of {event} is {_SMOOTH if len(own.events) > 1 else _TURNBULL}.")
         for label, rows in rows_by_group(grouped.group, grouped.labels).items():
-            if len(rows := rows[grouped.outcomes.known[rows]]):
+            if grouped.outcomes.known[rows].any():
                 at_visits[event, label] = curve = _curve(grouped, rows, is_incidence=type == "incidence")
                 if curve.outcomes.entry is not None and np.isinf(curve.known_until):
                     is_early = curve.shown[-1] < curve.outcomes.entry.max()
                     methods += [f"A curve of {event} ends before everyone has entered. Start later."] * int(is_early)
     title = {"survival": "Survival", "incidence": "Incidence", "event-free": "Event-free survival"}[type]
-    notes = [*dict.fromkeys(methods), _COUNTS, *notes]
+    notes = [*dict.fromkeys(methods), _COUNTS, *notes, *_missing_notes(cohort) * bool(process.rules_out)]
     title += ", with events seen at visits"
     return IntervalCurves(
         at_visits, events, type == "incidence", notes, *arguments, title=title, axis_labels=axis_labels
@@ -60,14 +60,21 @@ def interval_curves(
 
 
 def _curve(grouped: GroupedAtVisits, rows: Array, *, is_incidence: bool) -> IntervalCurve:
-    cohort, process, outcomes = grouped.cohort, grouped.process, grouped.outcomes.take(rows)
+    cohort, process = grouped.cohort, grouped.process
     if len(process.events) == 1:
+        rows = rows[grouped.outcomes.known[rows]]
         follow_up, cluster = cohort.follow_up[grouped.event].take(rows), take(cohort.cluster, rows)
-        return turnbull_curve(follow_up, outcomes, cluster, cohort.unit.max() + 1, is_incidence=is_incidence)
+        outcomes, n_clusters = grouped.outcomes.take(rows), cohort.unit.max() + 1
+        return turnbull_curve(follow_up, outcomes, cluster, n_clusters, is_incidence=is_incidence)
     states, k = np.array(process.states), process.events.index(grouped.event)
     counted = process.holds(states, k) if is_incidence else process.is_open(states, k)
-    origin = Origin.at_start(1)
+    origin, outcomes = Origin.at_start(1), grouped.outcomes.take(rows)
     return panel_curves(cohort.take(rows), process, counted[None], origin, outcomes, _clusters(cohort, rows))[0]
+
+
+def _missing_notes(cohort: Cohort) -> list[str]:
+    has_missing = not all(x.known.all() for x in cohort.events.values())
+    return ["A row that the counts leave out for a missing outcome still informs the Markov model."] * has_missing
 
 
 def _clusters(cohort: Cohort, rows: Array) -> Array | None:
@@ -99,5 +106,5 @@ def interval_states(
         own = cohort.take(members[label])
         modelled = panel_curves(own, process, counted, origin, own.events[process.events[0]], None)
         curves[label] = StatesAtVisits.of(state_curve(stays, states, process, merged_into), modelled)
-    notes = [f"The probabilities are {_SMOOTH}.", _COUNTS, *notes]
+    notes = [f"The probabilities are {_SMOOTH}.", _COUNTS, *notes, *_missing_notes(cohort)]
     return StateCurves(seen, merged, landmark, notes, *arguments, modelled=curves)

@@ -51,6 +51,8 @@ PRIORS = {
     "slope": Prior(1, 2),
     # Per standard deviation. It moves no estimate that the data bound, and keeps the others finite.
     "flat": Prior(0, 10),
+    # For predictions, where there are too few cases per column for that.
+    "ridge": Prior(0, 0.3),
 }
 
 

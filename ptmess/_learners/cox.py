@@ -81,7 +81,7 @@ class CoxRows:
     def __init__(
         self, covariates: Covariates, cohort: Cohort, fold: Array | None, *, efron: bool = True, may_shrink: bool = True
     ) -> None:
-        self.covariates, self.cohort, self.efron, self._may_shrink = covariates, cohort, efron, may_shrink
+        self.covariates, self.cohort, self.efron, self.may_shrink = covariates, cohort, efron, may_shrink
         values, self.stratum = covariates.values.copy(), None
         if covariates.n_levels.any():
             # Those without a stratum make one of their own. A constant covariate gets no column.
@@ -112,9 +112,9 @@ class CoxRows:
             return beta
         offset = self._fixed @ x if self._fixed.any() else None
         problem = make_problem(outcomes, x[free], take(self.stratum, row), offset, efron=self.efron, fine_gray=False)
-        if np.count_nonzero(outcomes.status) > len(free) or not self._may_shrink:
+        if np.count_nonzero(outcomes.status) > len(free) or not self.may_shrink:
             model = regress(problem)
-            if np.isin(model.flaws, ["", ALIASED]).all() or not self._may_shrink:
+            if np.isin(model.flaws, ["", ALIASED]).all() or not self.may_shrink:
                 beta[free[model.fitted]] = model.beta
                 return beta
         precision = _RIDGE * self.x[free].var(axis=1)

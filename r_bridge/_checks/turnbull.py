@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 import ptmess
-from r_bridge._case import Values, from_reference, group_numbers, largest_difference, own_outcomes
+from r_bridge._case import Values, from_reference, group_numbers, own_outcomes
 
 # R stops once a round of its slow iteration moves the curve by 5e-5, which can be hundreds of rounds from the end.
-_CURVE_TOLERANCE = 0.03
+# Single steps are then off by several hundredths, so it is the mean distance that is checked.
+_CURVE_TOLERANCE = 0.01
 # Of the log-likelihood per row.
 _LIKELIHOOD_TOLERANCE = 1e-8
 # R's time grows with the cube of the rows.
@@ -28,7 +29,7 @@ def differences(frame: ptmess.ModelFrame, *, by_group: bool) -> Iterator[tuple[s
             )
         table = table.assign(right=table["time"].where(table["status"] == 1), weight=table.get("weight", 1.0))
         gaps, shortfalls = zip(*(_compare(event, rows) for _, rows in table.groupby("group")), strict=True)
-        yield event, "Turnbull curve", max(gaps), _CURVE_TOLERANCE
+        yield event, "Turnbull curve, mean distance", max(gaps), _CURVE_TOLERANCE
         yield event, "log-likelihood below R's", max(0, *shortfalls), _LIKELIHOOD_TOLERANCE
 
 
@@ -36,7 +37,7 @@ def _compare(event: str, rows: pd.DataFrame) -> tuple[float, float]:
     theirs = {name: x for _, name, x in from_reference(event, "turnbull", rows[["left", "right", "weight"]])}
     curves = ptmess.survfit("Surv(left, right, type = 'interval2') ~ 1", rows, weights="weight")
     ours = curves.tidy()
-    gap = largest_difference(curves.at(theirs["time"]).tidy()["estimate"].to_numpy(), theirs["survival"])
+    gap = float(np.mean(np.abs(curves.at(theirs["time"]).tidy()["estimate"].to_numpy() - theirs["survival"])))
     own = _log_likelihood(rows, ours["time"].to_numpy(), ours["estimate"].to_numpy())
     return gap, _log_likelihood(rows, theirs["time"], theirs["survival"]) - own
 

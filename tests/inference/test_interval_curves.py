@@ -73,7 +73,7 @@ def test_turnbull_against_r(r):
     for weights in (None, 1 + np.arange(len(data)) % 3):
         checks = r_bridge.validate("Surv(lower, upper, type = 'interval2') ~ treat", data, weights=weights)
         assert checks.passed
-        assert checks.tidy()["max_abs_diff"].max() < 0.005
+        assert checks.tidy()["max_abs_diff"].max() < 0.001
     with pytest.raises(PtmessError, match="R cannot check 'ill'"):
         r_bridge.validate(f"{ILLNESS_DEATH} ~ 1", simulate(300, 0)[0])
 
@@ -90,6 +90,15 @@ def test_states_count_the_illness_that_death_hid():
     assert estimates(free, 6)[0] == pytest.approx(states.estimate[0], abs=1e-6)
     assert free.median().tidy()["estimate"][0] == pytest.approx(np.log(2) / 0.14, rel=0.05)
     assert free.rmst(6).tidy()["estimate"][0] == pytest.approx((1 - truth[0]) / 0.14, rel=0.02)
+
+
+def test_rows_with_a_missing_death_are_not_chosen_by_their_illness():
+    data, onset = simulate(4000, 3, noise=True, gap=(0.2, 0.4))
+    data.loc[::2, ["time", "death"]] = np.nan
+    curves = ptmess.survfit(f"{ILLNESS_DEATH} ~ 1", data, terminal=["death"])
+    states = ptmess.survfit(f"{ILLNESS_DEATH} ~ 1", data, terminal=["death"], type="state")
+    assert estimates(curves, 6)[0] == pytest.approx(estimates(states, 6)[[1, 3]].sum(), abs=1e-6)
+    assert estimates(curves, 6)[0] == pytest.approx(np.mean(onset <= 6), abs=0.05)
 
 
 def test_states_from_a_landmark_under_delayed_entry():

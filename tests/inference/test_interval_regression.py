@@ -89,6 +89,13 @@ def test_coxph_and_fit_predict_from_one_model(visits, models, tmp_path):
     assert "ill" in str(fit.summary())
 
 
+def test_fit_shrinks_where_there_are_too_many_columns(visits):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 60))).add_prefix("z")
+    data = visits[:200].join(noise)
+    states = ptmess.fit(f"{ILLNESS_DEATH} ~ .", data, method="cox").predict(data, type="state", times=5)
+    assert_allclose(states.sum(axis=1), 1)
+
+
 def test_tables_and_plots(models):
     assert_allclose(np.sqrt(np.diag(models.vcov("event-free -> ill"))), models.tidy().std_error[:3])
     assert_allclose(models.anova().tidy().statistic[:3], models.tidy().statistic[:3] ** 2)

@@ -12,6 +12,7 @@ from ptmess._hazards.hazards import Hazards
 from ptmess._hazards.panel.fitting import PanelFit
 from ptmess._hazards.panel.observations import make_panel
 from ptmess._hazards.panel.regression import PanelRegression, first_transition, regress_panel, with_own_rivals
+from ptmess._inference.newton import NoMaximum
 from ptmess._learners.cox import Cox, CoxRows
 from ptmess._process.cohort import Cohort
 from ptmess._process.competing import exactly_timed
@@ -28,14 +29,27 @@ def require_plain_model(cohort: Cohort) -> None:
 
 
 def fit_panel_cox(rows: CoxRows, process: Process, workers: Workers) -> tuple[Cox, Hazards, PanelFit]:
-    """Each event's linear predictor, as coxph() gives it, and the hazards of a model per transition."""
+    """Each event's linear predictor, as coxph() gives it, and the hazards of a model per transition.
+
+    As with exact times, a ridge estimate may stand in where there is no other.
+    """
     cohort, every = rows.cohort, np.arange(len(rows.cohort))
     require_plain_model(cohort)
 
     @cache
     def fits(own: Process) -> list[PanelRegression]:
-        panel, kept = make_panel(cohort, own), map(np.flatnonzero, rows.kept)
-        return [regress_panel(cohort.take(x), own, rows.x[:, x], workers, panel.take(x)) for x in kept]
+        panel = make_panel(cohort, own)
+
+        def with_prior(prior: str) -> list[PanelRegression]:
+            kept = map(np.flatnonzero, rows.kept)
+            return [regress_panel(cohort.take(x), own, rows.x[:, x], workers, panel.take(x), prior) for x in kept]
+
+        try:
+            return with_prior("flat")
+        except NoMaximum:
+            if not rows.may_shrink:
+                raise
+            return with_prior("ridge")
 
     def of_event(event: str) -> Array:
         if event in exactly_timed(cohort, process):

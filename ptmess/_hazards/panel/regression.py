@@ -107,7 +107,7 @@ class _PanelCoefficients(Coefficients):
 
 
 def regress_panel(
-    cohort: Cohort, process: Process, columns: Array, workers: Workers, panel: Panel | None = None
+    cohort: Cohort, process: Process, columns: Array, workers: Workers, panel: Panel | None = None, prior: str = "flat"
 ) -> PanelRegression:
     """`columns` is (columns, rows), and each transition has its own coefficient for each."""
     centre = columns.mean(axis=1)
@@ -120,7 +120,7 @@ def regress_panel(
 
     def terms_of(k: int, maker: TermMaker) -> list[Term]:
         origins = (np.equal(process.states, x.origin) for x in process.transitions if x.event == k)
-        return [maker.of_feature(j, "flat", origin) for origin in origins for j in range(len(independent))]
+        return [maker.of_feature(j, prior, origin) for origin in origins for j in range(len(independent))]
 
     fitted = fit_panel(panel or make_panel(cohort, process), whitening @ centred, terms_of, workers)
     aliases = find_aliases(covariance * (scale > 0), scale, independent)
