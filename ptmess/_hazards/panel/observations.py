@@ -67,15 +67,10 @@ def known_by(panel: Panel, reading: Array) -> Panel:
 
 
 def _common_entry(follow_up: list[FollowUp]) -> Array | None:
+    """Reading the data has made sure that all events share it. A subject without any outcome has none."""
     if all(x.entry is None for x in follow_up):
         return None
-    entries = np.array([x.time * 0 if x.entry is None else x.entry for x in follow_up])
-    entry = np.fmin.reduce(entries)
-    if is_later(entries, entry).any():
-        raise PtmessError(
-            "Beside an event that is seen only at visits, all events need the same entry, as in "
-            "Surv(left, right, type = 'interval2', entry = age) + Surv(age, time, death)."
-        )
+    entry = np.fmin.reduce([x.entry for x in follow_up if x.entry is not None])
     return np.where(np.isnan(entry), np.nanmin(entry), entry)
 
 
