@@ -62,6 +62,12 @@ def test_limits_span_what_scheduled_visits_leave_open():
     assert table.std_error[3] < 0.01
 
 
+def test_the_curve_is_not_certain_before_the_first_visit(visits):
+    early = visits[~((visits.left == 0) & (visits.right < 1.05))]
+    table = ptmess.survfit(f"{ILL} ~ 1", early).at(0.8).tidy()
+    assert table.estimate[0] == 1 and table.conf_low[0] < 0.97
+
+
 def test_the_order_of_rows_changes_nothing(visits):
     first, second = (ptmess.survfit(f"{ILL} ~ x2", x).tidy() for x in (visits, visits[::-1]))
     pd.testing.assert_frame_equal(first, second, atol=1e-6)

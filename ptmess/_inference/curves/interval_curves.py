@@ -80,7 +80,8 @@ def turnbull_curve(
     n_pairs = int(np.clip(_ROWS_IN_ALL_PAIRS // n_clusters, _FEWEST_PAIRS, _MOST_PAIRS))
     splits = [rng.permutation(n_clusters)[cluster] % 2 == 0 for _ in range(n_pairs)]
     halves = [turnbull(intervals, weight * x, _HALF_TOLERANCE) for split in splits for x in (split, ~split)]
-    fits = [whole, *halves]
+    entry = intervals.times[intervals.entry.min()]
+    fits = [whole, *(_open_at_first(x, entry) for x in halves)]
     shares = [0.5, *(rng.permutation(len(halves)) + 0.5) / len(halves)]
     # Rounding must not move an exact time, nor a midpoint from where R has it.
     places = [np.clip((1 - s) * x.start + s * x.stop, x.start, x.stop) for x, s in zip(fits, shares, strict=True)]
@@ -93,6 +94,12 @@ def turnbull_curve(
     estimate, deviations = values[:, 0], values[:, 1:] - values[:, :1]
     n_shared = len(halves) * has_clusters
     return IntervalCurve(outcomes, np.repeat(times, 2), estimate, deviations, root, n_shared, places[0], known_until)
+
+
+def _open_at_first(steps: Steps, entry: float) -> Steps:
+    """The first few visits nearly always find nothing, which does not show that nothing happens before them."""
+    is_first = (np.arange(len(steps.start)) == 0) & (steps.start < steps.stop)
+    return steps._replace(start=np.where(is_first, entry, steps.start))
 
 
 def _around(times: Array, places: Array, steps: Steps) -> Array:
