@@ -87,12 +87,10 @@ def posterior(panel: Panel, hazard: Array, predictor: Array, risk: Array, unifor
     hazards = (np.ascontiguousarray(x) for x in (hazard, predictor, risk))
     chain = Chain(states, process.index(origin), process.index(target), event, order, *hazards)
     n_states, n_pieces = len(states), len(panel.grid) + 3 * len(order) + 1
-    pieces = _Pieces(
-        *np.zeros((2, n_pieces)),
-        *np.zeros((3, n_pieces), np.int64),
-        np.zeros((n_pieces, len(event))),
-        *np.zeros((2, n_pieces + 1, n_states)),
-    )
+    start, stop = np.zeros((2, n_pieces))
+    exact, has, lacks = np.zeros((3, n_pieces), np.int64)
+    before, after = np.zeros((2, n_pieces + 1, n_states))
+    pieces = _Pieces(start, stop, exact, has, lacks, np.zeros((n_pieces, len(event))), before, after)
     diagonal, allowed, total, partial = np.zeros((4, n_states))
     series = _Series(np.zeros(len(event)), diagonal, allowed, np.zeros((_MOST_TERMS, n_states)), total, partial)
     per_subject = np.zeros(n), np.zeros((n, *hazard.shape)), np.zeros((n, len(event))), np.zeros((n, n_states))
