@@ -116,3 +116,11 @@ def test_what_needs_exact_times_is_refused(visits, models):
         models.zph()
     with pytest.raises(PtmessError, match="partial likelihood"):
         models.anova(test="lr")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rare_levels_converge_and_leave_no_estimate_to_the_prior(seed):
+    data = simulate(600, seed)[0].assign(group=np.repeat(list("abcde"), [300, 288, 3, 4, 5]))
+    table = ptmess.coxph(f"{ILLNESS_DEATH} ~ x1 + group", data, type="transition").tidy()
+    assert table.estimate.abs().max() < 5
+    assert table.estimate[table.term.isin(["x1", "groupb"])].notna().all()

@@ -98,7 +98,9 @@ def _mode(
 
     def step(_: Array, curvature: Array, slope: Array) -> Array:
         whole = np.linalg.solve(curvature, slope)
-        reach = np.abs(parameters.design[: parameters.offset.size] @ whole).max()
+        of_baselines, of_slopes = np.split(parameters.design @ whole, [parameters.offset.size])
+        of_risks = of_slopes.reshape(parameters.template.coefficients.shape) @ features
+        reach = max(np.abs(of_baselines).max(), np.abs(of_risks).max())
         return whole * _LARGEST_STEP / max(reach, _LARGEST_STEP)
 
     def climb(start: PanelLikelihood, tolerance: float) -> Maximum[PanelLikelihood]:

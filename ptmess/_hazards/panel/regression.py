@@ -19,6 +19,8 @@ from ptmess._workers import ONE_THREAD, Workers
 # So many standard errors further from 0, a normal log-likelihood loses 4.5, and that of a lone event still 2.
 # If it loses less than this, only the prior bounds the coefficient.
 _FURTHER, _LEAST_LOSS = 3.0, 1.0
+# Per standard deviation. A larger standard error is the prior's, and a move of that size upsets the other parameters.
+_LARGEST_ERROR = 2.0
 
 
 def with_own_rivals(event: str, process: Process) -> Process:
@@ -86,8 +88,11 @@ class PanelRegression:
         reach = np.copysign(_FURTHER, beta) / np.sqrt(np.diag(model_variance))
         moves = reach[:, None] * to_columns @ self.fitted.variance[own]
         at_mode, *further = map(self._log_likelihood, [self.fitted.beta, *(self.fitted.beta + moves)])
+        # A large gain comes from hazards beyond the passes' limit, and is no sign of a flat likelihood.
+        is_flat = np.abs(at_mode - np.array(further)) < _LEAST_LOSS
+        is_vague = np.diag(model_variance) > _LARGEST_ERROR**2 * np.sum(to_columns**2, axis=1)
         flaws = np.full(len(self.centre), ALIASED, object)
-        flaws[self.independent] = np.where(at_mode - np.array(further) < _LEAST_LOSS, UNBOUNDED, "")
+        flaws[self.independent] = np.where(is_flat | is_vague, UNBOUNDED, "")
         is_robust = self.cohort.weight is not None or self.cohort.cluster is not None
         return _PanelCoefficients(self.independent, beta, model_variance, flaws, self.aliases, root, is_robust)
 
