@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ptmess._api.fitted.visits import scored_as_exact
 from ptmess._arrays import Array, take
 from ptmess._errors import PtmessError
 from ptmess._hazards.panel.curves import GroupedAtVisits, panel_curves
@@ -36,14 +37,18 @@ def interval_curves(
 ) -> IntervalCurves:
     """`events` has the outcomes as they were seen, and `arguments` are the kind and the level of the limits."""
     at_visits, events, methods = {}, dict(events), []
-    for event in (x for x in process.events if x not in exactly_timed(cohort, process)):
-        own = with_own_rivals(event, process)
+    exact = exactly_timed(cohort, process)
+    as_usual = scored_as_exact(cohort, process) if type == "incidence" else exact
+    for event in (x for x in process.events if x not in as_usual):
+        own = process if event in exact else with_own_rivals(event, process)
         if type == "survival" and (rivals := process.rivals(event)):
             raise PtmessError(
                 f"{' or '.join(rivals)} can hide {event} between visits, so a curve that censors there would be "
                 "biased. Use type='incidence', 'event-free' or 'state'."
             )
-        grouped = events[event] = GroupedAtVisits(**vars(events[event]), event=event, cohort=cohort, process=own)
+        grouped = GroupedAtVisits(**vars(events[event]), event=event, cohort=cohort, process=own)
+        if event not in exact:
+            events[event] = grouped
         methods.append(f"The curve of {event} is {_SMOOTH if len(own.events) > 1 else _TURNBULL}.")
         for label, rows in rows_by_group(grouped.group, grouped.labels).items():
             if grouped.outcomes.known[rows].any():

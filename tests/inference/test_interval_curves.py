@@ -159,3 +159,11 @@ def test_what_needs_exact_times_is_refused(visits):
         ptmess.survfit(f"{ILLNESS_DEATH} ~ 1", visits, type="survival")
     with pytest.raises(PtmessError, match="no strata"):
         ptmess.survfit(f"{ILL} ~ x2 + strata(x3 > 0)", visits)
+
+
+def test_incidence_of_death_allows_for_entry_free_of_illness():
+    formula, data = f"{WITH_ENTRY} ~ x2", simulate(12000, 5, noise=True, entry=True)[0]
+    curves = ptmess.survfit(formula, data, type="incidence")
+    dead = true_states(data[:1] * 0, 8)[["death", "ill + death"]].sum(axis=1)[0]
+    assert curves.at(8).tidy().query("event == 'death'").estimate.mean() == pytest.approx(dead, abs=0.015)
+    assert "log-rank for death" in str(curves.logrank())

@@ -9,7 +9,7 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._errors import PtmessError
-from ptmess._hazards.panel.curves import wald_or_log_rank
+from ptmess._hazards.panel.curves import GroupedAtVisits, wald_or_log_rank
 from ptmess._inference.curves import curves
 from ptmess._inference.curves.interval_curves import IntervalCurve
 from ptmess._inference.curves.state_curves import StateCurve
@@ -55,7 +55,7 @@ class IntervalCurves(Curves):
         return self._test([], False, False, "holm")
 
     def _test(self, notes: Sequence[str], trend: Any, pairwise: bool, adjust: str) -> Table:
-        exact = [event for event in self._events if event not in {name for name, _ in self._at_visits}]
+        exact = [event for event, x in self._events.items() if not isinstance(x, GroupedAtVisits)]
         title = "Wald test of equal hazards" + f" (log-rank for {', '.join(exact)})" * bool(exact)
         test = GroupTest(title, f"Robust {title}", wald_or_log_rank, _MOST_GROUPS_TESTED)
         return table_of_tests(test, self._events, notes, 0, trend, pairwise, adjust)
