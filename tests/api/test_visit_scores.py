@@ -149,6 +149,7 @@ def test_every_method_and_function_is_right_or_refuses(fit, data, tmp_path):
         "load": lambda: ptmess.load(tmp_path / "model").evaluate(small, times=5),
         "concordance": lambda: ptmess.concordance(FORMULA, data, "x1"),
         "compare": lambda: ptmess.compare(FORMULA, small, methods=["hybrid", "ipcw"], **compare),
+        "model_frame": lambda: ptmess.model_frame(FORMULA, data).outcomes["ill"]["left"],
     }
     refusals = [
         ("evaluate", lambda: fit.evaluate(landmark=2, times=5)),
@@ -161,7 +162,6 @@ def test_every_method_and_function_is_right_or_refuses(fit, data, tmp_path):
         ("compare", lambda: ptmess.compare(FORMULA, data, landmark=2)),
         ("score", lambda: ptmess.score(FORMULA, data, fit.predict(**at))),
         ("encode", lambda: ptmess.encode(FORMULA, data)),
-        ("model_frame", lambda: ptmess.model_frame(FORMULA, data)),
     ]
     for call in answers.values():
         str(call())
