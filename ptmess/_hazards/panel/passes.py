@@ -16,9 +16,9 @@ from ptmess._compile import compiled_in_place
 from ptmess._hazards.panel.observations import Panel
 from ptmess._process.process import NO_EVENT
 
-# Nobody outlasts this hazard in one piece. Holding it there bounds the length of the series.
-_LARGEST_HAZARD = 100.0
-_MOST_TERMS = 220
+# Nobody outlasts an event's share of this hazard in one interval. Holding it there bounds the length of the series.
+_LARGEST_HAZARD = 150.0
+_MOST_TERMS = 290
 
 
 class Chain(NamedTuple):
@@ -118,7 +118,8 @@ def _follow(
             g = math.ceil(pieces.stop[p]) - 1
             length = pieces.stop[p] - pieces.start[p] if pieces.event[p] == NO_EVENT else 1.0
             for e in range(len(chain.event)):
-                pieces.hazard[p, e] = length * chain.hazard[g, e] * chain.risk[chain.predictor[g, e], i]
+                hazard = chain.hazard[g, e] * chain.risk[chain.predictor[g, e], i]
+                pieces.hazard[p, e] = length * min(hazard, _LARGEST_HAZARD / len(chain.order))
         result.log_likelihood[i] = _forward(chain, n_pieces, pieces, series)
         if not math.isfinite(result.log_likelihood[i]):
             continue
@@ -233,7 +234,6 @@ def _expand(chain: Chain, pieces: _Pieces, p: int, start: Array, series: _Series
     for e in range(len(rate)):
         s = chain.origin[e]
         rate[e] = allowed[s] * pieces.hazard[p, e]
-        rate[e] = min(rate[e], (_LARGEST_HAZARD - diagonal[s]) / 2)
         diagonal[s] += rate[e]
         largest = max(largest, diagonal[s])
     for s in range(len(total)):
