@@ -19,6 +19,7 @@ from ptmess._errors import PtmessError
 from ptmess._report.accuracy.comparison import Comparison
 from ptmess._report.accuracy.scores import Scores
 from ptmess._report.fitted.explanation import Explanation
+from ptmess._report.fitted.standardized import Standardized
 from ptmess._report.fitted.summary import Summary
 from ptmess._report.fitted.track import Track
 from ptmess._report.observed.curves import Curves
@@ -42,6 +43,7 @@ __all__ = [
     "ModelFrame",
     "PtmessError",
     "Scores",
+    "Standardized",
     "StateCurves",
     "Summary",
     "Table",

@@ -15,6 +15,7 @@ from ptmess._api.fitted.predict import Request, predict_table, subject_curves
 from ptmess._api.fitted.predictor import Development, Predictor, read_request, state_names
 from ptmess._api.fitted.recalibrate import recalibrate_record
 from ptmess._api.fitted.risk_groups import risk_group_curves
+from ptmess._api.fitted.standardize import standardize_risks
 from ptmess._api.fitted.track import track_subjects
 from ptmess._api.landmarks import read_windows
 from ptmess._errors import PtmessError, require_choice, require_count
@@ -23,6 +24,7 @@ from ptmess._hazards.hazards import CURVE_TYPES
 from ptmess._report.accuracy.scores import Scores
 from ptmess._report.fitted.explanation import Explanation
 from ptmess._report.fitted.history import effects_table, transitions_table
+from ptmess._report.fitted.standardized import Standardized
 from ptmess._report.fitted.summary import Summary
 from ptmess._report.fitted.track import Track
 from ptmess._report.observed.curves import Curves
@@ -344,6 +346,7 @@ class Fit(Result):
         The mean is over the rows of `new` or the training rows, or a fixed sample of 2,000 of them. `type` and
         `times` are as for :meth:`predict`. `values` defaults to a factor's levels, or up to 25 quantiles.
         ``"median"`` is that of the mean survival curve, since some subjects' own curves may never fall to one half.
+        The model shrinks effects, so for the effect of a treatment use :meth:`standardize`.
 
         Returns
         -------
@@ -352,6 +355,51 @@ class Fit(Result):
             :meth:`with_intervals`, conf_low and conf_high, which take the rows averaged over as given.
         """
         return dependence_table(self._predictor, name, new, type, times, values)
+
+    def standardize(
+        self,
+        name: str,
+        new: Any = None,
+        *,
+        times: Any,
+        weights: Any = None,
+        id: str | None = None,
+        censoring: str = "auto",
+        conf_level: float = 0.95,
+    ) -> Standardized:
+        """The risk of each event if everyone had each level of a treatment, like riskRegression's ``ate``.
+
+        The estimate is doubly robust: the mean out-of-sample prediction, corrected by its errors in those who had the
+        level, each weighted by the inverse of its chance. It is an effect if the model's other covariates hold every
+        confounder, and nothing that the treatment changed. Groups that do not overlap are an error.
+
+        Parameters
+        ----------
+        name : str
+            The treatment: a column of the model with 2 to 10 levels, which is set at entry.
+        new : DataFrame, optional
+            A cohort with its outcomes. The default is the training rows.
+        times : float or array of shape (times,)
+            When to give the cumulative incidence.
+        weights, id, censoring
+            As for :meth:`evaluate`. Censoring is modelled within each level.
+        conf_level : float
+            The coverage of the intervals.
+
+        Returns
+        -------
+        Standardized
+            ``tidy()`` has event, group, time, estimate, std_error, conf_low and conf_high, and ``contrast()`` the
+            differences and ratios.
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> fit = ptmess.fit("Surv(rtime, recur) + Surv(dtime, death) ~ .", ptmess.datasets.load_colon())
+        >>> fit.standardize("rx", times=1826).contrast().tidy().shape
+        (8, 10)
+        """
+        return standardize_risks(self._predictor, name, new, times, weights, id, censoring, conf_level)
 
     def explain(
         self,

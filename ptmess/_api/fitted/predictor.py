@@ -101,7 +101,7 @@ class Predictor:
             return study, source
         time = entry_times(study.cohort) if landmark is None else read_landmark(landmark, study.frame, _NO_END)
         frame = known_at(self.record, study.frame, study.measurements, time)
-        return replace(study, frame=frame, cohort=study.cohort.after(time)), self._rescored(source, frame)
+        return replace(study, frame=frame, cohort=study.cohort.after(time)), self.rescored(source, frame)
 
     def stacked(self, study: Study, source: Covariates | HeldOut) -> tuple[Study, Covariates | HeldOut]:
         """What `cohort` gave, with a row per origin as in training."""
@@ -112,10 +112,10 @@ class Predictor:
             raise PtmessError("This needs the measurements over time. Give it ptmess.longitudinal(...) data.")
         stack = stack_origins(study.cohort, study.measurements, record.settings.seed)
         frame = rows_at(record, study.frame, study.measurements, stack.subject, stack.time)
-        source = self._rescored(source.take(stack.subject), frame)
+        source = self.rescored(source.take(stack.subject), frame)
         return replace(study, frame=frame, cohort=since_origins(stack), measurements=None), source
 
-    def _rescored(self, source: Covariates | HeldOut, frame: Frame) -> Covariates | HeldOut:
+    def rescored(self, source: Covariates | HeldOut, frame: Frame) -> Covariates | HeldOut:
         covariates = self.record.design.apply(frame)
         if not isinstance(source, HeldOut):
             return covariates

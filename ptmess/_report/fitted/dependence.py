@@ -71,6 +71,8 @@ def partial_dependence(
     plot = partial(dependence, name=name, y_label=quantity.replace("m", "M", 1), is_level=is_level)
     title = f"Partial dependence on {name}: {quantity}"
     caveats = [LIMITS_NOTE] * bool(limits) + [_NO_MEDIAN] * bool(kind == "median" and table.isna().any(axis=None))
+    if is_level or len(grid) == 2:
+        caveats.append(f"Predictions shrink effects. If {name} is a treatment, use standardize() for its effect.")
     return Table(title, table, [*notes, *caveats], plot=plot)
 
 

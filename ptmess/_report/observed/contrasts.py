@@ -41,7 +41,9 @@ def table_of_contrasts(
             rows += [{"event": event, **row} for row in against_first(estimates, time, level)]
     if any(x.stratum is not None for x in events.values()):
         remarks.append("Like the curves, these contrasts pool the strata.")
-    return Table(title, pd.DataFrame(rows), [*dict.fromkeys(remarks), *notes], _plot, layout=Layout(conf_level=level))
+    return Table(
+        title, pd.DataFrame(rows), [*dict.fromkeys(remarks), *notes], plot_differences, layout=Layout(conf_level=level)
+    )
 
 
 def _estimate(curve: Curve | IntervalCurve, time: float, grouped: Grouped, rows: Array, *, is_area: bool) -> Estimate:
@@ -79,7 +81,7 @@ def against_first(estimates: dict[str, Estimate], time: float, level: float) -> 
         yield {**names, "contrast": "ratio", **log_scale_columns(ratio.estimate, error, critical), "p_value": test}
 
 
-def _plot(table: pd.DataFrame, ax: Any) -> Any:
+def plot_differences(table: pd.DataFrame, ax: Any) -> Any:
     """The differences; ratios would need an axis of their own."""
     shown = table[table["contrast"] == "difference"]
     names = shown["group"] + shown["time"].map(" at {:g}".format)
