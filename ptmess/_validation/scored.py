@@ -76,7 +76,7 @@ class ScoredEvent:
         return replace(self, rows=rows, outcomes=outcomes, incidence=incidence, censoring=censoring, paths=paths)
 
     def ranking(self) -> tuple[float, Outcomes, Array]:
-        """For C from a landmark: the last time with predictions, the outcomes up to it, and a risk score.
+        """For C without a risk score: the last time with predictions, the outcomes up to it, and a risk score.
 
         The score is the constant hazard that gives the predicted incidence. With one landmark it ranks as the
         incidence does, and with several it does not favour those who have longer to go.
@@ -84,10 +84,11 @@ class ScoredEvent:
         complete = [k for k in range(len(self.times)) if not np.isnan(self.predicted(k)).any()]
         column = complete[-1] if complete else len(self.times) - 1
         time, outcomes = self.times[column], self.outcomes
-        assert outcomes.entry is not None
-        counts = is_later(time, outcomes.entry) & bool(complete)
+        entry = np.zeros(len(outcomes.time)) if outcomes.entry is None else outcomes.entry
+        counts = is_later(time, entry) & bool(complete)
+        to_go = time - entry if self.is_staggered else 1
         with np.errstate(divide="ignore"):
-            hazard = -np.log1p(-self.predicted(column).clip(0, 1)) / np.where(counts, time - outcomes.entry, 1)
+            hazard = -np.log1p(-self.predicted(column).clip(0, 1)) / np.where(counts, to_go, 1)
         status = counts & (outcomes.status == 1) & ~is_later(outcomes.time, time)
         return float(time), replace(outcomes, status=status.astype(np.int8)), np.where(counts, hazard, 0.0)
 

@@ -34,7 +34,6 @@ from ptmess._report.accuracy.scores import Scores
 from ptmess._report.accuracy.targets import Target, merged_notes
 from ptmess._report.accuracy.visits import VisitScores
 from ptmess._report.fitted.summary import concordance_table, time_zero_counts
-from ptmess._storage.record import Record
 from ptmess._validation.counts import ScoredCounts
 from ptmess._validation.scored import ScoredEvent
 from ptmess._workers import start_workers
@@ -60,7 +59,7 @@ def evaluate_model(
         refuse_gaps(study.cohort)
         if window.landmark is not None:
             refuse_intervals(study.cohort, "Scoring from a landmark", NO_LANDMARK)
-        return _evaluate(predictor.record, study, source, window, history, censoring, predictor.n_jobs)
+        return _evaluate(predictor, study, source, window, history, censoring)
 
     by_landmark, left_out = per_window(windows, evaluate)
     parts = list(by_landmark.values())
@@ -73,14 +72,14 @@ def evaluate_model(
 
 
 def _evaluate(
-    record: Record,
+    predictor: Predictor,
     study: Study,
     source: Covariates | HeldOut,
     window: Window,
     history: Any,
     censoring: Any,
-    n_jobs: int | None,
 ) -> _Evaluation:
+    record, first, n_jobs = predictor.record, predictor.first, predictor.n_jobs
     landmark, at, label = window
     markers = () if record.markers is None else record.markers.names
     covariates = record.design.apply(study.frame) if isinstance(source, HeldOut) else source
@@ -90,22 +89,25 @@ def _evaluate(
         risk, features = source.risk, source.features
     else:
         with start_workers(n_jobs) as workers:
-            require_model_unit(record, study.events, source, workers)
+            require_model_unit(record, study.events if first is None else first.counted_once(study), source, workers)
             risk = record.model.risk(source, workers)
         features = hazards.features(source, risk)
 
     is_held_out = isinstance(source, HeldOut)
-    states = record.process if landmark is None else hazards.whole("A landmark").process
+    states = process if landmark is None or first else hazards.whole("A landmark").process
     cohort = read_landmark_cohort(landmark, history, study, states, at, (record.formula, record.codings))
     at = default_times(study.events, cohort) if at is None else at
 
     start = common_start(hazards, study.events)
 
     # Scores keeps this function, so it must not hold on to the user's table.
-    positions = {event: record.events.index(event) for event in study.events}
+    positions = {event: record.events.index(event) for event in study.events if first is None}
 
     def predict(times: Array) -> dict[str, Array]:
         with start_workers(n_jobs) as workers:
+            if first is not None:
+                origin = None if cohort is None else cohort.start
+                return {first.name: first.incidence(hazards, features, times, workers, start, origin)}
             if cohort is None:
                 values = incidence_from(hazards, features, start, times, workers)
             else:
@@ -142,11 +144,14 @@ def _evaluate(
             assert occurrences is not None
             counts[Target(event, label)] = ScoredCounts(with_weights[name], occurrences, expected)
             notes += [f"For the {name}: {note[0].lower()}{note[1:]}" for note in said if note not in weighted_by]
-    if unscored := [event for event in record.events if event not in study.events]:
+    if first is not None:
+        notes.append(f"The outcome is the first of the model's events {listing(first.parts, 20)}.")
+    elif unscored := [event for event in record.events if event not in study.events]:
         notes.append(f"Not scored, for want of the outcome or of one that rules it out: {listing(unscored, 20)}.")
     if cohort is None:
         notes = [*start_notes(record), *row_notes(scored), *notes]
         notes += [count.sentence() for count in time_zero_counts(study.events)]
+    if cohort is None and first is None:
         own_risk = risk[[record.events.index(event) for event in study.events]]
         concordance = concordance_table(study.events, own_risk, held_out=is_held_out)
     else:

@@ -1,6 +1,7 @@
 """The fitted model that users hold. Its methods only coordinate."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from ptmess._api.fitted.effects import dependence_table, importance_table
 from ptmess._api.fitted.evaluation import evaluate_model
 from ptmess._api.fitted.explain import explain_rows
+from ptmess._api.fitted.first_event import read_first_event
 from ptmess._api.fitted.intervals import with_refits
 from ptmess._api.fitted.measured import refuse_recurrent_history, require_landmark
 from ptmess._api.fitted.predict import Request, predict_table, subject_curves
@@ -272,6 +274,8 @@ class Fit(Result):
         weights: Any = None,
         id: str | None = None,
         censoring: str = "auto",
+        outcome: str | None = None,
+        first_of: Any = None,
     ) -> Scores:
         """Validate the model on another cohort: C, AUC, Brier score, IPA and calibration.
 
@@ -307,6 +311,13 @@ class Fit(Result):
             ``"auto"`` weights by a Cox model of censoring if the data show that it depends on the covariates or the
             predictions, and otherwise by Kaplan-Meier, as ``"marginal"`` always does. A formula such as
             ``"~ age + centre"`` always models it, on those terms alone. The print says which was used.
+        outcome : str, optional
+            For a cohort that records only the first of the model's events: its ``"Surv(time, status)"``. The prediction
+            is one less the chance of having had none of them. C ranks by that at the last of `times`, and counts the
+            events until then.
+        first_of : list of str, optional
+            The events that `outcome` is the first of, if not all. They must include any that rule them out, and
+            cannot be scored from a landmark.
         """
         require_landmark(self._record, landmark)
         refuse_recurrent_history(self._record, history)
@@ -314,7 +325,8 @@ class Fit(Result):
             # An event before time 0 is part of the starting state.
             landmark = 0
         windows = read_windows(landmark, times, horizon)
-        return evaluate_model(self._predictor, new, windows, history, weights, id, censoring)
+        predictor = replace(self._predictor, first=read_first_event(self._record, outcome, first_of, new, history))
+        return evaluate_model(predictor, new, windows, history, weights, id, censoring)
 
     def importance(
         self,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ptmess._api.fitted.first_event import FirstEvent
 from ptmess._api.fitted.measured import (
     NEEDS_EVENTS,
     as_in_training,
@@ -24,7 +25,7 @@ from ptmess._data.arguments import read_times
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.expressions import evaluate
 from ptmess._data.history import read_history, read_landmark, require_history_unit
-from ptmess._data.outcomes.recorded import recorded_part
+from ptmess._data.outcomes.recorded import recorded_part, with_recorded_cluster
 from ptmess._data.outcomes.response import Coding, require_events
 from ptmess._data.study import Study, read_study
 from ptmess._data.subjects import first_of_each, read_keys
@@ -65,11 +66,15 @@ class Development:
 
 @dataclass(frozen=True)
 class Predictor:
-    """A loaded model has no `training`. A recalibrated one has it only to know those rows when it meets them."""
+    """A loaded model has no `training`. A recalibrated one has it only to know those rows when it meets them.
+
+    With `first`, the cohorts that it reads have that one outcome in place of the model's.
+    """
 
     record: Record
     training: Development | None
     n_jobs: int | None
+    first: FirstEvent | None = None
 
     @property
     def development(self) -> Development | None:
@@ -133,7 +138,10 @@ class Predictor:
             return replace(study, frame=known_at(record, study.frame, study.measurements, entry_times(study.cohort)))
         if record.markers is not None and record.markers.rates and getattr(new, "_ends", None) is None:
             raise PtmessError(NEEDS_EVENTS)
-        formula, codings = recorded_part(record.formula, record.codings, record.process, frame)
+        if self.first is None:
+            formula, codings = recorded_part(record.formula, record.codings, record.process, frame)
+        else:
+            formula, codings = with_recorded_cluster(self.first.outcome, parse(record.formula), frame), None
         data = new if isinstance(new, Longitudinal) else frame.data
         study = read_study(formula, data, weights, codings, id=id, takes_intervals=True)
         if record.markers is None:
@@ -154,7 +162,7 @@ class Predictor:
         require_one_unit(study.events)
         if not any(outcomes.status.any() for outcomes in study.events.values()):
             require_events(study.formula.survs, study.codings, study.events, study.frame)
-        return study.under(record.process)
+        return study.under(record.process) if self.first is None else self.first.under(study, (self.first.name,))
 
     def _counted_rows(self, new: Any, weights: Any, id: Any) -> Study:
         """Split rows with their outcomes, which hold each subject's events so far."""
@@ -178,8 +186,10 @@ class Predictor:
     def _out_of_sample(self, study: Study) -> tuple[Study, Covariates | HeldOut]:
         """Rows that were learned from get the scores that they had when held out."""
         record, covariates = self.record, self.record.design.apply(study.frame)
-        keys = row_keys(covariates, study.cohort)
-        pairs = list(zip(self.positions(study), keys.with_outcome.values(), strict=True))
+        # A first event has the time and status of one of its parts, by which its row is known.
+        as_trained = study if self.first is None else self.first.under(study, self.first.parts)
+        keys = row_keys(covariates, as_trained.cohort)
+        pairs = list(zip(self.positions(as_trained), keys.with_outcome.values(), strict=True))
         seen = [name for name, sketch in record.sketches.items() if any(sketch.overlaps(*x) for x in pairs)]
         study = study.with_notes(*(_IN_SAMPLE[x] for x in seen if self.training is None or x != "training"))
         if self.training is None or not len(covariates.values):

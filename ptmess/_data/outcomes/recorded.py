@@ -4,9 +4,11 @@ from ptmess._data.design.expressions import evaluate
 from ptmess._data.outcomes.response import Coding
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError, listing
-from ptmess._formula.formula import Surv, parse
+from ptmess._formula.formula import Formula, Surv, parse
 from ptmess._formula.syntax import Node, quote_name
 from ptmess._process.process import Process
+
+_FIRST_ONLY = "If the data record only the first of the events, give evaluate() that: outcome='Surv(time, status)'."
 
 
 def recorded_part(
@@ -17,6 +19,8 @@ def recorded_part(
     pairs = list(zip(formula.survs, codings, strict=True))
     absent = {event for surv, coding in pairs if not _is_recorded(surv, frame) for event in coding.events}
     if len(absent) == sum(len(coding.events) for coding in codings):
+        if len(absent) > 1:
+            _require_columns(formula, frame)
         absent = set()  # reading the outcomes then names what is missing
     recorded = [event for coding in codings for event in coding.events if event not in absent]
     while ruled_out := {x for x in recorded if x not in absent and absent.intersection(process.rivals(x))}:
@@ -24,16 +28,28 @@ def recorded_part(
             raise PtmessError(
                 f"The data do not record {listing(sorted(absent))}, which rules out {listing(sorted(ruled_out))}. "
                 "Without it a competing event cannot be told from censoring. Add its columns, or score the ranking "
-                "alone with ptmess.concordance."
+                f"alone with ptmess.concordance. {_FIRST_ONLY}"
             )
         absent |= ruled_out
     kept = [(surv, coding) for surv, coding in pairs if not absent.intersection(coding.events)]
+    left = " + ".join(_call(surv) for surv, _ in kept)
+    return with_recorded_cluster(left, formula, frame), tuple(coding for _, coding in kept)
+
+
+def with_recorded_cluster(left: str, formula: Formula, frame: Frame) -> str:
+    """A formula for these outcomes, with the model's cluster() if the cohort has two or more."""
     cluster = formula.cluster
     has_clusters = cluster and all(name in frame.position for name in cluster.columns())
     if cluster and has_clusters:
         has_clusters = len(evaluate(cluster, frame, keep_text=True, is_learning=False).seen()) > 1
-    left = " + ".join(_call(surv) for surv, _ in kept)
-    return f"{left} ~ {f'cluster({cluster})' if has_clusters else 1}", tuple(coding for _, coding in kept)
+    return f"{left} ~ {f'cluster({cluster})' if has_clusters else 1}"
+
+
+def _require_columns(formula: Formula, frame: Frame) -> None:
+    try:
+        frame.require(name for surv in formula.survs for name in surv.columns())
+    except PtmessError as error:
+        raise PtmessError(f"{error} {_FIRST_ONLY}") from None
 
 
 def _call(surv: Surv) -> str:

@@ -68,7 +68,8 @@ class Scores(Result):
         """A row per event, time and metric, with estimate, std_error, conf_low and conf_high.
 
         The metrics are "auc", "brier" and "ipa". :meth:`Fit.evaluate` adds "concordance", which has a time only
-        from a landmark. For a ``Recur()`` these are about the next event. Its expected count has "count_mse" (the
+        from a landmark or with ``outcome=``.
+        For a ``Recur()`` these are about the next event. Its expected count has "count_mse" (the
         mean squared error), "count_r2" (the share of the mean count's squared error that the model removes) and
         "count_oe" (observed over expected). An event that is seen only at visits has "concordance" and "oe". Its model
         has one "log_score", under the event "(all)": the gain per subject in the log-likelihood of all that was
@@ -281,7 +282,7 @@ class Scores(Result):
     def _blocks(self) -> Sequence[Block]:
         first: list[Block] = []
         if self._concordance is not None:
-            updated = "the incidence predicted from the landmark to this time, on the events in between"
+            updated = "the incidence predicted for this time, on the events between the start or landmark and then"
             ranked = updated if "time" in self._concordance else "the cause-specific hazard"
             first = [f"Harrell's C for {ranked}", self._concordance]
         counts: list[Block] = [_COUNTS_TITLE, _wide(self._count_table)] if self._counts else []
