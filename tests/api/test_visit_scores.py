@@ -156,6 +156,7 @@ def test_every_method_and_function_is_right_or_refuses(fit, data, tmp_path):
         ("transitions", fit.transitions),
         ("track", lambda: fit.track(data, horizon=1)),
         ("risk_groups", fit.risk_groups),
+        ("standardize", lambda: fit.standardize("x2", times=5)),
         ("recalibrate", lambda: fit.recalibrate(data)),
         ("concordance", lambda: ptmess.concordance(FORMULA, data, "x1", method="uno")),
         ("compare", lambda: ptmess.compare(FORMULA, data, times=5)),
