@@ -17,6 +17,7 @@ from ptmess._api.survfit import survfit
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._errors import PtmessError
 from ptmess._report.accuracy.comparison import Comparison
+from ptmess._report.accuracy.groups import GroupScores
 from ptmess._report.accuracy.scores import Scores
 from ptmess._report.fitted.explanation import Explanation
 from ptmess._report.fitted.standardized import Standardized
@@ -38,6 +39,7 @@ __all__ = [
     "Curves",
     "Explanation",
     "Fit",
+    "GroupScores",
     "Journal",
     "Longitudinal",
     "ModelFrame",

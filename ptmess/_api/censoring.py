@@ -127,7 +127,7 @@ def read_censoring(censoring: Any, study: Study, markers: Collection[str] = ()) 
     terms = replace(study, formula=formula).terms()
     if terms.unnamed or formula.cluster:
         raise PtmessError("The formula in censoring= takes neither `.` nor cluster(). Name each covariate.")
-    if outcomes := [str(variable) for variable in terms.variables if _is_outcome(variable, study)]:
+    if outcomes := [str(variable) for variable in terms.variables if is_outcome(variable, study)]:
         raise PtmessError(f"censoring= names {listing(outcomes)}, which is part of an outcome. Leave it out.")
     design, values = learn_design(terms, study.frame)
     covariates = design.combine(values)
@@ -158,7 +158,7 @@ def named_terms(study: Study) -> tuple[list[Term], list[str]]:
             design, values = learn_design(expand(variable, study.formula.source, []), study.frame)
         except PtmessError:
             design = None
-        if design is None or _is_outcome(variable, study):
+        if design is None or is_outcome(variable, study):
             unused.append(str(variable))
         else:
             found += design_terms(design, design.combine(values))
@@ -170,7 +170,7 @@ def named_terms(study: Study) -> tuple[list[Term], list[str]]:
     return found, notes
 
 
-def _is_outcome(variable: Node, study: Study) -> bool:
+def is_outcome(variable: Node, study: Study) -> bool:
     """Age may serve as entry and as covariate, but nothing known only at the end may."""
     ends = [[surv.exit_column(), *(surv.status.columns() if surv.status else [])] for surv in study.formula.survs]
     ends += [[*surv.left.columns()[:1]] for surv in study.formula.survs if surv.left]

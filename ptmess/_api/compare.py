@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from ptmess._api.by_group import Groups, Predicted
 from ptmess._api.censoring import Censoring, read_censoring
 from ptmess._api.cross_validation import FoldResult, Query, Task, as_of, run_fold
 from ptmess._api.landmarks import Window, default_horizon, default_landmarks, per_window, read_windows
@@ -22,6 +24,7 @@ from ptmess._data.subjects import refuse_gaps, refuse_intervals
 from ptmess._data.visits.origins import Rows, learning_rows
 from ptmess._data.visits.split_rows import with_measurements
 from ptmess._errors import PtmessError, listing, require_choice, require_count
+from ptmess._formula.formula import parse
 from ptmess._learners.methods import METHODS
 from ptmess._learners.row_order import canonical_order, reordered, restored
 from ptmess._learners.sampling import draw_folds
@@ -31,7 +34,8 @@ from ptmess._process.process import Process
 from ptmess._process.stack import entry_times
 from ptmess._process.terminal import find_process
 from ptmess._report.accuracy.comparison import Comparison
-from ptmess._report.accuracy.targets import merged_notes
+from ptmess._report.accuracy.groups import GroupScores
+from ptmess._report.accuracy.targets import Target, merged_notes
 from ptmess._validation.concordance import Pairs
 from ptmess._validation.scored import ScoredEvent
 from ptmess._workers import progress_bar, run_jobs
@@ -90,10 +94,12 @@ def compare(
     methods : list or dict
         Any `method` of :func:`fit`, such as ``"cox"``; ``"rsf"``, scikit-survival's random
         survival forest; and ``"ipcw"``, a forest that classifies "event by the median event time". A dict, or a
-        (name, method) pair in the list, gives a method a name.
+        (name, method) pair in the list, gives a method a name. To give it covariates of its own, write it as
+        ``{"method": "cox", "formula": "~ age + stage"}``. It keeps the outcomes and the cluster() of `formula`.
     folds : int, str or array of shape (rows,)
         How many folds to draw, of whole clusters and stratified by the rarest event; or each row's fold, as a
-        column name or an array. Where many rows are repeated, each copy joins the fold of the first.
+        column name or an array. Where many rows are repeated, each copy joins the fold of the first. With a
+        column of centres this is internal-external validation: see :meth:`Comparison.by_fold`.
     repeats : int
         How often to draw the folds.
     reference : str, optional
@@ -122,7 +128,7 @@ def compare(
     >>> table.query("event == 'mean'")["estimate"].round(1).tolist()
     [0.5, 0.8]
     """
-    settings = _read_methods(methods, n_trees, random_state)
+    settings, formulas = _read_methods(methods, n_trees, random_state)
     reference = next(iter(settings)) if reference is None else reference
     require_choice("reference", reference, settings)
     study = read_study(formula, data, weights, id=id, takes_intervals=True)
@@ -133,9 +139,7 @@ def compare(
     named = [*([folds] if isinstance(folds, str) else []), *landmark_columns(landmark, history)]
     study = with_measurements(replace(study, reserved=(*study.reserved, *named)))
     refuse_gaps(study.cohort)
-    has_markers = bool(study.used_markers() or study.cohort.recurrent) or any(
-        x.table_event for x in study.formula.survs
-    )
+    has_markers = _has_markers(study)
     seed = settings[reference].seed
     if study.cohort.recurrent and any(each.entry.takes_model_matrix for each in settings.values()):
         raise PtmessError(
@@ -164,7 +168,7 @@ def compare(
     study = study.under(process)
     scorings, left_out = per_window(windows, lambda x: _read_scoring(x, history, censoring, study, rows, process))
     queries = [Query(x.times, x.start) for x in scorings.values() if x.times is not None]
-    splits = _read_folds(folds, repeats, study, covariates, seed)
+    splits, groups = _read_folds(folds, repeats, study, covariates, seed)
     tests = [(repeat, fold, split == fold) for repeat, split in enumerate(splits) for fold in range(split.max() + 1)]
 
     for event, outcomes in study.events.items():
@@ -173,33 +177,89 @@ def compare(
 
     task = Task(study if has_markers else covariates, study.cohort, process, queries)
     regression = replace(task, data=as_written.covariates) if as_written and not has_markers else task
+    tasks = {name: regression if x.entry.takes_model_matrix else task for name, x in settings.items()}
+    for name, right in formulas.items():
+        own = read_study(_whole_formula(right, study), data, weights, id=id, takes_intervals=True)
+        tasks[name] = _own_task(task, with_measurements(replace(own, reserved=study.reserved)), settings[name])
+        notes.append(f"Formula of {name}: {right}")
     shares_cores = joblib.effective_n_jobs(None) > 1
     jobs = [
-        joblib.delayed(run_fold)(
-            regression if x.entry.takes_model_matrix else task, test, x, n_jobs, shares_cores=shares_cores
-        )
-        for x in settings.values()
+        joblib.delayed(run_fold)(tasks[name], test, x, n_jobs, shares_cores=shares_cores)
+        for name, x in settings.items()
         for *_, test in tests
     ]
     done = progress_bar(iterable=run_jobs(jobs), total=len(jobs), desc="Folds", disable=not progress)
     answers = list(done)
     results = {name: answers[i * len(tests) : (i + 1) * len(tests)] for i, name in enumerate(settings)}
 
-    table, brier, own_notes = [], {}, {}
+    table, brier, own_notes, predicted = [], {}, {}, []
+    curves: dict[str, dict[Target, ScoredEvent]] = {name: {} for name in settings}
     for query, (label, scoring) in enumerate(scorings.items()):
         pooled = {name: _pooled(task, query, scoring.cohort, tests, results[name]) for name in settings}
         keys = {} if label is None else {"landmark": label}
         for name in settings:
             table += [keys | {"method": name} | row for row in _fold_rows(task, tests, results[name], pooled[name])]
+            risk, scored = _pooled_risk(tests, results[name]), pooled[name][0] if pooled[name] else {}
+            predicted.append((name, Predicted(study.events, risk, scored, scoring.weighting, label)))
         own_notes[label] = list(scoring.notes)
         if scoring.times is not None:
             pooled, weighted_by = _with_shared_censoring(pooled, scoring.weighting)
             brier[label] = {name: np.array([_brier(x, pooled[name]) for x in study.events]) for name in settings}
             own_notes[label].append(f"brier is the mean Brier score, at times {listing(scoring.times.tolist(), 10)}.")
             own_notes[label] += weighted_by
+            for name in filter(pooled.get, settings):
+                curves[name] |= {Target(event, label): x for event, x in pooled[name][0].items()}
     notes += [*merged_notes(own_notes), *left_out]
     notes += dict.fromkeys(note for each in settings.values() for note in each.entry.notes(study.cohort))
-    return Comparison(pd.DataFrame(table), reference, brier, notes)
+    per_fold = pd.DataFrame(table)
+    per_fold["fold"] = [groups.labels[k] for k in per_fold["fold"]]
+    if isinstance(folds, str):
+        notes.append(f"Each {folds} is left out in turn. by_fold() has each one's size, accuracy and calibration.")
+    return Comparison(per_fold, reference, brier, notes, curves, partial(_by_fold, predicted, groups))
+
+
+def _has_markers(study: Study) -> bool:
+    return bool(study.used_markers() or study.cohort.recurrent) or any(x.table_event for x in study.formula.survs)
+
+
+def _whole_formula(right: Any, study: Study) -> str:
+    """A method's covariates, with the outcomes and the clusters that all share."""
+    shared = study.formula
+    if not isinstance(right, str) or not right.lstrip().startswith("~") or parse(f"{shared.left} {right}").cluster:
+        raise PtmessError(
+            f"A method's formula has only covariates, as in '~ age + stage', not {right!r}. The outcomes and any "
+            "cluster() belong in the first formula."
+        )
+    return f"{shared.left} {right}" + f" + cluster({shared.cluster})" * bool(shared.cluster)
+
+
+def _own_task(shared: Task, study: Study, settings: Settings) -> Task:
+    """For a method with a formula of its own, which `study` was read with."""
+    settings.entry.check(study.cohort)
+    study = replace(study, cohort=replace(study.cohort, cluster=shared.cohort.cluster)).under(shared.process)
+    if not _has_markers(study):
+        rows = learning_rows(study, settings.seed, as_regression=settings.entry.takes_model_matrix)
+        return replace(shared, data=rows.covariates, cohort=study.cohort)
+    if isinstance(shared.data, Covariates):
+        raise PtmessError(f"A method uses the markers {listing(study.used_markers())}. Add them to the first formula.")
+    return replace(shared, data=study, cohort=study.cohort)
+
+
+def _by_fold(predicted: list[tuple[str, Predicted]], groups: Groups) -> GroupScores:
+    table = pd.concat([x.by(groups).assign(method=name) for name, x in predicted])
+    notes = groups.notes() if any(x.scored for _, x in predicted) else ["For calibration, give compare() times=."]
+    return GroupScores(table, groups.name, groups.labels, [f"Each {groups.name} is predicted from the others.", *notes])
+
+
+def _pooled_risk(tests: _Tests, results: list[FoldResult]) -> Array | None:
+    """The out-of-fold risk scores (events, rows) of the first repeat, if there are any."""
+    if results[0].risk is None:
+        return None
+    risk = np.empty((len(results[0].risk), len(tests[0][2])))
+    for (repeat, _, test), result in zip(tests, results, strict=True):
+        if repeat == 0:
+            risk[:, test] = result.risk
+    return risk
 
 
 def _read_scoring(window: Window, history: Any, censoring: Any, study: Study, rows: Rows, process: Process) -> _Scoring:
@@ -227,15 +287,19 @@ def _fold_rows(
 ) -> Iterator[dict[str, Any]]:
     """One method's C, per fold and event."""
     for (repeat, fold, test), result in zip(tests, results, strict=True):
-        concordance = result.concordance
-        if concordance is None:
+        if result.risk is None:
             concordance = _updated_concordance(task.process, pooled[repeat], test)
+        else:
+            ranked = zip(task.cohort.events.values(), result.risk, strict=True)
+            concordance = np.array([Pairs(x.take(test)).concordance(risk).estimate for x, risk in ranked])
         for event, c in zip(task.cohort.events, concordance, strict=True):
-            yield {"repeat": repeat + 1, "fold": fold + 1, "event": event, "estimate": c, "fit_time": result.fit_time}
+            yield {"repeat": repeat + 1, "fold": fold, "event": event, "estimate": c, "fit_time": result.fit_time}
 
 
-def _read_methods(methods: Any, n_trees: int, random_state: int) -> dict[str, Settings]:
+def _read_methods(methods: Any, n_trees: int, random_state: int) -> tuple[dict[str, Settings], dict[str, Any]]:
+    """Each method by its name, and the formulas of those that have one."""
     settings: dict[str, Settings] = {}
+    formulas = {}
     listed = (
         methods
         if isinstance(methods, Iterable) and not isinstance(methods, str) and not hasattr(methods, "fit")
@@ -243,6 +307,10 @@ def _read_methods(methods: Any, n_trees: int, random_state: int) -> dict[str, Se
     )
     for item in methods.items() if isinstance(methods, Mapping) else listed:
         name, method = item if isinstance(item, tuple) and len(item) == 2 else (None, item)
+        options = method if isinstance(method, Mapping) else {"method": method}
+        for option in options:
+            require_choice("Each key of a method", option, ("method", "formula"))
+        method = options.get("method", "hybrid")
         if isinstance(method, str):
             require_choice("Each method", method, METHODS)
         each = read_settings(method, None, n_trees, random_state, comparators_too=True)
@@ -250,13 +318,17 @@ def _read_methods(methods: Any, n_trees: int, random_state: int) -> dict[str, Se
         if name in settings:
             raise PtmessError(f"Two methods are named {name!r}. Name them with a dict: methods={{'a': ..., 'b': ...}}.")
         settings[name] = each
+        if "formula" in options:
+            formulas[name] = options["formula"]
     if not settings:
         raise PtmessError("methods is empty. Give one or more, as in methods=['hybrid', 'cox'].")
-    return settings
+    return settings, formulas
 
 
-def _read_folds(folds: Any, repeats: int, study: Study, covariates: Covariates, seed: int) -> list[Array]:
-    """For each repeat, each row's fold."""
+def _read_folds(
+    folds: Any, repeats: int, study: Study, covariates: Covariates, seed: int
+) -> tuple[list[Array], Groups]:
+    """For each repeat, each row's fold; and the first repeat's folds with their names."""
     repeats = require_count("repeats", repeats, 1)
     if isinstance(folds, Real):
         folds = require_count("folds", folds, 2)
@@ -265,7 +337,8 @@ def _read_folds(folds: Any, repeats: int, study: Study, covariates: Covariates, 
         splits = [draw_folds(cohort, folds, np.random.default_rng([seed, repeat])) for repeat in range(repeats)]
         if splits[0].n_folds < folds:
             raise PtmessError(f"folds is {folds}, but there are only {splits[0].n_folds} rows or clusters.")
-        return [restored(split.fold, order) for split in splits]
+        drawn = [restored(split.fold, order) for split in splits]
+        return drawn, Groups("fold", drawn[0], list(range(1, folds + 1)))
     if not isinstance(folds, str) and not (hasattr(folds, "__len__") and all(map(pd.api.types.is_scalar, folds))):
         raise PtmessError(
             f"folds must be a whole number, a column name or one label per row, not {type(folds).__name__}."
@@ -277,12 +350,13 @@ def _read_folds(folds: Any, repeats: int, study: Study, covariates: Covariates, 
     cluster = study.cohort.cluster
     if cluster is not None and study.n_repeats:
         _, first_copy = np.unique(cluster, return_index=True)
-        fold, labels = pd.factorize(fold[first_copy][cluster], sort=True)
+        fold, kept = pd.factorize(fold[first_copy][cluster], sort=True)
+        labels = labels[kept]
         if len(labels) < 2:
             raise PtmessError("These folds only repeat each other's rows. Drop the repeated rows, or use other folds.")
     if cluster is not None and len(np.unique(cluster * len(labels) + fold)) > cluster.max() + 1:
         raise PtmessError("These folds split a cluster, which would leak its outcomes. Keep each cluster in one fold.")
-    return [fold]
+    return [fold], Groups(folds if isinstance(folds, str) else "fold", fold, list(labels))
 
 
 def _pooled(

@@ -21,7 +21,6 @@ from ptmess._model import Settings, learn, start_training, train
 from ptmess._process.cohort import Cohort
 from ptmess._process.origins import Origin
 from ptmess._process.process import Process
-from ptmess._validation.concordance import Pairs
 from ptmess._workers import Workers, start_workers
 
 
@@ -77,10 +76,10 @@ def _among(study: Study, is_kept: Array) -> Study:
 class FoldResult:
     """The fold's incidences (rows, events, times) per query, if the method has any; and the fit's seconds.
 
-    `concordance` is the risk scores' C per event. From a landmark there is none, as C is then for the incidences.
+    `risk` has the scores (events, rows). From a landmark there are none, as C is then for the incidences.
     """
 
-    concordance: Array | None
+    risk: Array | None
     incidence: list[Array]
     fit_time: float
 
@@ -102,9 +101,7 @@ def run_fold(task: Task, test: Array, settings: Settings, n_jobs: int | None, *,
         ]
         if not isinstance(task.data, Covariates) or any(x.landmark for x in task.queries):
             return FoldResult(None, predicted, fit_time)
-        scored = zip(task.cohort.events.values(), risk(task.data.take(test)), strict=True)
-        concordance = [Pairs(outcomes.take(test)).concordance(values).estimate for outcomes, values in scored]
-        return FoldResult(np.array(concordance), predicted, fit_time)
+        return FoldResult(np.asarray(risk(task.data.take(test))), predicted, fit_time)
 
 
 def _fit(split: Split, task: Task, settings: Settings, workers: Workers) -> Predictors:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._plots.canvas import FEW_POINTS, GREY, METRIC_NAMES, draw_line, legend, panels, result, split
+from ptmess._plots.canvas import FEW_POINTS, GREY, METRIC_NAMES, draw_line, legend, panels, result, split, style
 from ptmess._plots.estimates import lines, metrics
 
 _STRATEGIES = {"model": "Model", "all": "Treat all", "none": "Treat none"}
@@ -82,12 +82,15 @@ def calibration(table: pd.DataFrame, *, quantity: str = "incidence", ax: Any = N
 
 def calibration_curve(table: pd.DataFrame, *, measures: pd.DataFrame | None = None, ax: Any = None) -> Any:
     axes, parts = _by_horizon(table, ax, (3.4, 3.7))
+    methods = table["method"].unique().tolist() if "method" in table else []
     for each, rows in zip(axes, parts, strict=True):
-        x = rows["predicted"].to_numpy()
-        top = _draw_diagonal(each, max(x.max(), rows["estimate"].max()))
-        draw_line(each, x, rows, 0)
-        floor, width = -_HISTOGRAM * top, np.ptp(x) / len(x) or top / 50
-        each.bar(x, -0.9 * floor * rows["share"] / rows["share"].max(), width, bottom=floor, color=GREY)
+        top = _draw_diagonal(each, max(rows["predicted"].max(), rows["estimate"].max()))
+        floor = -_HISTOGRAM * top
+        for i, line in enumerate([rows[rows["method"] == name] for name in methods] or [rows]):
+            x, look = line["predicted"], {"color": style(i)["color"], "alpha": 0.4} if methods else {"color": GREY}
+            draw_line(each, x, line, i)
+            width = (x.max() - x.min()) / max(len(x), 1) or top / 50
+            each.bar(x, -0.9 * floor * line["share"] / line["share"].max(), width, bottom=floor, **look)
         each.axhline(0, color="0.85", linewidth=0.8)
         ticks = [tick for tick in each.xaxis.get_major_locator().tick_values(0, top) if 0 <= tick <= top]
         each.set(xticks=ticks, yticks=ticks, ylim=(floor, top))
@@ -95,23 +98,25 @@ def calibration_curve(table: pd.DataFrame, *, measures: pd.DataFrame | None = No
             own = measures.merge(rows[_keys(rows)].head(1)).set_index("metric")["estimate"].dropna()
             text = "\n".join(f"{METRIC_NAMES[name]} {own[name]:.3f}" for name in ("oe", "slope", "ici") if name in own)
             each.text(0.04, 0.98, text, transform=each.transAxes, va="top", fontsize="small")
+    legend(axes, methods, own_figure=ax is None)
     return result(axes)
 
 
 def decision_curve(table: pd.DataFrame, *, ax: Any = None) -> Any:
     axes, parts = _by_horizon(table, ax, (3.7, 3.2))
+    strategies = table["strategy"].unique().tolist()
     for each, rows in zip(axes, parts, strict=True):
-        for i, strategy in enumerate(_STRATEGIES):
+        for i, strategy in enumerate(strategies):
             line = rows[rows["strategy"] == strategy]
-            draw_line(each, line["threshold"], line, i, zorder=5 - i)
+            draw_line(each, line["threshold"], line, i, zorder=2 + len(strategies) - i)
         # Treating all falls without limit, and would flatten the part that matters.
         top = rows["estimate"].max() if rows["estimate"].max() > 0 else 0.01
         each.set(ylim=(-0.2 * top, 1.08 * top), xlabel="Threshold probability", ylabel="Net benefit")
         # Past the highest prediction the model treats nobody, so there is nothing more to see.
-        treating = rows["threshold"][(rows["strategy"] == "model") & (rows["estimate"].abs() > 0)]
+        treating = rows["threshold"][~rows["strategy"].isin(["all", "none"]) & (rows["estimate"].abs() > 0)]
         if len(line) > FEW_POINTS and len(treating):
             each.set_xlim(0, min(1.15 * treating.max() + 0.02, rows["threshold"].max()))
-    legend(axes, list(_STRATEGIES.values()), own_figure=ax is None)
+    legend(axes, [_STRATEGIES.get(x, x) for x in strategies], own_figure=ax is None)
     return result(axes)
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ptmess._api.by_group import Groups, Predicted, read_groups
 from ptmess._api.censoring import read_censoring
 from ptmess._api.fitted.measured import start_notes
 from ptmess._api.fitted.predictor import Predictor
@@ -30,6 +31,7 @@ from ptmess._data.subjects import refuse_gaps, refuse_intervals
 from ptmess._errors import listing
 from ptmess._model import HeldOut
 from ptmess._process.process import Process
+from ptmess._report.accuracy.groups import GroupScores
 from ptmess._report.accuracy.scores import Scores
 from ptmess._report.accuracy.targets import Target, merged_notes
 from ptmess._report.accuracy.visits import VisitScores
@@ -49,19 +51,26 @@ class _Evaluation(NamedTuple):
     notes: list[str]
     counts: dict[Target, ScoredCounts]
     at_visits: VisitScores | None
+    predicted: Predicted
+    groups: Groups | None = None
 
 
 def evaluate_model(
-    predictor: Predictor, new: Any, windows: list[Window], history: Any, weights: Any, id: Any, censoring: Any
-) -> Scores:
+    predictor: Predictor, new: Any, windows: list[Window], history: Any, weights: Any, id: Any, censoring: Any, by: Any
+) -> Scores | GroupScores:
     def evaluate(window: Window) -> _Evaluation:
         study, source = predictor.cohort(new, weights, id, "evaluate(new)", window.landmark)
         refuse_gaps(study.cohort)
         if window.landmark is not None:
             refuse_intervals(study.cohort, "Scoring from a landmark", NO_LANDMARK)
-        return _evaluate(predictor, study, source, window, history, censoring)
+        if by is not None:
+            refuse_intervals(study.cohort, "Scoring by group", "Leave out by=, and evaluate each group's rows.")
+        groups = None if by is None else read_groups(by, study, is_training=new is None)
+        return _evaluate(predictor, study, source, window, history, censoring)._replace(groups=groups)
 
     by_landmark, left_out = per_window(windows, evaluate)
+    if by is not None:
+        return _by_group(by_landmark, left_out)
     parts = list(by_landmark.values())
     scored = {target: x for part in parts for target, x in part.scored.items()}
     predict = {target: x for part in parts for target, x in part.predict.items()}
@@ -69,6 +78,18 @@ def evaluate_model(
     notes = merged_notes({landmark: part.notes for landmark, part in by_landmark.items()})
     counts = {target: x for part in parts for target, x in part.counts.items()}
     return Scores(scored, parts[0].process, [*notes, *left_out], concordance, predict, counts, parts[0].at_visits)
+
+
+def _by_group(by_landmark: dict[float | None, _Evaluation], left_out: list[str]) -> GroupScores:
+    tables, labels, notes = [], {}, {}
+    for landmark, part in by_landmark.items():
+        assert part.groups is not None
+        tables.append(part.predicted.by(part.groups))
+        labels |= dict.fromkeys(part.groups.labels)
+        # Those of the whole cohort's weights do not hold for the groups.
+        notes[landmark] = [x for x in part.notes if not x.startswith("Censoring ")] + part.groups.notes()
+        name = part.groups.name
+    return GroupScores(pd.concat(tables), name, list(labels), [*merged_notes(notes), *left_out])
 
 
 def _evaluate(
@@ -148,6 +169,7 @@ def _evaluate(
         notes.append(f"The outcome is the first of the model's events {listing(first.parts, 20)}.")
     elif unscored := [event for event in record.events if event not in study.events]:
         notes.append(f"Not scored, for want of the outcome or of one that rules it out: {listing(unscored, 20)}.")
+    own_risk = None
     if cohort is None:
         notes = [*start_notes(record), *row_notes(scored), *notes]
         notes += [count.sentence() for count in time_zero_counts(study.events)]
@@ -159,7 +181,8 @@ def _evaluate(
         concordance = pd.concat(tables, ignore_index=True)
     targets = {Target(event, label): x for event, x in weighted.items()}
     predictors = {target: partial(predict_scored, target.event, x.rows) for target, x in targets.items()}
-    return _Evaluation(targets, dict(predictors), concordance, process, notes, counts, at_visits)
+    predicted = Predicted(study.events, own_risk, scored, weighting, label, is_held_out, counts)
+    return _Evaluation(targets, dict(predictors), concordance, process, notes, counts, at_visits, predicted)
 
 
 def _updated_concordance(target: Target, scored: ScoredEvent, *, held_out: bool) -> pd.DataFrame:

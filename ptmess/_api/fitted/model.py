@@ -23,6 +23,7 @@ from ptmess._api.landmarks import read_windows
 from ptmess._errors import PtmessError, require_choice, require_count
 from ptmess._formula.formula import parse
 from ptmess._hazards.hazards import CURVE_TYPES
+from ptmess._report.accuracy.groups import GroupScores
 from ptmess._report.accuracy.scores import Scores
 from ptmess._report.fitted.explanation import Explanation
 from ptmess._report.fitted.history import effects_table, transitions_table
@@ -276,7 +277,8 @@ class Fit(Result):
         censoring: str = "auto",
         outcome: str | None = None,
         first_of: Any = None,
-    ) -> Scores:
+        by: str | None = None,
+    ) -> Scores | GroupScores:
         """Validate the model on another cohort: C, AUC, Brier score, IPA and calibration.
 
         A ``Recur()`` gets these for its next event, and the squared error and calibration of its count. With
@@ -318,6 +320,10 @@ class Fit(Result):
         first_of : list of str, optional
             The events that `outcome` is the first of, if not all. They must include any that rule them out, and
             cannot be scored from a landmark.
+        by : str, optional
+            A column, or an expression such as ``"age > 60"``. Each of its groups is scored as a cohort of its own, and
+            the result is a :class:`GroupScores`, with a random-effects summary and a forest plot. Rows without a value
+            are left out. Not for an event that is seen only at visits.
         """
         require_landmark(self._record, landmark)
         refuse_recurrent_history(self._record, history)
@@ -326,7 +332,7 @@ class Fit(Result):
             landmark = 0
         windows = read_windows(landmark, times, horizon)
         predictor = replace(self._predictor, first=read_first_event(self._record, outcome, first_of, new, history))
-        return evaluate_model(predictor, new, windows, history, weights, id, censoring)
+        return evaluate_model(predictor, new, windows, history, weights, id, censoring, by)
 
     def importance(
         self,

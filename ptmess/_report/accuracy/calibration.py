@@ -25,7 +25,7 @@ _N_POINTS = 50
 
 
 @dataclass(frozen=True)
-class _Calibration:
+class Calibration:
     """Of one event at one time."""
 
     y: calibration.Responses
@@ -36,16 +36,18 @@ class _Calibration:
     def smooth(self) -> calibration.SmoothCurve:
         return calibration.smooth_curve(self.y, self.predicted, self.n_units)
 
-    def measures(self) -> dict[str, dict[str, float]]:
+    def coefficients(self) -> dict[str, dict[str, float]]:
         critical = critical_value(self.n_units)
         ratio = calibration.observed_over_expected(self.y, self.predicted)
-        index = self.smooth.ici(self.y, self.predicted)
-        columns = {
+        return {
             "oe": log_scale_columns(ratio.estimate, ratio.std_error, critical),
             "intercept": calibration.intercept(self.y, self.predicted).columns(critical),
             "slope": calibration.slope(self.y, self.predicted).columns(critical),
-            "ici": index.columns(critical, (0, 1)),
         }
+
+    def measures(self) -> dict[str, dict[str, float]]:
+        critical, index = critical_value(self.n_units), self.smooth.ici(self.y, self.predicted)
+        columns = self.coefficients() | {"ici": index.columns(critical, (0, 1))}
         without_noise = index.estimate * self.smooth.least_real_share(critical)
         columns["ici"]["conf_low"] = min(columns["ici"]["conf_low"], without_noise)
         return columns
@@ -59,7 +61,7 @@ class _Calibration:
             yield {"predicted": x, "share": share, **estimate_columns(estimate, std_error, critical, (0, 1))}
 
 
-_Calibrations = dict[tuple[Target, float], _Calibration | None]
+_Calibrations = dict[tuple[Target, float], Calibration | None]
 
 
 def measures_table(scored: dict[Target, ScoredEvent], notes: Sequence[str]) -> Table:
@@ -119,7 +121,7 @@ def _calibrations(scored: dict[Target, ScoredEvent]) -> _Calibrations:
             horizon, predicted = x.horizon(time), x.predicted(column)
             parts[target, time] = None
             if horizon.is_followed and horizon.mass.any() and not np.isnan(predicted).any():
-                parts[target, time] = _Calibration(
+                parts[target, time] = Calibration(
                     calibration.responses(x, horizon, time), predicted, horizon.n_informative
                 )
     return parts

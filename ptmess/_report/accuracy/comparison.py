@@ -1,29 +1,78 @@
 """The table of a cross-validated comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ptmess._arrays import Array
+from ptmess._errors import PtmessError
 from ptmess._plots import estimates as plots
+from ptmess._plots import validation
+from ptmess._report.accuracy.calibration import curve_table
+from ptmess._report.accuracy.groups import GroupScores
+from ptmess._report.accuracy.net_benefit import net_benefit_table
+from ptmess._report.accuracy.targets import Target
 from ptmess._report.journal import Layout, estimate_text, journal_table
-from ptmess._report.render import Block, Result, paragraph
+from ptmess._report.render import Block, Result, Table, paragraph
+from ptmess._validation.scored import ScoredEvent
 
 
 class Comparison(Result):
     """Each method's cross-validated accuracy. Made by :func:`compare`."""
 
     def __init__(
-        self, folds: pd.DataFrame, reference: str, brier: Mapping[float | None, dict[str, Array]], notes: Sequence[str]
+        self,
+        folds: pd.DataFrame,
+        reference: str,
+        brier: Mapping[float | None, dict[str, Array]],
+        notes: Sequence[str],
+        scored: Mapping[str, dict[Target, ScoredEvent]],
+        by_fold: Callable[[], GroupScores],
     ) -> None:
-        """`brier` has, for each landmark with times or else for None, each method's score per event."""
+        """`brier` has, for each landmark with times or else for None, each method's score per event.
+
+        `scored` has each method's out-of-fold incidences in the first repeat.
+        """
         self._folds, self._reference, self._brier, self._notes = folds, reference, brier, notes
+        self._scored, self._by_fold = scored, by_fold
 
     def folds(self) -> pd.DataFrame:
         """Each fold's result: method, repeat, fold, event, estimate (Harrell's C) and fit_time; and any landmark."""
         return self._folds.copy()
+
+    def by_fold(self) -> GroupScores:
+        """Each method's accuracy and calibration in each fold, as from :meth:`Fit.evaluate` with `by`.
+
+        With ``folds="centre"`` this is internal-external validation. Without times there is C alone.
+        """
+        if self._folds["repeat"].max() > 1:
+            raise PtmessError("by_fold() needs one set of folds. Compare with repeats=1.")
+        return self._by_fold()
+
+    def calibration_curve(self) -> Table:
+        """:meth:`Scores.calibration_curve` of the out-of-fold predictions, with a column method and a colour each."""
+        tables = {name: curve_table(x, []).tidy() for name, x in self._with_probabilities().items()}
+        frame = pd.concat(tables, names=["method"]).reset_index("method").reset_index(drop=True)
+        return Table("Smooth calibration curve", frame, self._curve_notes(), validation.calibration_curve)
+
+    def net_benefit(self, thresholds: Any = None) -> Table:
+        """:meth:`Scores.net_benefit` of the out-of-fold predictions, with each method as a strategy."""
+        if {"all", "none"} & set(self._scored):
+            raise PtmessError("'all' and 'none' stand for treating all and none. Give the methods other names.")
+        return net_benefit_table(self._with_probabilities(), thresholds, self._curve_notes())
+
+    def _with_probabilities(self) -> dict[str, dict[Target, ScoredEvent]]:
+        if not any(self._scored.values()):
+            raise PtmessError("This needs probabilities. Give compare() times=, and a method that predicts them.")
+        return {name: x for name, x in self._scored.items() if x}
+
+    def _curve_notes(self) -> list[str]:
+        notes = [
+            "The predictions are out of fold" + ", from the first repeat" * int(self._folds["repeat"].max() > 1) + "."
+        ]
+        return notes + [f"{name} gives no probabilities." for name, x in self._scored.items() if not x]
 
     def tidy(self) -> pd.DataFrame:
         """A row per method and event, and one for the ``"mean"`` over events.
@@ -52,7 +101,7 @@ class Comparison(Result):
                 differences = (values - per_fold[self._reference][event]).dropna().to_numpy()
                 row = {"method": method, "event": event, "estimate": values.mean(), "std_dev": values.std()}
                 row |= _corrected_t(
-                    differences[:0] if method == self._reference else differences, self._folds["fold"].max()
+                    differences[:0] if method == self._reference else differences, self._folds["fold"].nunique()
                 )
                 if brier is not None:
                     row["brier"] = np.append(brier[method], brier[method].mean())[k]
@@ -64,7 +113,7 @@ class Comparison(Result):
         return plots.comparison(self.tidy(), ax=ax)
 
     def _title(self) -> str:
-        n_folds, repeats = self._folds["fold"].max(), self._folds["repeat"].max()
+        n_folds, repeats = self._folds["fold"].nunique(), self._folds["repeat"].max()
         return f"Harrell's C in {n_folds}-fold cross-validation" + f", repeated {repeats} times" * int(repeats > 1)
 
     def _journal(self, digits: int | None) -> Sequence[Block]:

@@ -14,14 +14,16 @@ from ptmess._report.render import Table
 from ptmess._validation.scored import ScoredEvent
 
 
-def net_benefit_table(scored: dict[Target, ScoredEvent], thresholds: Any, notes: Sequence[str]) -> Table:
+def net_benefit_table(models: dict[str, dict[Target, ScoredEvent]], thresholds: Any, notes: Sequence[str]) -> Table:
+    """The `models` share their outcomes, times and weights."""
     at, parts = _read_thresholds(thresholds), []
-    labels = {"threshold": np.repeat(at, 3), "strategy": ["model", "all", "none"] * len(at)}
-    for target, x in scored.items():
+    strategies = [*models, "all", "none"]
+    labels = {"threshold": np.repeat(at, len(strategies)), "strategy": strategies * len(at)}
+    for target, x in next(iter(models.values())).items():
         for column, time in enumerate(x.times):
-            horizon, predicted = x.horizon(time), x.predicted(column)
-            of_model, of_all = (horizon.net_benefit(risk, at) for risk in (predicted, np.ones(len(predicted))))
-            estimate = np.column_stack([of_model, of_all, np.zeros(len(at))]).ravel()
+            horizon, risks = x.horizon(time), [each[target].predicted(column) for each in models.values()]
+            benefits = [horizon.net_benefit(risk, at) for risk in (*risks, np.ones(len(risks[0])))]
+            estimate = np.column_stack([*benefits, np.zeros(len(at))]).ravel()
             parts.append(pd.DataFrame({**target.columns, "time": time, **labels, "estimate": estimate}))
     unit = "Net benefit is in true positives per subject. The model treats those predicted at or above the threshold."
     return Table("Net benefit", pd.concat(parts, ignore_index=True), [unit, *notes], plots.decision_curve)

@@ -53,7 +53,7 @@ class Scores(Result):
             {**target.columns, "time": time, **row}
             for target, x in scored.items()
             for column, time in enumerate(x.times)
-            for row in _accuracy(x.horizon(time), x.predicted(column))
+            for row in accuracy_rows(x.horizon(time), x.predicted(column))
         ]
         self._table, self._concordance = pd.DataFrame(rows), concordance
         self._counts = counts or {}
@@ -226,7 +226,7 @@ class Scores(Result):
         >>> scores.net_benefit([0.5]).tidy()["estimate"].round(4).tolist()
         [0.25, -0.5, 0.0]
         """
-        return net_benefit_table(self._exact("Net benefit"), thresholds, self._notes)
+        return net_benefit_table({"model": self._exact("Net benefit")}, thresholds, self._notes)
 
     def versus(self, other: "Scores") -> Table:
         """Paired differences in AUC and Brier score, as the contrasts of ``riskRegression::Score``.
@@ -298,7 +298,7 @@ def _wide(table: pd.DataFrame) -> pd.DataFrame:
     return wide
 
 
-def _accuracy(horizon: Horizon, predicted: Array) -> list[dict[str, Any]]:
+def accuracy_rows(horizon: Horizon, predicted: Array) -> list[dict[str, Any]]:
     brier, critical = horizon.brier(predicted), critical_value(horizon.n_informative)
     return [
         {"metric": "auc", **horizon.auc(predicted).columns(critical, (0, 1))},
