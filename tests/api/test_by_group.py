@@ -77,6 +77,19 @@ def test_small_centres_and_missing_ones(fit, colon, censoring):
     assert len(result.plot(metrics="auc")) == 2
 
 
+def test_the_plot_is_for_one_time(fit):
+    result = fit.evaluate(times=[500, 1000], by="age > 60")
+    assert [x.get_xlabel() for x in result.plot()[:3]] == ["Harrell's C", "O/E at 1000", "Slope at 1000"]
+    assert result.plot(metrics="auc", time=500)[0].get_xlabel() == "AUC at 500"
+
+
+def test_the_first_of_the_events_by_group(fit, colon):
+    data, options = colon.assign(rfs=colon["recur"] | colon["death"]), {"outcome": "Surv(rtime, rfs)", "times": 1000}
+    expected = fit.evaluate(data.query("centre == 'east'"), **options).tidy()
+    found = fit.evaluate(data, by="centre", **options).tidy().query("group == 'east'")
+    assert_allclose(found["estimate"][:4], expected["estimate"], atol=0.02)
+
+
 def test_a_centre_that_is_one_cluster_has_limits(colon):
     clustered = ptmess.fit(f"{FORMULA} + cluster(centre)", colon, method="cox")
     assert clustered.evaluate(colon, times=1000, by="centre").tidy()["conf_low"].notna().all()

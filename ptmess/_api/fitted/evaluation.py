@@ -81,7 +81,8 @@ def evaluate_model(
 
 
 def _by_group(by_landmark: dict[float | None, _Evaluation], left_out: list[str]) -> GroupScores:
-    tables, labels, notes = [], {}, {}
+    tables, notes = [], {}
+    labels: dict[str, None] = {}
     for landmark, part in by_landmark.items():
         assert part.groups is not None
         tables.append(part.predicted.by(part.groups))

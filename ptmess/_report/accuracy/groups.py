@@ -19,7 +19,8 @@ _NUMBERS = ("n", "n_event", "estimate", "std_error", "conf_low", "conf_high", "p
 _MAIN_METRICS = ("concordance", "oe", "slope")
 _METHOD = (
     "Pooled: the random-effects mean (Paule-Mandel, t limits), on the logit scale for C, AUC and the Brier score, and "
-    "the log scale for O/E. The prediction interval is for the true value in a new group, and needs three groups."
+    "the log scale for O/E. The prediction interval is for the true value in a new group, and needs three groups. "
+    "Events are all those that C counts."
 )
 
 
@@ -31,21 +32,24 @@ class GroupScores(Result):
         if POOLED in labels:
             raise PtmessError(f"A group is named {POOLED!r}, as the summary is. Rename it.")
         self._name, self._keys = name, [key for key in _KEYS if key in table]
-        parts, left_out = [], {}
+        parts, left_out = [], []
         for key, rows in table.groupby(self._keys, sort=False, dropna=False):
             rows = rows.set_index("group").reindex(index=labels, columns=_NUMBERS)
             rows.loc[rows["n"].isna(), ["n", "n_event"]] = 0
             summary, is_used = _pooled(rows, key[-1])
-            left_out |= dict.fromkeys(rows.index[~is_used])
+            left_out += rows.index[~is_used].tolist()
             part = pd.concat([rows, pd.DataFrame(summary, [POOLED])]).rename_axis("group").reset_index()
             parts.append(part.assign(**dict(zip(self._keys, key, strict=True))))
         self._table = pd.concat(parts, ignore_index=True)[[*self._keys, "group", *_NUMBERS]].astype({"n": int})
         self._notes = [_METHOD, *missing_limits(self._table), *notes]
         if left_out:
+            lacks_events = ((table["metric"] == "oe") & (table["estimate"] == 0)).any()
             self._notes.insert(
                 1,
                 "Left out of a pooled measure that is NA or at its bound there, as without events or follow-up to the "
-                f"time: {listing(list(left_out), 20)}. Without groups that have no events, the pooled O/E is too high.",
+                f"time: {listing(list(dict.fromkeys(left_out)), 20)}."
+                + " Without the groups that have no events, the pooled O/E is too high."
+                * bool(lacks_events),
             )
 
     def tidy(self) -> pd.DataFrame:
@@ -56,13 +60,22 @@ class GroupScores(Result):
         """
         return self._table.copy()
 
-    def plot(self, *, metrics: Any = None, ax: Any = None) -> Any:
-        """A forest plot for each of the `metrics`: by default "concordance", "oe" and "slope". Returns the axes."""
+    def plot(self, *, metrics: Any = None, time: float | None = None, ax: Any = None) -> Any:
+        """A forest plot for each of the `metrics`: by default "concordance", "oe" and "slope". Returns the axes.
+
+        It is for one `time`: by default the last, or the last from each landmark.
+        """
         known = self._table["metric"].unique().tolist()
         metrics = [x for x in _MAIN_METRICS if x in known] if metrics is None else np.ravel(metrics).tolist()
         for metric in metrics:
             require_choice("Each metric", metric, known)
-        return group_forest(self._table[self._table["metric"].isin(metrics)], self._name, ax=ax)
+        table, times = self._table, self._table["time"]
+        if time is None:
+            time = times.groupby(table["landmark"]).transform("max") if "landmark" in table else times.max()
+        elif time not in times.dropna().tolist():
+            raise PtmessError(f"time must be one of those scored, {listing(times.dropna().unique().tolist())}.")
+        is_shown = table["metric"].isin(metrics) & (times.isna() | (times == time))
+        return group_forest(table[is_shown], self._name, ax=ax)
 
     def _cells(self, metrics: Sequence[str], digits: int | None) -> pd.DataFrame:
         """A row per time and group, and a column per measure. A C without a time stands beside each."""
@@ -82,7 +95,10 @@ class GroupScores(Result):
                     if len(own := rows[(rows["metric"] == metric) & (rows["time"].isna() | (rows["time"] == time))]):
                         columns[METRIC_NAMES[metric]] = _texts(own, 2 if digits is None else digits)
                 parts.append(pd.DataFrame(columns))
-        return pd.concat(parts, ignore_index=True).fillna("")
+        cells = pd.concat(parts, ignore_index=True).fillna("")
+        # A method without probabilities has fewer columns, and must not set their order.
+        cells = cells[max(parts, key=lambda x: x.shape[1]).columns.union(cells.columns, sort=False)]
+        return cells[(cells["Group"] != PREDICTION) | self._table["pred_low"].notna().any()]
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
         cells = self._cells(["concordance", "auc", "oe", "slope", "count_oe"], digits)
