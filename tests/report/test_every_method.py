@@ -92,7 +92,7 @@ def calls(result, data, folder, read):
         "anova": [{}, {"test": "lr"}],
         "predict": [{}, *incidence],
         "curves": [{"new": read(data[:2])}, {"new": read(data[:1]), "type": "state", "times": 99}],
-        "evaluate": [{}, *at, {"new": read(data[:3]), "times": 3, "landmark": 0.5}],
+        "evaluate": [{}, *at, {"times": 3, "by": "arm"}, {"new": read(data[:3]), "times": 3, "landmark": 0.5}],
         "explain": [{"new": read(data[:1])}, {"new": read(data[:3])} | incidence[1]],
         "partial_dependence": [{"name": "arm"} | x for x in ({"type": "median"}, *incidence)],
         "recalibrate": [{"new": read(data)}],
@@ -169,5 +169,6 @@ def test_no_result_class_is_left_out(cohort):
     made = {name: make(BOTH + "arm", cohort) for name, make in MAKERS.items()}
     fit = made["fit"]
     results = [*made.values(), fit.summary(), fit.journal(), fit.explain(cohort[:1])]
+    results.append(made["compare"].by_fold())
     results.append(made["markers"].track(with_visits(cohort), horizon=1))
     assert {x for x in Result.__subclasses__() if x.__module__.startswith("ptmess")} <= set(map(type, results))
