@@ -136,7 +136,7 @@ def test_a_fold_of_compare_is_a_fit_without_it(tables):
     )
     for method in ("cox", "hybrid"):
         alone = ptmess.fit(FORMULA, train, method=method, n_trees=10).evaluate(test, **WINDOWS).tidy()
-        ours = result.folds().query("fold == 1 and method == @method")
+        ours = result.folds().query("fold == False and method == @method")
         assert_allclose(ours["estimate"], alone.query("metric == 'concordance'")["estimate"])
     table = result.tidy().set_index(["method", "landmark", "event"])
     assert_allclose(table["difference"]["hybrid"], table["estimate"]["hybrid"] - table["estimate"]["cox"])
