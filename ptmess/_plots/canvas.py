@@ -28,6 +28,8 @@ METRIC_NAMES = {
     "slope": "Slope",
     "ici": "ICI",
 }
+# Names that an event gets from its column, and that say nothing of it.
+UNNAMED = ("status", "event")
 _LEGEND_ROWS = 14
 # More dots on a line would run together.
 FEW_POINTS = 12
@@ -63,7 +65,9 @@ def panels(titles: Sequence[object], ax: Any, size: tuple[float, float] = (3.9, 
         if len(axes) != len(titles):
             raise PtmessError(f"This plot has {len(titles)} panels, so ax must hold that many axes, not {len(axes)}.")
     for each, title in zip(axes, titles, strict=True):
-        each.set_title(plain(title), fontsize="medium", fontweight="bold")
+        each.set_title(
+            "" if len(titles) == 1 and title in UNNAMED else plain(title), fontsize="medium", fontweight="bold"
+        )
         each.spines[["top", "right"]].set_visible(False)
     return axes
 

@@ -18,14 +18,14 @@ _FONT_SIZE = 9
 _MOST_ARROWS = 80
 
 
-def forest(table: pd.DataFrame, *, ax: Any = None) -> Any:
-    """A row per pair of events, on a log scale."""
+def forest(table: pd.DataFrame, *, texts: Sequence[str], ax: Any = None) -> Any:
+    """A row per pair of events, on a log scale, with its text on the right."""
     lines = table.assign(
         event="",
         label=[f"{x.event} after {x.after}" for x in table.itertuples()],
         hazard_ratio=table["estimate"],
         is_reference=False,
-        text=np.where(table["estimate"].isna(), "not estimable", ""),
+        text=texts,
     )
     return regression.forest(lines, x_label="Hazard ratio, with 95% limits", ax=ax)
 

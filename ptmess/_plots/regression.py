@@ -58,7 +58,7 @@ def _ratio_ticks(ax: Any) -> None:
 
     low, high = ax.get_xlim()
     decades = np.log10(high / low)
-    steps = (1,) if decades > 2 else (1, 2, 5)
+    steps = (1,) if decades > 3 else (1, 3) if decades > 2 else (1, 2, 5)
     ax.xaxis.set_major_locator(MaxNLocator(4) if decades < 0.8 else LogLocator(subs=steps, numticks=5))
     ax.xaxis.set_minor_locator(NullLocator())
     ax.xaxis.set_major_formatter("{x:g}")

@@ -5,10 +5,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._plots.canvas import FEW_POINTS, GREY, METRIC_NAMES, draw_line, legend, panels, result, split, style
+from ptmess._plots.canvas import (
+    FEW_POINTS,
+    GREY,
+    METRIC_NAMES,
+    UNNAMED,
+    draw_line,
+    legend,
+    panels,
+    result,
+    split,
+    style,
+)
 from ptmess._plots.estimates import lines, metrics
 
-_STRATEGIES = {"model": "Model", "all": "Treat all", "none": "Treat none"}
+STRATEGIES = {"model": "Model", "all": "Treat all", "none": "Treat none"}
 # The share of a panel's height that the histogram takes, below the curve.
 _HISTOGRAM = 0.14
 
@@ -17,10 +28,11 @@ def _keys(table: pd.DataFrame) -> list[str]:
     return [name for name in ("event", "landmark", "time") if name in table]
 
 
-def _title(rows: pd.DataFrame, *, with_time: bool = True) -> str:
+def _title(rows: pd.DataFrame, *, with_time: bool = True, quantity: str = "Risk") -> str:
     first = rows.iloc[0]
-    start = f" from {first['landmark']:g}" if "landmark" in rows else ""
-    return f"{first['event']}{start}" + f" by time {first['time']:g}" * with_time
+    event = "the event" if first["event"] in UNNAMED else first["event"]
+    until = f" from time {first['landmark']:g} to" if "landmark" in rows else " by time"
+    return f"{quantity} of {event}" + f"{until} {first['time']:g}" * with_time
 
 
 def _by_horizon(table: pd.DataFrame, ax: Any, size: tuple[float, float]) -> tuple[list[Any], list[pd.DataFrame]]:
@@ -69,7 +81,8 @@ def calibration(table: pd.DataFrame, *, quantity: str = "incidence", ax: Any = N
     # Each landmark may have times of its own, so there a time gets a panel and not a line.
     parts = split(table, _keys(table) if "landmark" in table else "event").values()
     has_one_time = all(rows["time"].nunique() == 1 for rows in parts)
-    axes = panels([_title(rows, with_time=has_one_time) for rows in parts], ax, (3.5, 3.6))
+    name = "Risk" if quantity == "incidence" else "Count"
+    axes = panels([_title(rows, with_time=has_one_time, quantity=name) for rows in parts], ax, (3.5, 3.6))
     for each, rows in zip(axes, parts, strict=True):
         times = rows["time"].unique() if "landmark" in table else table["time"].unique()
         _draw_diagonal(each, np.nanmax(rows[["predicted", "observed", "conf_high"]].to_numpy(), initial=0), quantity)
@@ -116,7 +129,7 @@ def decision_curve(table: pd.DataFrame, *, ax: Any = None) -> Any:
         treating = rows["threshold"][~rows["strategy"].isin(["all", "none"]) & (rows["estimate"].abs() > 0)]
         if len(line) > FEW_POINTS and len(treating):
             each.set_xlim(0, min(1.15 * treating.max() + 0.02, rows["threshold"].max()))
-    legend(axes, [_STRATEGIES.get(x, x) for x in strategies], own_figure=ax is None)
+    legend(axes, [STRATEGIES.get(x, x) for x in strategies], own_figure=ax is None)
     return result(axes)
 
 

@@ -11,6 +11,8 @@ from ptmess._plots.canvas import METRIC_NAMES
 _MOST_ACROSS = 6
 # Limits closer than this differ by rounding error alone.
 _MOST_DECIMALS = 10
+# A limit that needs more to differ from 0 would make its whole cell too wide, and is shown on its own terms.
+_DECIMALS_FOR_SIGN = 4
 _NUMERIC_KEYS = ("landmark", "time", "threshold", "value", "group", "subject")
 _LEFT_OUT = ("std_error", "conf_low", "conf_high", "n_risk", "n_censor")
 _KIND = "Quantity"
@@ -73,13 +75,14 @@ def estimate_text(estimate: float, limits: tuple[float, ...], digits: int | None
         distinct = {round(x, _MOST_DECIMALS) for x in (estimate, *limits) if np.isfinite(x)}
         while len({round(x, decimals) for x in distinct}) < len(distinct):
             decimals += 1
-
-    def text(x: float) -> str:
-        # Beside an estimate of 12.3, a limit of 0.96 is not 1.0.
-        is_cut = digits is None and round(x, decimals) != round(x, _usual_decimals(x))
-        return _number(x, max(decimals, _usual_decimals(x)) if is_cut else decimals, missing)
-
-    middle, *ends = map(text, (estimate, *limits))
+        for x in filter(np.isfinite, limits):
+            # Beside an estimate of 12.3, a limit of 0.96 is not 1.0; nor is -0.001 a limit of 0.00.
+            if round(x, decimals) != round(x, _usual_decimals(x)):
+                decimals = max(decimals, _usual_decimals(x))
+            decimals = next((d for d in range(decimals, _DECIMALS_FOR_SIGN + 1) if round(x, d)), decimals)
+    # The limits of an estimate say how near to 0 it is.
+    shown = estimate if np.isnan(limits).all() else round(estimate, decimals)
+    middle, *ends = (_number(x, decimals, missing) for x in (shown, *limits))
     return middle if np.isnan(limits).all() else f"{middle} ({' to '.join(ends)})"
 
 

@@ -25,6 +25,8 @@ _ROWS_ON_SCREEN = 60
 _NOISE = 1e-14
 # No count or time is this large. Such a number, as a limit can be, has an exponent and no say in its column's decimals.
 _HUGE = 1e10
+# A column with this many decimals has no value of 10 or more, so all are on one scale.
+_ENOUGH_DECIMALS = 3
 _LATEX = str.maketrans(
     {c: "\\" + c for c in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -172,7 +174,7 @@ def paragraph(lines: Sequence[str]) -> list[str]:
 def format_numbers(values: Sequence[float] | pd.Series) -> list[str]:
     """A column with shared decimals: four digits of its largest value, and none for whole numbers.
 
-    A value of which those decimals would show under three digits keeps three of its own.
+    A value keeps three digits of its own where it would show as 0, or where large neighbours would leave it fewer.
     """
     numbers = np.asarray(values, float)
     finite = numbers[np.abs(numbers) < _HUGE]
@@ -187,7 +189,8 @@ def format_numbers(values: Sequence[float] | pd.Series) -> list[str]:
 def _format_cell(x: float, decimals: int, noise: float) -> str:
     if np.isnan(x):
         return "NA"
-    is_short = noise < abs(x) < 10.0 ** (2 - decimals) and not math.isclose(x, round(x, decimals))
+    least = 0.5 * 10.0**-decimals if decimals >= _ENOUGH_DECIMALS else 10.0 ** (2 - decimals)
+    is_short = noise < abs(x) < least and not math.isclose(x, round(x, decimals))
     if is_short or abs(x) >= _HUGE:
         # Trailing zeros stay unless the value is exact, so that 0.9998 does not pass for 1.
         return f"{x:.3g}" if math.isclose(x, float(f"{x:.3g}")) else f"{x:#.3g}"
@@ -204,17 +207,26 @@ def _without_missing_columns(frame: pd.DataFrame) -> pd.DataFrame:
     return shown
 
 
+def _interval_cells(frame: pd.DataFrame) -> dict[str, list[str]]:
+    """An estimate and its limits share their decimals."""
+    estimate = [name for name in ("hazard_ratio", "estimate", "concordance") if name in frame][:1]
+    together = frame.filter([*estimate, "conf_low", "conf_high"]).select_dtypes("number")
+    cells = format_numbers(together.to_numpy(float).ravel().tolist())
+    return {name: cells[k :: together.shape[1]] for k, name in enumerate(together.columns)}
+
+
 def _cells(frame: pd.DataFrame, most: int) -> tuple[_Rows, list[bool]]:
     """The header and the rows as text, and which columns are set to the right."""
     frame = _without_missing_columns(frame)
     hidden = len(frame) - most if most else 0
     frame = frame.head(most) if hidden > 0 else frame
     numeric = [dtype.kind in "fiu" for dtype in frame.dtypes]
-    columns = []
+    columns, intervals = [], _interval_cells(frame)
     for (name, values), is_number in zip(frame.items(), numeric, strict=True):
         cells = format_numbers(values) if is_number else ["NA" if pd.isna(x) else str(x) for x in values]
+        cells = intervals.get(str(name), cells)
         if is_number and str(name).startswith("p_"):
-            cells = ["NA" if np.isnan(p) else f"{p:.3g}" for p in values]
+            cells = ["NA" if np.isnan(p) else f"{p:#.3g}" if p else "0" for p in values]
         columns.append([re.sub(r"[\r\n\t]", " ", cell) for cell in [str(name), *cells]])
     rows = [list(row) for row in zip(*columns, strict=True)]
     if hidden > 0:

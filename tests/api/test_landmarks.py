@@ -59,7 +59,7 @@ def test_every_table_prints_and_plots_by_landmark(fit, baseline):
     assert scores.plot()[0].lines[0].get_xdata().tolist() == [1, 3]
     panelled = [scores.calibration(), scores.calibration_measures(), scores.net_benefit([0.1, 0.2])]
     for table in panelled:
-        assert table.plot()[-1].get_title() == "dead from 3 by time 5"
+        assert table.plot()[-1].get_title() == "Risk of dead from time 3 to 5"
     for table in (scores.integrated_brier(), scores.versus(baseline.evaluate(**WINDOWS))):
         assert table.plot()[0].get_xlabel() == "Landmark"
     plt.close("all")

@@ -20,7 +20,8 @@ BOTH = "Surv(t1, d1) + Surv(t2, d2) ~ arm"
         ((58.41, 41.2, 182.63), None, "58.4 (41.2 to 182.6)"),
         ((2083, 1656, NA), None, "2083 (1656 to NA)"),
         ((1.0012, 1.0004, 1.002), None, "1.001 (1.000 to 1.002)"),
-        ((0.05, -0.0012, 0.1), None, "0.05 (-0.001 to 0.10)"),
+        ((0.05, -0.0012, 0.1), None, "0.050 (-0.001 to 0.100)"),
+        ((-0.002, -0.141, 0.137), None, "0.00 (-0.14 to 0.14)"),
         ((0.5, NA, NA), None, "0.50"),
         ((NA, NA, NA), None, "NA"),
     ],
@@ -37,6 +38,17 @@ def test_p_values():
 
 def test_a_tiny_number_is_not_shown_as_zero():
     assert format_numbers([0.01, 1e-9, 0, 1e-19]) == ["0.0100", "1e-09", "0.0000", "0.0000"]
+
+
+def test_net_benefit_shows_the_whole_range_with_a_column_per_strategy():
+    data = pd.DataFrame({"time": [2, 4, 6, 8], "status": [1, 0, 1, 0]})
+    scores = ptmess.score("Surv(time, status) ~ 1", data, [0.8, 0.4, 0.4, 0.4], times=[5])
+    table = scores.net_benefit()
+    cells = table.journal().tidy().set_index("Threshold")[["Model", "Treat all", "Treat none"]]
+    assert cells.loc["0.5"].tolist() == ["0.250", "-0.500", "0.000"]
+    assert (cells.index[0], cells.index[-1], len(table.tidy())) == ("0.01", "0.9", 297)
+    assert "0.90" in str(table) and "more)" not in str(table)
+    assert "0.37" in str(scores.net_benefit([0.37]))
 
 
 def test_wholly_missing_columns_are_not_printed():

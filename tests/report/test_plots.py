@@ -44,6 +44,22 @@ def every_result(data, left, factor="arm", number="age"):
     }
 
 
+def test_many_events_get_a_row_each_in_the_forest_plot():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"time": rng.exponential(size=400), "arm": rng.choice(["a", "b"], 400), "x": rng.random(400)})
+    data["cause"] = pd.Categorical(rng.choice(["censored", *"stuvwyz"], 400))
+    axes = ptmess.coxph("Surv(time, cause) ~ arm + x", data).plot()
+    assert [ax.get_title() for ax in axes] == ["arm: b against a", "x"]
+    assert [x.get_text() for x in axes[0].get_yticklabels()] == list("stuvwyz")
+
+
+def test_an_event_called_status_is_not_a_title():
+    data = pd.DataFrame({"time": [2, 4, 6, 8], "status": [1, 0, 1, 0]})
+    scores = ptmess.score("Surv(time, status) ~ 1", data, [0.8, 0.4, 0.4, 0.4], times=[5])
+    assert scores.net_benefit().plot().get_title() == "Risk of the event by time 5"
+    assert ptmess.survfit("Surv(time, status) ~ 1", data).plot().get_title() == ""
+
+
 def test_every_result_draws_and_prints_any_text_without_touching_the_style(cohort):
     data = cohort.assign(arm=cohort["arm"].replace("a", HOSTILE)).rename(columns={"d1": HOSTILE, "arm": "_$a$"})
     quoted = HOSTILE.replace("\\", "\\\\")

@@ -40,9 +40,15 @@ def test_numbers():
     assert format_numbers([2.5e-12, 0]) == ["2.5e-12", "0"]
 
 
+def test_a_column_on_one_scale_has_one_precision():
+    assert format_numbers([0.9941, -0.00212, 1.0123, 0.0128]) == ["0.994", "-0.002", "1.012", "0.013"]
+    table = ptmess.Table("C", pd.DataFrame({"estimate": [0.672], "conf_low": [0.655], "conf_high": [0.69]}))
+    assert str(table).split()[-3:] == ["0.672", "0.655", "0.690"]
+
+
 def test_a_large_value_takes_no_digits_from_the_others():
     assert format_numbers([0.958, 0.9998, 1.04, 2.5, 1234.56]) == ["0.958", "1.00", "1.04", "2.5", "1234.6"]
     assert format_numbers([0.958, 3.14159e40, float("inf")]) == ["0.958", "3.14e+40", "inf"]
     limits = pd.DataFrame({"estimate": [12.34, 123.4], "conf_low": [0.958, 95], "conf_high": [158.9, 160.2]})
     cells = ptmess.Table("Ratios", limits).journal().tidy().iloc[:, 0]
-    assert cells.tolist() == ["12.3 (0.96 to 158.9)", "123 (95 to 160)"]
+    assert cells.tolist() == ["12.34 (0.96 to 158.90)", "123 (95 to 160)"]

@@ -155,7 +155,10 @@ def test_plots_have_a_panel_per_horizon_and_tables_pickle():
     arguments, risk = simulated("one event")
     result = ptmess.score(incidence=np.column_stack([risk / 2, risk]), times=[0.5, 1], **arguments)
     for table in (result.calibration_measures(), result.calibration_curve(), result.net_benefit()):
-        assert [x.get_title() for x in pickle.loads(pickle.dumps(table)).plot()] == ["d by time 0.5", "d by time 1"]
+        assert [x.get_title() for x in pickle.loads(pickle.dumps(table)).plot()] == [
+            "Risk of d by time 0.5",
+            "Risk of d by time 1",
+        ]
     assert len(result.versus(result).plot()) == 2
     plt.close("all")
 

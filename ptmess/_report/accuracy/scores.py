@@ -210,7 +210,7 @@ class Scores(Result):
         Parameters
         ----------
         thresholds : array of shape (thresholds,), optional
-            Probabilities. The default is 0.01 to 0.99.
+            Probabilities. The default is 0.01 to 0.99, of which twelve are printed.
 
         Returns
         -------

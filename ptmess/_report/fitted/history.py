@@ -13,7 +13,7 @@ from ptmess._inference.estimate import estimate_columns, normal_quantile
 from ptmess._plots.history import diagram, forest
 from ptmess._process.process import Process
 from ptmess._process.stays import Stays, make_stays
-from ptmess._report.journal import Layout
+from ptmess._report.journal import Layout, estimate_text
 from ptmess._report.render import Table
 
 _FIRST_ONLY = "{} recurs. Only its first occurrence after time 0 is a transition."
@@ -83,4 +83,6 @@ def effects_table(process: Process, findings: HistoryFindings, recurrent: Sequen
     notes = [NOT_ESTIMABLE] if table["estimate"].isna().any() else []
     notes = ["No event can follow another."] if table.empty else notes
     notes += [_NEXT_ONLY.format(x) for x in recurrent]
-    return Table(EFFECTS_TITLE, table, notes, plot=forest, layout=Layout("Hazard ratio"))
+    ratios = table[["estimate", "conf_low", "conf_high"]].to_numpy()
+    texts = [estimate_text(ratio, (low, high), None, "not estimable") for ratio, low, high in ratios]
+    return Table(EFFECTS_TITLE, table, notes, plot=partial(forest, texts=texts), layout=Layout("Hazard ratio"))

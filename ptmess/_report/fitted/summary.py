@@ -120,9 +120,6 @@ class Summary(Result):
         blocks = ["\n".join(self._heading()), follow_up]
         blocks += [caption, table[["event", "concordance", "std_error", "conf_low", "conf_high"]].round(3)]
         blocks += self._history_effects()
-        if not (weights := table.filter(regex="^weight_")).empty:
-            weights = weights.round(2).rename(columns=lambda name: name.removeprefix("weight_"))
-            blocks += ["Each member's share of the blend:", pd.concat([table["event"], weights], axis=1)]
         notes = [note.sentence() for note in self._findings.notes]
         stand_ins = [] if self._settings.entry.takes_model_matrix else parse(self._formula).stand_ins()
         return [*blocks, *paragraph([*stand_ins, *notes, *missing_limits(table)])]

@@ -311,9 +311,18 @@ class CoxModels(Result):
         return long.assign(event=event, term=np.array(model.names)[fit.fitted[column]], estimate=fit.beta[column])
 
     def plot(self, *, ax: Any = None) -> Any:
-        """The forest plot, on `ax` (one per event) or on a new figure. Returns the axes."""
+        """The forest plot, on `ax` (one per event) or on a new figure. Returns the axes.
+
+        A new figure of more than six events or transitions has a row for each, and a panel per coefficient.
+        """
         lines = self._lines(None)
         label = lines["term"].where(lines["level"] == "", lines["term"] + ": " + lines["level"])
+        if ax is None and len(self._models) > _MOST_ACROSS:
+            references = lines[lines["is_reference"]].groupby("term")["level"].unique()
+            against = {term: f" against {levels[0]}" for term, levels in references.items() if len(levels) == 1}
+            title = label + [against.get(term, "") for term in lines["term"]]
+            turned = lines.assign(event=title, label=lines["event"])[~lines["is_reference"]]
+            return plots.forest(turned, x_label=self._heading)
         return plots.forest(lines.assign(label=label), x_label=self._heading, ax=ax)
 
     @property
