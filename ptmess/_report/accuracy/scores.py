@@ -270,9 +270,9 @@ class Scores(Result):
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
         table = self._incidence_table()
-        if "landmark" in table:
-            table = table.sort_values("landmark", kind="stable")
-        by_event = pd.concat([rows for _, rows in table.groupby("event", sort=False)])
+        order = [name for name in ("landmark", "time") if name in table]
+        parts = table.groupby("event", sort=False)
+        by_event = pd.concat([rows.sort_values(order, kind="stable", na_position="first") for _, rows in parts])
         cells = journal_table(by_event, Layout(), digits)
         blocks = captioned("Accuracy of the predictions", cells)
         if self._counts:
