@@ -95,6 +95,7 @@ def calls(result, data, folder, read):
         "evaluate": [{}, *at, {"times": 3, "by": "arm"}, {"new": read(data[:3]), "times": 3, "landmark": 0.5}],
         "explain": [{"new": read(data[:1])}, {"new": read(data[:3])} | incidence[1]],
         "partial_dependence": [{"name": "arm"} | x for x in ({"type": "median"}, *incidence)],
+        "standardize": [{"name": "arm"} | x for x in at],
         "recalibrate": [{"new": read(data)}],
         "track": [{"new": read(data[:2]), "horizon": x} for x in (1, [1, 99])],
         "versus": [{"other": result}],

@@ -16,7 +16,7 @@ class Entry(NamedTuple):
     prior: float
 
 
-# The names are those of the summary's shares and of the model file. Add new members last: those before then keep
+# The names are those of the shares in tidy() and of the model file. Add new members last: those before then keep
 # their random numbers. Every score is a log hazard ratio that its member has shrunk, so their blend can bear priors
 # that sum to a little over 1. They were chosen on the benchmarks, and decide the blend only where events are few.
 MEMBERS = {
