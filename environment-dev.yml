@@ -14,6 +14,7 @@ dependencies:
   - r-generics
   - r-kmsurv
   - r-lubridate
+  - r-mice
   - r-mstate
   - r-reticulate
   - r-riskregression

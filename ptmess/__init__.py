@@ -12,6 +12,7 @@ from ptmess._api.fitted.model import Fit
 from ptmess._api.longitudinal import longitudinal
 from ptmess._api.model_frame import ModelFrame, as_pandas, model_frame
 from ptmess._api.pivot import pivot_events
+from ptmess._api.pool import pool
 from ptmess._api.score import score
 from ptmess._api.survfit import survfit
 from ptmess._data.visits.longitudinal import Longitudinal
@@ -62,6 +63,7 @@ __all__ = [
     "longitudinal",
     "model_frame",
     "pivot_events",
+    "pool",
     "score",
     "survfit",
 ]

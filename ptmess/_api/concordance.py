@@ -95,4 +95,4 @@ def concordance(
             }
         )
     table = pd.DataFrame(rows)
-    return Table(f"{method.title()}'s concordance", table, [*notes, *missing_limits(table)])
+    return Table(f"{method.title()}'s concordance", table, [*notes, *missing_limits(table)], scale="logit")

@@ -3,48 +3,34 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from ptmess._api.cox_fitter import CoxFitter, Response
 from ptmess._api.cox_predictions import CoxPredictor, prevalent
-from ptmess._api.interval_regression import interval_models
-from ptmess._arrays import Array, take
+from ptmess._api.subgroups import subgroup_table
+from ptmess._arrays import Array
 from ptmess._data.arguments import require_level
 from ptmess._data.design.model_matrix import Variables, read_variables
 from ptmess._data.study import Study, read_study
-from ptmess._data.subjects import refuse_recur
+from ptmess._data.subjects import refuse_recur, varies_within
 from ptmess._data.visits.last_values import split_at_visits
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._errors import PtmessError, listing, require_choice
 from ptmess._hazards.panel.cox import require_plain_model
-from ptmess._inference.cox.regression import make_problem, regress
-from ptmess._process.competing import with_rivals
-from ptmess._process.outcomes import Outcomes
+from ptmess._process.competing import exactly_timed, with_rivals
 from ptmess._process.process import Process
 from ptmess._process.split import per_subject
 from ptmess._process.stays import Stays, make_stays
 from ptmess._process.terminal import find_process, refuse_records_open_after_death
 from ptmess._report.observed.regression import CoxModels, EventModel
-from ptmess._workers import one_blas_thread
 
-# The information matrix grows with the square of this, and no table of hazard ratios is longer.
-_MOST_COLUMNS = 2_000
-# With events seen at visits, one matrix holds the coefficients of all transitions.
-_MOST_COLUMNS_AT_VISITS = 200
 _TITLES = {
     "cause-specific": "Cox regression",
     "fine-gray": "Fine-Gray regression",
     "transition": "Cox regression per transition",
 }
-
-
-class _Response(NamedTuple):
-    """What one model explains. `rows` has each outcome's row of the data."""
-
-    name: str
-    outcomes: Outcomes
-    rows: Array
 
 
 def coxph(
@@ -93,8 +79,8 @@ def coxph(
     Returns
     -------
     CoxModels
-        With ``tidy()``, ``journal()``, ``plot()``, ``anova()``, ``zph()``, ``glance()``, ``vcov()``, ``baseline()`` and
-        ``predict()``.
+        With ``tidy()``, ``journal()``, ``plot()``, ``anova()``, ``zph()``, ``glance()``, ``vcov()``, ``baseline()``,
+        ``subgroups()`` and ``predict()``. For the subgroups it keeps a copy of all columns, which a pickle holds too.
 
     Examples
     --------
@@ -117,6 +103,7 @@ def coxph(
                 "seen only at visits. Leave it out. predict(type='incidence') gives the incidence."
             )
         require_plain_model(study.cohort)
+    changing: tuple[str, ...] = ()
     if is_fine_gray or (type == "cause-specific" and terminal is not None):
         if markers:
             raise PtmessError(
@@ -124,7 +111,7 @@ def coxph(
                 f"marker, and the formula takes in {listing(markers)}. Use type='cause-specific' without terminal=, "
                 "or type='transition'; or name only the subjects' own columns."
             )
-        study = study.per_subject()
+        changing, study = _changing_columns(study), study.per_subject()
     terms = study.terms(allow_offset=True)
     covariates = terms.without_strata()
     if not covariates.terms:
@@ -132,56 +119,36 @@ def coxph(
     design, values = study.learn_variables(covariates.without_splines())
     variables = read_variables(terms, design, values, study.frame)
     is_complete = _complete_rows(variables, study)
-    if at_visits:
-        process = find_process("auto" if terminal is None else terminal, study.events, study.cohort)
+    process = find_process("auto" if terminal is None else terminal, study.events, study.cohort) if at_visits else None
+    if process is None:
+        responses, notes = _responses(study, type, terminal)
+    else:
         study = study.under(process)
         for event in (name for name, x in study.events.items() if not x.status[is_complete].any()):
             raise _no_events_left(event, variables)
-        matrix = variables.model_matrix(is_complete, _MOST_COLUMNS_AT_VISITS)
-        columns = matrix.design.combine(variables.values[:, is_complete]).values
-        models, notes = interval_models(study.cohort, process, is_complete, matrix, columns, type)
-        exact = [] if type == "transition" else [x for x in study.events if x not in models]
-        outcomes = {x: study.events[x] if terminal is None else with_rivals(x, study.events, process) for x in exact}
-        responses = [_Response(name, x, np.arange(len(study.frame))) for name, x in outcomes.items()]
-    else:
-        models, (responses, notes) = {}, _responses(study, type, terminal)
-
-    def fit_one(response: _Response) -> EventModel:
-        is_used = response.outcomes.known & is_complete[response.rows]
-        outcomes, rows = response.outcomes.take(is_used), response.rows[is_used]
-        # With id=, the study's notes tell the rows that lack an outcome from those that come after the event.
-        n_missing = int(np.sum(~is_used & (response.outcomes.known | (study.cohort.subject is None))))
-        chosen = slice(None) if is_used.all() and type != "transition" else rows
-        matrix = variables.model_matrix(chosen, _MOST_COLUMNS)
-        columns = matrix.design.combine(variables.values[:, chosen]).values
-        stratum, offset = take(study.cohort.stratum, rows), take(study.cohort.offset, rows)
-        problem = make_problem(outcomes, columns, stratum, offset, efron=ties == "efron", fine_gray=is_fine_gray)
-        n_event = len(problem.data.cases)
-        return EventModel(
-            **vars(matrix), regression=regress(problem), n=len(rows), n_event=n_event, n_dropped=n_missing
-        )
-
-    for response in responses:
-        if (is_complete[response.rows] & (response.outcomes.status == 1)).any():
-            with one_blas_thread():
-                models[response.name] = fit_one(response)
-        elif type == "transition":
-            notes.append(f"{response.name}: no model, as all its events are in rows with a missing value.")
-        else:
-            raise _no_events_left(response.name, variables)
+        responses, notes = _responses_at_visits(study, process, type, terminal), []
+    # Subgroups may use any column, as it stands at this moment.
+    whole = replace(study, frame=study.frame.only(study.frame.names), measurements=None)
+    fitter = CoxFitter(whole, design, variables, is_complete, responses, process, type, ties == "efron", changing)
+    models, own_notes = fitter.fit()
+    for name in (x.name for x in responses if x.name not in models and not at_visits):
+        if type != "transition":
+            raise _no_events_left(name, variables)
+        notes.append(f"{name}: no model, as all its events are in rows with a missing value.")
     if not models:
         raise _no_events_left("any transition", variables)
     ratio = "Subdistribution HR" if is_fine_gray else "HR"
     title = f"{_TITLES[type]}, with " + ("events seen at visits" if at_visits else f"{ties.title()}'s method for ties")
     models = models if type == "transition" else {event: models[event] for event in study.events}
-    # The result holds no column that it does not use, and the guards on `.` have run.
+    # Predictions need only the columns in use, and the guards on `.` have run.
     used = [x.columns() for x in study.formula.survs] + [x.columns() for x in terms.variables + study.formula.offsets]
     frame = study.frame.only(dict.fromkeys(name for names in used for name in names))
     kept = replace(study, frame=frame, subject_names=None, measurements=None), replace(terms, unnamed=frozenset())
     structure = "auto" if terminal is None else terminal
     predict = CoxPredictor(*kept, is_complete, models, type, structure, ties == "efron", tuple(markers))
-    notes = [*_model_notes(models, study), *notes]
-    return CoxModels(models, title, ratio, notes, conf_level, study.cohort.stratum_labels, predict)
+    notes = [*_missing_notes(variables, is_complete, study), *_model_notes(models, study), *own_notes, *notes]
+    subgroups = partial(subgroup_table, fitter, models)
+    return CoxModels(models, title, ratio, notes, conf_level, study.cohort.stratum_labels, predict, subgroups)
 
 
 def _read(formula: str, data: Any, weights: Any, id: Any, type: str, terminal: Any) -> tuple[Study, list[str]]:
@@ -215,8 +182,30 @@ def _complete_rows(variables: Variables, study: Study) -> Array:
     return is_complete if study.cohort.offset is None else is_complete & ~np.isnan(study.cohort.offset)
 
 
+def _changing_columns(study: Study) -> tuple[str, ...]:
+    if (subject := study.cohort.subject) is None:
+        return ()
+    # An unused column may hold anything, such as lists, which only compare as text.
+    columns = {name: x.astype(str) if x.dtype == object else x for name, x in study.frame.data.items()}
+    return tuple(str(name) for name, x in columns.items() if varies_within(x.factorize()[0], subject).any())
+
+
+def _count_missing(variables: Variables) -> dict[str, int]:
+    return {x.name: int(np.isnan(variables.values[x.positions[0]]).sum()) for x in variables.by_node.values()}
+
+
+def _missing_notes(variables: Variables, is_complete: Array, study: Study) -> list[str]:
+    if is_complete.all():
+        return []
+    n_missing, cohort = _count_missing(variables), study.cohort
+    n_missing["the stratum"] = 0 if cohort.stratum is None else int(np.sum(cohort.stratum < 0))
+    n_missing["the offset"] = 0 if cohort.offset is None else int(np.isnan(cohort.offset).sum())
+    causes = ", ".join(f"{name} in {n:,}" for name, n in n_missing.items() if n)
+    return [f"{np.sum(~is_complete):,} of {len(is_complete):,} rows were dropped for missing values: {causes}."]
+
+
 def _no_events_left(name: str, variables: Variables) -> PtmessError:
-    n_missing = {x.name: np.isnan(variables.values[x.positions[0]]).sum() for x in variables.by_node.values()}
+    n_missing = _count_missing(variables)
     worst = max(n_missing, key=n_missing.__getitem__)
     return PtmessError(
         f"No event of {name} is left once the rows with a missing value are out. {worst} is missing most often, "
@@ -224,13 +213,13 @@ def _no_events_left(name: str, variables: Variables) -> PtmessError:
     )
 
 
-def _responses(study: Study, type: str, terminal: Any) -> tuple[list[_Response], list[str]]:
+def _responses(study: Study, type: str, terminal: Any) -> tuple[list[Response], list[str]]:
     events, rows = study.events, np.arange(len(study.frame))
     if type == "cause-specific" and terminal is None:
         # Recur() has robust errors even if nobody has it twice.
         recurrent = [x.name for x in study.formula.survs if x.recurs]
         events = events | {name: replace(events[name], cluster=study.cohort.unit) for name in recurrent}
-        return [_Response(name, outcomes, rows) for name, outcomes in events.items()], []
+        return [Response(name, outcomes, rows) for name, outcomes in events.items()], []
     if recurrent := [event for event, outcomes in events.items() if outcomes.recurs]:
         raise PtmessError(f"{recurrent[0]!r} recurs, so it leads to no state. Use type='cause-specific'.")
     subjects = per_subject(study.cohort)
@@ -250,16 +239,24 @@ def _responses(study: Study, type: str, terminal: Any) -> tuple[list[_Response],
             "Fine-Gray regression needs a competing event. Add it to the formula, as another Surv() or as a level of "
             "the status; if it is there, name it in terminal=."
         )
-    return [_Response(name, with_rivals(name, events, process), rows) for name in events], notes
+    return [Response(name, with_rivals(name, events, process), rows) for name in events], notes
 
 
-def _transitions(stays: Stays, process: Process) -> Iterator[_Response]:
+def _responses_at_visits(study: Study, process: Process, type: str, terminal: Any) -> list[Response]:
+    if type == "transition":
+        return list(_transitions(make_stays(study.cohort.as_seen(process), process), process))
+    rivalled = [] if terminal is None else exactly_timed(study.cohort, process)
+    events = study.events | {x: with_rivals(x, study.events, process) for x in rivalled}
+    return [Response(name, x, np.arange(len(study.frame))) for name, x in events.items()]
+
+
+def _transitions(stays: Stays, process: Process) -> Iterator[Response]:
     for origin in process.states:
         here = stays.take(stays.state == origin)
         for target in filter(set(here.target.tolist()).__contains__, process.states):
             if target != origin:
                 status = np.select([here.target == target, here.target != origin], [1, 2])
-                yield _Response(f"{process.name(origin)} -> {process.name(target)}", here.outcomes(status), here.row)
+                yield Response(f"{process.name(origin)} -> {process.name(target)}", here.outcomes(status), here.row)
 
 
 def _model_notes(models: dict[str, EventModel], study: Study) -> list[str]:

@@ -20,30 +20,37 @@ def forest(table: pd.DataFrame, *, x_label: str, ax: Any = None) -> Any:
     # Only the first panel of a row has the names.
     width = 4.4 + text_width(names) / min(len(parts) or 1, 3)
     axes = panels(list(parts), ax, (width, 1.2 + 0.27 * len(labels)), sharex=True)
-    low, high = _ratio_range(table)
+    limits = ratio_range(table)
     for each, rows in zip(axes, parts.values(), strict=True):
         y = np.array([labels.index(label) for label in rows["label"]])
-        colour, is_reference = style(0)["color"], rows["is_reference"].to_numpy()
-        each.axvline(1, color=GREY, linewidth=0.8)
-        each.hlines(y, rows["conf_low"].clip(low, high), rows["conf_high"].clip(low, high), color=colour)
-        for end, runs_off, arrow in ((low, rows["conf_low"] < low, "<"), (high, rows["conf_high"] > high, ">")):
-            if runs_off.any():
-                each.plot(np.full(runs_off.sum(), end), y[runs_off], arrow, color=colour, markersize=4, clip_on=False)
-        each.plot(np.ones(is_reference.sum()), y[is_reference], "s", color=GREY, markerfacecolor="white", markersize=5)
-        each.plot(rows["hazard_ratio"].mask(is_reference), y, "s", color=colour, markersize=5)
-        each.set(xscale="log", xlabel=x_label, xlim=(low, high))
+        draw_ratios(each, rows, y, limits)
+        each.set_xlabel(x_label)
         is_first = ax is not None or each.get_subplotspec().is_first_col()
         name_rows(each, [name * is_first for name in names], fontsize="small")
-        each.tick_params(axis="y", length=0)
-        each.spines["left"].set_visible(False)
         for height, text in zip(y, rows["text"], strict=True):
             each.text(1.04, height, text, transform=each.get_yaxis_transform(), va="center", fontsize="small")
     for each in axes:
-        _ratio_ticks(each)
+        ratio_ticks(each)
     return result(axes)
 
 
-def _ratio_range(table: pd.DataFrame) -> tuple[float, float]:
+def draw_ratios(ax: Any, rows: pd.DataFrame, y: Any, limits: tuple[float, float]) -> None:
+    """Each ratio with its interval, on a log axis."""
+    low, high = limits
+    colour, is_reference = style(0)["color"], rows["is_reference"].to_numpy()
+    ax.axvline(1, color=GREY, linewidth=0.8)
+    ax.hlines(y, rows["conf_low"].clip(low, high), rows["conf_high"].clip(low, high), color=colour)
+    for end, runs_off, arrow in ((low, rows["conf_low"] < low, "<"), (high, rows["conf_high"] > high, ">")):
+        if runs_off.any():
+            ax.plot(np.full(runs_off.sum(), end), y[runs_off], arrow, color=colour, markersize=4, clip_on=False)
+    ax.plot(np.ones(is_reference.sum()), y[is_reference], "s", color=GREY, markerfacecolor="white", markersize=5)
+    ax.plot(rows["hazard_ratio"].mask(is_reference), y, "s", color=colour, markersize=5)
+    ax.set(xscale="log", xlim=limits)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+
+
+def ratio_range(table: pd.DataFrame) -> tuple[float, float]:
     """Room for 1, for each interval that is not too wide, and for part of each that is."""
     is_wide = table["conf_high"] > _WIDEST * table["conf_low"]
     ends = table[["conf_low", "conf_high"]].to_numpy(float, copy=True)
@@ -53,7 +60,7 @@ def _ratio_range(table: pd.DataFrame) -> tuple[float, float]:
     return np.exp(logs.min() - margin), np.exp(logs.max() + margin)
 
 
-def _ratio_ticks(ax: Any) -> None:
+def ratio_ticks(ax: Any) -> None:
     from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
     low, high = ax.get_xlim()

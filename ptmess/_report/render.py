@@ -80,6 +80,10 @@ class Result(ABC):
         """What :meth:`journal` shows: paragraphs, and one table from `journal_table`."""
         return [journal_table(self.tidy(), Layout(), digits)]
 
+    def _estimates_table(self) -> "Table | None":
+        """What :func:`pool` combines."""
+        return None
+
     def _render(self, paragraph: Callable[[str], str], table: Callable[[_Rows, list[bool]], str], most: int = 0) -> str:
         shown = (paragraph(x) if isinstance(x, str) else table(*_cells(x, most)) for x in self._blocks())
         return "\n\n".join(shown)
@@ -129,6 +133,8 @@ class Journal(Result):
 class Table(Result):
     """A titled table."""
 
+    _complete_df: Any = np.inf
+
     def __init__(
         self,
         title: str,
@@ -137,7 +143,10 @@ class Table(Result):
         plot: Callable[..., Any] | None = None,
         *,
         layout: Layout | None = None,
+        scale: str | None = None,
     ) -> None:
+        # That on which estimates are pooled: a key of `pooling.SCALES`, or the column that says what each row is.
+        self._scale = scale
         self._layout = layout or Layout()
         self._title, self._frame, self._notes = title, frame, notes
         self._plot = plot or partial(dots, x_label=title)
@@ -149,6 +158,13 @@ class Table(Result):
     def tidy(self) -> pd.DataFrame:
         """The numbers, unrounded, as a DataFrame."""
         return self._frame.copy()
+
+    def _estimates_table(self) -> "Table":
+        return self
+
+    def _pooled(self, tables: Sequence[Any], frame: pd.DataFrame, notes: Sequence[str]) -> "Table":
+        """Like this one of the `tables`, with their pooled numbers."""
+        return Table(self._title, frame, notes, self._plot, layout=self._layout)
 
     def _blocks(self) -> Sequence[Block]:
         return [self._title, self._frame, *paragraph(self._notes)]

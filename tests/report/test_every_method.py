@@ -98,6 +98,7 @@ def calls(result, data, folder, read):
         "standardize": [{"name": "arm"} | x for x in at],
         "recalibrate": [{"new": read(data)}],
         "track": [{"new": read(data[:2]), "horizon": x} for x in (1, [1, 99])],
+        "subgroups": [{"treatment": "arm", "by": ["smoker", "age > 60"]}],
         "versus": [{"other": result}],
         "save": [{"path": folder / "model"}],
     }

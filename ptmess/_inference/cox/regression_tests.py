@@ -13,7 +13,7 @@ TRANSFORMS = ("km", "rank", "identity", "log")
 ChiSquare = tuple[float, int]
 
 
-def _chi_square(values: Array, variance: Array, scale: Array) -> ChiSquare:
+def chi_square(values: Array, variance: Array, scale: Array) -> ChiSquare:
     """NaN if the variance is singular, as it is with fewer clusters than columns."""
     if not 0 < len(values) == len(independent_columns(variance, scale)):
         return np.nan, len(values)
@@ -34,7 +34,7 @@ def wald(model: Coefficients, columns: Array) -> ChiSquare:
         beta, variance = beta @ contrasts, contrasts.T @ variance @ contrasts
     if not model.is_sound[tested].all():
         return np.nan, len(beta)
-    return _chi_square(beta, variance, np.diag(variance))
+    return chi_square(beta, variance, np.diag(variance))
 
 
 def likelihood_ratio(model: Regression, reduced: Regression) -> ChiSquare:
@@ -75,7 +75,7 @@ class TimeTrend:
     def test(self, columns: Array, *, robust: bool = False) -> ChiSquare:
         tested = np.isin(self.model.fitted, columns) & self.model.is_sound
         variance = self._robust_variance if robust else self._variance
-        return _chi_square(self._score[tested], variance[np.ix_(tested, tested)], self._scale[tested])
+        return chi_square(self._score[tested], variance[np.ix_(tested, tested)], self._scale[tested])
 
 
 def _transformed_times(model: Regression, transform: str) -> Array:

@@ -85,7 +85,13 @@ def measures_table(scored: dict[Target, ScoredEvent], notes: Sequence[str]) -> T
             "An intercept or slope is NA where it has no finite estimate, as with equal predictions for all or no "
             "events."
         )
-    return Table("Calibration", frame, [*said, *missing_limits(frame)], partial(_plot_measures, _curve_frame(parts)))
+    return Table(
+        "Calibration",
+        frame,
+        [*said, *missing_limits(frame)],
+        partial(_plot_measures, _curve_frame(parts)),
+        scale="metric",
+    )
 
 
 def _plot_measures(curve: pd.DataFrame, measures: pd.DataFrame, *, ax: Any = None) -> Any:

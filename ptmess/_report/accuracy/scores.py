@@ -78,6 +78,9 @@ class Scores(Result):
         table = self._incidence_table()
         return pd.concat([table, self._count_table], ignore_index=True) if self._counts else table
 
+    def _estimates_table(self) -> Table:
+        return Table("Accuracy of the predictions", self.tidy(), self._notes, _plot_by_time, scale="metric")
+
     def _incidence_table(self) -> pd.DataFrame:
         table = pd.concat([self._table, self._visit_table], ignore_index=True)
         if self._concordance is None:
@@ -113,7 +116,7 @@ class Scores(Result):
             for time, mean in zip(x.times, means, strict=True):
                 critical = critical_value(n_units(x.outcomes, (x.outcomes.status == 1) & (x.outcomes.time <= time)))
                 rows.append({**target.columns, "time": time, **mean.columns(critical, (0, 1))})
-        return Table("Integrated Brier score", pd.DataFrame(rows), self._notes, integrated_brier)
+        return Table("Integrated Brier score", pd.DataFrame(rows), self._notes, integrated_brier, scale="logit")
 
     def calibration(self, groups: int = 10, *, type: str = "incidence") -> Table:
         """Predicted against observed incidence, in groups of equal size by prediction.
@@ -289,6 +292,10 @@ class Scores(Result):
         exact: list[Block] = ["Accuracy of the predicted incidence", _wide(self._table)] if self._scored else []
         at_visits: list[Block] = [_VISITS_TITLE, self._visit_table] if self._at_visits else []
         return [*first, *exact, *at_visits, *counts, *paragraph(self._notes)]
+
+
+def _plot_by_time(table: pd.DataFrame, ax: Any) -> Any:
+    return accuracy(table.dropna(subset="time"), ax=ax)
 
 
 def _wide(table: pd.DataFrame) -> pd.DataFrame:

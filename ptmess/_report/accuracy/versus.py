@@ -42,7 +42,13 @@ def versus_table(ours: dict[Target, ScoredEvent], theirs: dict[Target, ScoredEve
             "not exactly that of their own scores. The notes below are those of this model."
         )
     notes = [*said, *notes, *missing_limits(frame)]
-    return Table("Accuracy of this model less the other's", frame, list(dict.fromkeys(notes)), plots.differences)
+    return Table(
+        "Accuracy of this model less the other's",
+        frame,
+        list(dict.fromkeys(notes)),
+        plots.differences,
+        scale="identity",
+    )
 
 
 def _differences(horizons: list[Horizon], ours: Array, theirs: Array) -> Iterator[dict[str, Any]]:

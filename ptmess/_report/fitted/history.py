@@ -85,4 +85,11 @@ def effects_table(process: Process, findings: HistoryFindings, recurrent: Sequen
     notes += [_NEXT_ONLY.format(x) for x in recurrent]
     ratios = table[["estimate", "conf_low", "conf_high"]].to_numpy()
     texts = [estimate_text(ratio, (low, high), None, "not estimable") for ratio, low, high in ratios]
-    return Table(EFFECTS_TITLE, table, notes, plot=partial(forest, texts=texts), layout=Layout("Hazard ratio"))
+    return Table(
+        EFFECTS_TITLE,
+        table,
+        notes,
+        plot=partial(forest, texts=texts),
+        layout=Layout("Hazard ratio"),
+        scale="ratio, with the error of its log",
+    )

@@ -35,7 +35,9 @@ class Standardized(Table):
         if table["estimate"].isna().any():
             remarks.append("A risk is NA after its group's follow-up ends.")
         title = f"Cumulative incidence if everyone had each level of {name}"
-        super().__init__(title, table, remarks, partial(_plot, name=name), layout=Layout("Risk", conf_level))
+        super().__init__(
+            title, table, remarks, partial(_plot, name=name), layout=Layout("Risk", conf_level), scale="incidence"
+        )
 
     def contrast(self) -> Table:
         """Each level against the first, as a difference and as a ratio, with the columns of :meth:`Curves.contrast`."""
@@ -44,7 +46,9 @@ class Standardized(Table):
             own = {group: self._estimates[event, group, time] for group in part["group"]}
             rows += [{"event": event, **row} for row in against_first(own, time, level)]
         title = f"Adjusted cumulative incidence: each level of {self._name} against the first"
-        return Table(title, pd.DataFrame(rows), self._notes, plot_differences, layout=Layout(conf_level=level))
+        return Table(
+            title, pd.DataFrame(rows), self._notes, plot_differences, layout=Layout(conf_level=level), scale="contrast"
+        )
 
 
 def _plot(table: pd.DataFrame, *, name: str, ax: object = None) -> object:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from ptmess._process.process import Process
 from ptmess._process.stack import entry_times, until_next_origins
 from ptmess._report.fitted.history import EFFECTS_TITLE, HistoryFindings, effects_frame, summarise_history
 from ptmess._report.journal import Layout, journal_table
-from ptmess._report.render import Block, Result, format_numbers, missing_limits, paragraph
+from ptmess._report.render import Block, Result, Table, format_numbers, missing_limits, paragraph
 from ptmess._validation.concordance import Pairs, widening
 from ptmess._workers import Workers
 
@@ -129,6 +130,14 @@ class Summary(Result):
         cells = journal_table(table, Layout("Harrell's C", estimate="concordance"), digits)
         notes = [note.sentence() for note in self._findings.notes]
         return [f"Harrell's C for the cause-specific hazard, {self._findings.held_out_by}", cells, *paragraph(notes)]
+
+    def _estimates_table(self) -> Table:
+        title = f"Harrell's C for the cause-specific hazard, {self._findings.held_out_by}"
+        plot = partial(dots, x="concordance", x_label="Out-of-sample C", reference=0.5)
+        notes = [note.sentence() for note in self._findings.notes]
+        return Table(
+            title, self.tidy(), notes, plot, layout=Layout("Harrell's C", estimate="concordance"), scale="logit"
+        )
 
     def _history_effects(self) -> list[Block]:
         if self._findings.history is None:

@@ -42,7 +42,12 @@ def table_of_contrasts(
     if any(x.stratum is not None for x in events.values()):
         remarks.append("Like the curves, these contrasts pool the strata.")
     return Table(
-        title, pd.DataFrame(rows), [*dict.fromkeys(remarks), *notes], plot_differences, layout=Layout(conf_level=level)
+        title,
+        pd.DataFrame(rows),
+        [*dict.fromkeys(remarks), *notes],
+        plot_differences,
+        layout=Layout(conf_level=level),
+        scale="contrast",
     )
 
 

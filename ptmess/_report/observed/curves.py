@@ -132,7 +132,8 @@ class Curves(Result):
             return {name: values[asked] for name, values in self._columns_at(curve, distinct).items()}
 
         plot = partial(plots.lines, x="time", series="group", y_label=self._title)
-        return Table(self._title, self._stack(columns), self._notes, plot, layout=Layout(conf_level=self._conf_level))
+        layout, scale = Layout(conf_level=self._conf_level), "incidence" if self._is_incidence else "survival"
+        return Table(self._title, self._stack(columns), self._notes, plot, layout=layout, scale=scale)
 
     def _columns_at(self, curve: AnyCurve, times: Array) -> dict[str, Array]:
         """At ascending times, with events and censorings counted from the one before."""
@@ -206,7 +207,7 @@ class Curves(Result):
             if curve.known_until < ends[event]
         ]
         layout = Layout(conf_level=self._conf_level)
-        return Table(self._mean_title, self._stack(columns), [*extended, *self._notes], layout=layout)
+        return Table(self._mean_title, self._stack(columns), [*extended, *self._notes], layout=layout, scale="area")
 
     @property
     def _mean_title(self) -> str:

@@ -64,4 +64,4 @@ def _per_group(event: str, x: Grouped, ends: Array) -> Iterator[MeanCount]:
 def mean_count_table(curves: Sequence[MeanCount], times: Array, level: float, notes: Sequence[str]) -> Table:
     table = pd.concat([curve.at(times, level) for curve in curves], ignore_index=True)
     plot = partial(plots.lines, x="time", series="group", y_label=MEAN_COUNT)
-    return Table(MEAN_COUNT, table, notes, plot, layout=Layout(conf_level=level))
+    return Table(MEAN_COUNT, table, notes, plot, layout=Layout(conf_level=level), scale="ratio")

@@ -17,7 +17,8 @@ from ptmess._inference.groups import rows_by_code
 from ptmess._plots import regression as plots
 from ptmess._plots.estimates import chi_squares
 from ptmess._plots.estimates import lines as draw_lines
-from ptmess._report.journal import estimate_text, p_text
+from ptmess._report.journal import p_text
+from ptmess._report.observed.hazard_ratios import HazardRatios, ratio_text
 from ptmess._report.render import Block, Result, Table, paragraph
 
 _FLAWS = {
@@ -28,8 +29,6 @@ _FLAWS = {
 }
 # Each model takes two columns, and more than this many make a table wider than a page.
 _MOST_ACROSS = 2
-# Past this, the ends of an interval are of such different sizes that no one number of decimals suits them.
-_HUGE_RATIO = 1000
 
 
 class Baseline(NamedTuple):
@@ -69,6 +68,11 @@ class EventModel(ModelMatrix):
     @property
     def log_likelihood(self) -> float:
         return self.regression.likelihood.value if isinstance(self.regression, Regression) else np.nan
+
+    @property
+    def complete_df(self) -> int:
+        """The degrees of freedom that mice gives a Cox model."""
+        return max(self.n_event - len(self.names), 1)
 
     def linear_predictor(self, columns: Array) -> Array:
         """From columns of shape (columns, rows). An aliased one counts for nothing, as in R."""
@@ -118,9 +122,10 @@ class CoxModels(Result):
         conf_level: float,
         strata: Sequence[str],
         predict: Callable[..., pd.DataFrame],
+        subgroups: Callable[..., Table],
     ) -> None:
         self._models, self._title, self._ratio, self._notes, self._level = models, title, ratio, notes, conf_level
-        self._strata, self._predict = strata, predict
+        self._strata, self._predict, self._subgroups = strata, predict, subgroups
 
     def tidy(self) -> pd.DataFrame:
         """A row per event and coefficient, as ``broom::tidy``.
@@ -168,6 +173,40 @@ class CoxModels(Result):
         (2, 1)
         """
         return self._predict(new, type, times, landmark, history)
+
+    def subgroups(self, treatment: str, *, by: Any) -> Table:
+        """The treatment's hazard ratios within subgroups, with tests of interaction: a trial's forest plot.
+
+        Each ratio is that of the same model on the subgroup's rows. The test is Wald's, that all of a variable's levels
+        share their ratios. A row with a missing `by` value is left out for that variable only.
+
+        Parameters
+        ----------
+        treatment : str
+            A factor or a 0/1 term of the model, outside any interaction. Each arm is compared with the first.
+        by : str or list of str
+            Columns of the data, in the formula or not, or expressions such as ``"age > 60"``.
+
+        Returns
+        -------
+        Table
+            ``tidy()`` has event, by, level, group (the arm) and reference; the subjects and events of those two, as
+            n, n_event, n_reference and n_event_reference; estimate (the log hazard ratio), std_error, hazard_ratio,
+            conf_low, conf_high and p_interaction. The rows in which by is "Overall" are the model's own.
+
+        Examples
+        --------
+        >>> import ptmess
+        >>> models = ptmess.coxph("Surv(dtime, death) ~ rx", ptmess.datasets.load_colon())
+        >>> models.subgroups("rx", by="age > 60").tidy()["level"].tolist()
+        ['', 'No', 'Yes', '', 'No', 'Yes']
+        """
+        model = f"{self._title}, on {', '.join(next(iter(self._models.values())).terms)}."
+        return self._subgroups(treatment, by, self._heading, self._level, [model, *self._notes])
+
+    def _estimates_table(self) -> Table:
+        dfs = np.array([x.complete_df for x in self._models.values() for _ in x.names])
+        return HazardRatios(self._title, self.tidy(), self._all_notes(), self._forest, self._cells, self._level, dfs)
 
     def baseline(self) -> Table:
         """The cumulative hazard where all columns of the model are 0, as R's ``basehaz(fit, centered = FALSE)``.
@@ -315,7 +354,10 @@ class CoxModels(Result):
 
         A new figure of more than six events or transitions has a row for each, and a panel per coefficient.
         """
-        lines = self._lines(None)
+        return self._forest(self.tidy(), ax=ax)
+
+    def _forest(self, table: pd.DataFrame, *, ax: Any = None) -> Any:
+        lines = self._lines(table, None)
         label = lines["term"].where(lines["level"] == "", lines["term"] + ": " + lines["level"])
         if ax is None and len(self._models) > _MOST_ACROSS:
             references = lines[lines["is_reference"]].groupby("term")["level"].unique()
@@ -329,19 +371,19 @@ class CoxModels(Result):
     def _heading(self) -> str:
         return f"{self._ratio} ({100 * self._level:g}% CI)"
 
-    def _lines(self, digits: int | None) -> pd.DataFrame:
+    def _lines(self, table: pd.DataFrame, digits: int | None) -> pd.DataFrame:
         """The coefficients with the reference levels among them, each with its text."""
         rows = []
         for event, model in self._models.items():
-            coefficients = self._coefficients(event).to_dict("records")
+            coefficients = table[table["event"] == event].to_dict("records")
             with_own_line = {x.term for x in model.lines if x.column < 0}
             for term, level, column in model.lines:
                 row = dict.fromkeys(["hazard_ratio", "conf_low", "conf_high"], np.nan) | {"text": "Reference", "p": ""}
-                if column >= 0 and model.regression.flaws[column]:
+                if column >= 0 and np.isnan(coefficients[column]["estimate"]):
                     row["text"] = "Not estimable"
                 elif column >= 0:
                     x = coefficients[column]
-                    text = _ratio_text(x["hazard_ratio"], x["conf_low"], x["conf_high"], digits)
+                    text = ratio_text(x["hazard_ratio"], x["conf_low"], x["conf_high"], digits)
                     if model.other_reference(term, column) or not with_own_line.issuperset(model.references[term]):
                         text += f" against {x['reference']}"
                     row = x | {"text": text, "p": p_text(x["p_value"])}
@@ -349,14 +391,16 @@ class CoxModels(Result):
         return pd.DataFrame(rows)
 
     def _journal(self, digits: int | None) -> Sequence[Block]:
-        lines = self._lines(digits)
+        return [self._title, self._cells(self.tidy(), digits), *paragraph(self._all_notes())]
+
+    def _cells(self, coefficients: pd.DataFrame, digits: int | None) -> pd.DataFrame:
+        lines = self._lines(coefficients, digits)
         if len(self._models) > _MOST_ACROSS:
             headings = {"event": "Event", "term": "Variable", "level": "Level", "text": self._heading, "p": "P value"}
             table = lines[list(headings)].rename(columns=headings)
         else:
             table = self._side_by_side(lines)
-        table = table if table["Level"].any() else table.drop(columns="Level")
-        return [self._title, table, *paragraph(self._all_notes())]
+        return table if table["Level"].any() else table.drop(columns="Level")
 
     def _side_by_side(self, lines: pd.DataFrame) -> pd.DataFrame:
         keys = pd.MultiIndex.from_frame(lines[["term", "level"]].drop_duplicates(), names=["Variable", "Level"])
@@ -398,12 +442,6 @@ class CoxModels(Result):
             for event, x in self._models.items()
             if (fit := x.regression).aliases.any()
         ]
-
-
-def _ratio_text(ratio: float, low: float, high: float, digits: int | None) -> str:
-    if digits is None and high > _HUGE_RATIO:
-        return f"{ratio:.3g} ({low:.3g} to {high:.3g})"
-    return estimate_text(ratio, (low, high), digits)
 
 
 def _test_columns(test: tests.ChiSquare) -> dict[str, Any]:

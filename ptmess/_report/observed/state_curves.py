@@ -106,7 +106,7 @@ class StateCurves(Result):
         def plot(table: pd.DataFrame, ax: Any) -> Any:
             return stacked(table, final=self._final, ax=ax, steps=False)
 
-        return Table(self._title, table, self._notes, plot, layout=self._layout)
+        return Table(self._title, table, self._notes, plot, layout=self._layout, scale="incidence")
 
     def rmst(self, time: Any = None) -> Table:
         """The mean time in each state up to `time`, as R's ``rmean``, with the standard error of its ``std.auc``.
@@ -133,7 +133,9 @@ class StateCurves(Result):
             if known < end
         ]
         notes += self._notes
-        return Table("Restricted mean time in each state", self._stack(columns), notes, plot, layout=self._layout)
+        return Table(
+            "Restricted mean time in each state", self._stack(columns), notes, plot, layout=self._layout, scale="area"
+        )
 
     def _require_from_landmark(self, time: float) -> None:
         if time < self._start:
