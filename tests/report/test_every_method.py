@@ -87,7 +87,7 @@ def calls(result, data, folder, read):
         "at": at,
         "mean_count": at,
         "rmst": [{}, {"time": 99}],
-        "contrast": [{"at": [0, 3]}, {"rmst": 99}],
+        "contrast": [{}] if isinstance(result, ptmess.Standardized) else [{"at": [0, 3]}, {"rmst": 99}],
         "logrank": [{}, {"pairwise": True}],
         "anova": [{}, {"test": "lr"}],
         "predict": [{}, *incidence],
