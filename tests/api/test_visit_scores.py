@@ -171,6 +171,15 @@ def test_every_method_and_function_is_right_or_refuses(fit, data, tmp_path):
         with pytest.raises(PtmessError, match="visits"):
             call()
     estimators = {"fit", "survfit", "coxph"}
-    read_no_outcomes = {"as_pandas", "datasets", "longitudinal", "pivot_events", "states", "terminal", "to_bytes"}
+    read_no_outcomes = {
+        "as_pandas",
+        "pool",
+        "datasets",
+        "longitudinal",
+        "pivot_events",
+        "states",
+        "terminal",
+        "to_bytes",
+    }
     public = {x for x in (*dir(fit), *ptmess.__all__) if x[0].islower() and not x.startswith("to_")}
     assert public <= {*answers, *dict(refusals), *estimators, *read_no_outcomes}
