@@ -106,6 +106,11 @@ def test_files_of_every_format_version_open_whole(name):
     assert loaded.terminal == expected["terminal"]
 
 
+def words(text):
+    """With numbers as floats, so that 0.9 is 0.90."""
+    return [float(word) if re.fullmatch(r"-?\d+(\.\d+)?", word) else word for word in text.split()]
+
+
 @pytest.mark.parametrize("saved", sorted(SAVED.glob("*/*.ptmess")), ids=lambda x: f"{x.parent.name}/{x.stem}")
 def test_released_models_predict_and_print_the_same_and_save_again(saved, tmp_path):
     expected = json.loads(saved.with_suffix(".json").read_text())
@@ -119,9 +124,13 @@ def test_released_models_predict_and_print_the_same_and_save_again(saved, tmp_pa
             times, first = expected["times"], loaded.tidy()["event"][0]
             curves = loaded.curves(new, type="state", times=times, landmark=times[0], history={first: 2}).tidy()
             assert_allclose(curves[list(expected["updated"])].T, list(expected["updated"].values()), atol=1e-6)
-        # Tables no longer print a column that is wholly missing.
-        shown = [word for word in expected["summary"].split() if word not in ("NA", "median_follow_up", "km_median")]
-        assert [word for word in str(loaded.summary()).split() if word in shown] == shown
+        # The summary leaves out a column that is wholly missing, and the blend's shares, which tidy() has.
+        before, _, rest = expected["summary"].partition("Each member's share of the blend:\n\n")
+        shares, _, after = rest.partition("\n\n")
+        shown = [word for word in words(before + after) if word not in ("NA", "median_follow_up", "km_median")]
+        assert [word for word in words(str(loaded.summary())) if word in shown] == shown
+        weights = loaded.tidy().filter(regex="^weight_").round(2).to_numpy().ravel().tolist()
+        assert [word for word in words(shares) if isinstance(word, float)] == weights
         assert str(loaded).startswith(expected["brief"])
 
 
