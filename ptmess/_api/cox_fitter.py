@@ -1,7 +1,7 @@
 """The Cox models of a formula, on all complete rows or on some of them."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ptmess._arrays import Array, take
 from ptmess._data.design.design import Design
 from ptmess._data.design.model_matrix import Variables, read_variables
 from ptmess._data.study import Study
+from ptmess._data.table.frame import Frame
 from ptmess._inference.cox.regression import make_problem, regress
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.process import Process
@@ -39,6 +40,7 @@ class CoxFitter:
     """`design` is that of the `variables` without the bases of splines. `changing` columns vary within a subject.
 
     There is a `process` only if an event is seen at visits. The `responses` of such events serve only for counts.
+    The study has only the formula's columns. `table` has them all, for subgroups, and stays out of pickles.
     """
 
     study: Study
@@ -50,6 +52,11 @@ class CoxFitter:
     type: str
     efron: bool
     changing: tuple[str, ...]
+    table: Frame | None
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Unused columns may identify people.
+        return vars(self) | {"table": None}
 
     def fit(self) -> tuple[dict[str, EventModel], list[str]]:
         """The models that have an event in the complete rows, and their notes."""

@@ -80,7 +80,7 @@ def coxph(
     -------
     CoxModels
         With ``tidy()``, ``journal()``, ``plot()``, ``anova()``, ``zph()``, ``glance()``, ``vcov()``, ``baseline()``,
-        ``subgroups()`` and ``predict()``. For the subgroups it keeps a copy of all columns, which a pickle holds too.
+        ``subgroups()`` and ``predict()``. A pickle of it holds the formula's columns, and no others.
 
     Examples
     --------
@@ -127,9 +127,13 @@ def coxph(
         for event in (name for name, x in study.events.items() if not x.status[is_complete].any()):
             raise _no_events_left(event, variables)
         responses, notes = _responses_at_visits(study, process, type, terminal), []
+    # Predictions need only the columns in use, and the guards on `.` have run.
+    used = [x.columns() for x in study.formula.survs] + [x.columns() for x in terms.variables + study.formula.offsets]
+    frame = study.frame.only(dict.fromkeys(name for names in used for name in names))
+    kept = replace(study, frame=frame, subject_names=None, measurements=None)
     # Subgroups may use any column, as it stands at this moment.
-    whole = replace(study, frame=study.frame.only(study.frame.names), measurements=None)
-    fitter = CoxFitter(whole, design, variables, is_complete, responses, process, type, ties == "efron", changing)
+    table, efron = study.frame.only(study.frame.names), ties == "efron"
+    fitter = CoxFitter(kept, design, variables, is_complete, responses, process, type, efron, changing, table)
     models, own_notes = fitter.fit()
     for name in (x.name for x in responses if x.name not in models and not at_visits):
         if type != "transition":
@@ -140,12 +144,9 @@ def coxph(
     ratio = "Subdistribution HR" if is_fine_gray else "HR"
     title = f"{_TITLES[type]}, with " + ("events seen at visits" if at_visits else f"{ties.title()}'s method for ties")
     models = models if type == "transition" else {event: models[event] for event in study.events}
-    # Predictions need only the columns in use, and the guards on `.` have run.
-    used = [x.columns() for x in study.formula.survs] + [x.columns() for x in terms.variables + study.formula.offsets]
-    frame = study.frame.only(dict.fromkeys(name for names in used for name in names))
-    kept = replace(study, frame=frame, subject_names=None, measurements=None), replace(terms, unnamed=frozenset())
     structure = "auto" if terminal is None else terminal
-    predict = CoxPredictor(*kept, is_complete, models, type, structure, ties == "efron", tuple(markers))
+    named = replace(terms, unnamed=frozenset())
+    predict = CoxPredictor(kept, named, is_complete, models, type, structure, efron, tuple(markers))
     notes = [*_missing_notes(variables, is_complete, study), *_model_notes(models, study), *own_notes, *notes]
     subgroups = partial(subgroup_table, fitter, models)
     return CoxModels(models, title, ratio, notes, conf_level, study.cohort.stratum_labels, predict, subgroups)

@@ -123,12 +123,18 @@ def _read_names(by: Any) -> list[str]:
 def _read_levels(text: str, fitter: CoxFitter, arms: _Arms) -> dict[str, Array]:
     """The complete rows of each level that has any."""
     study = fitter.study
-    node = Node("name", text) if text in study.frame.position else column_expression(parse_expression(text), text)
+    frame = study.frame if fitter.table is None else fitter.table
+    node = Node("name", text) if text in frame.position else column_expression(parse_expression(text), text)
+    if fitter.table is None and not set(node.columns()) <= set(frame.names):
+        raise PtmessError(
+            f"A saved or copied model keeps only the columns of its formula: {listing(frame.names, 20)}. "
+            f"For subgroups by {text!r}, run coxph() again."
+        )
     for name in set(node.columns()).intersection(x for surv in study.formula.survs for x in surv.late_columns()):
         raise PtmessError(f"{name!r} is part of an outcome. Subgroups must be known at entry.")
     for name in set(node.columns()).intersection(fitter.changing):
         raise PtmessError(f"{name!r} changes within a subject. Subgroups must be known at entry: use its value then.")
-    column = evaluate(node, study.frame)
+    column = evaluate(node, frame)
     factor = as_factor(replace(column, values=np.where(fitter.is_complete, column.values, np.nan)))
     if study.cohort.subject is not None and varies_within(np.nan_to_num(column.values), study.cohort.subject).any():
         raise PtmessError(f"{text!r} changes within a subject. Subgroups must be known at entry: use its value then.")

@@ -63,11 +63,24 @@ def test_counts_are_of_subjects_and_the_result_keeps_its_data(trial):
     split = pd.concat(halves).fillna({"died": trial["death"]}).rename_axis("patient").reset_index()
     models = ptmess.coxph("Surv(start, stop, died) ~ sex", split, id="patient")
     split.loc[:, "node4"] = 0
-    row = pickle.loads(pickle.dumps(models)).subgroups("sex", by="node4").tidy().iloc[-1]
+    row = models.subgroups("sex", by="node4").tidy().iloc[-1]
     counts = trial.query("node4 == 1").groupby("sex")["death"].agg(["size", "sum"]).to_numpy().ravel()
     assert row[["n_reference", "n_event_reference", "n", "n_event"]].tolist() == counts.tolist()
     with pytest.raises(PtmessError, match="changes within a subject"):
         models.subgroups("sex", by="start > 0")
+
+
+@pytest.mark.parametrize("type", ["cause-specific", "fine-gray", "transition"])
+def test_a_pickle_holds_only_the_columns_of_the_formula(trial, type):
+    named = trial.assign(name="Jane Doe", patient=[f"record {i}" for i in range(len(trial))])
+    models = ptmess.coxph(BOTH + "rx + ns(age, 2)", named, type=type, id="patient")
+    saved = pickle.dumps(models)
+    assert b"Jane Doe" not in saved
+    assert b"record 1" not in saved
+    loaded = pickle.loads(saved)
+    pd.testing.assert_frame_equal(*(x.subgroups("rx", by="age > 60").tidy() for x in (loaded, models)))
+    with pytest.raises(PtmessError, match="only the columns of its formula"):
+        loaded.subgroups("rx", by="sex")
 
 
 def test_a_subgroup_without_the_reference_has_no_ratio(trial):

@@ -185,7 +185,8 @@ class CoxModels(Result):
         treatment : str
             A factor or a 0/1 term of the model, outside any interaction. Each arm is compared with the first.
         by : str or list of str
-            Columns of the data, in the formula or not, or expressions such as ``"age > 60"``.
+            Columns of the data, in the formula or not, or expressions such as ``"age > 60"``. A model from a pickle
+            has only the formula's columns.
 
         Returns
         -------
