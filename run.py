@@ -16,7 +16,8 @@ OLDEST_PYTHON = (3, 11)
 IS_RECENT = "import sys; sys.exit(sys.version_info < " + str(OLDEST_PYTHON) + ")"
 HAS_TEST_EXTRA = (
     "import importlib.metadata as m; "
-    "[m.version(x) for x in ('ptmess', 'distributed', 'hypothesis', 'polars', 'pyarrow', 'pytest')]"
+    "[m.version(x) for x in "
+    "('ptmess', 'distributed', 'hypothesis', 'playwright', 'polars', 'pyarrow', 'pytest', 'shiny')]"
 )
 LIVE_COMPARISON = (
     "import sys, ptmess, r_bridge; "

@@ -10,7 +10,14 @@ def migrate(record: Stored) -> Stored:
     model, refits = _model(record["model"]), record["model"].get("refits")
     model["refits"] = refits and refits | {"models": list(map(_model, refits["models"]))}
     design = {"learned": []} | record["design"] | {"indicators": [], "owners": []}
-    return record | {"id_column": None, "sketches": {}, "markers": None, "design": design, "model": model}
+    return record | {
+        "id_column": None,
+        "sketches": {},
+        "typical": [],
+        "markers": None,
+        "design": design,
+        "model": model,
+    }
 
 
 def _model(model: Stored) -> Stored:

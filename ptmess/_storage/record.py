@@ -5,6 +5,7 @@ from functools import cached_property
 
 from ptmess._data.design.design import Design
 from ptmess._data.outcomes.response import Coding
+from ptmess._data.table.typical import Typical
 from ptmess._data.visits.markers import Markers
 from ptmess._formula.formula import Surv, parse
 from ptmess._hazards.hazards import Hazards
@@ -24,6 +25,7 @@ class Record:
     """`settings.seed` is None if the file that this was read from did not keep it.
 
     `sketches` stand for the cohorts that the model has seen: "training", and "recalibration" if there was one.
+    `typical` describes the columns for a calculator's form.
     """
 
     formula: str
@@ -37,6 +39,7 @@ class Record:
     findings: Findings
     sketches: dict[str, Sketch] = field(default_factory=dict)
     markers: Markers | None = None
+    typical: dict[str, Typical] = field(default_factory=dict)
 
     @property
     def events(self) -> list[str]:
@@ -87,6 +90,7 @@ def store_record(record: Record) -> Stored:
         "summary": store_findings(record.findings),
         "markers": record.markers and store_markers(record.markers),
         "sketches": {name: {"sums": x.sums, "chance": x.chance} for name, x in record.sketches.items()},
+        "typical": [{"column": name, "value": x.value, "choices": x.choices} for name, x in record.typical.items()],
     }
 
 
@@ -106,6 +110,7 @@ def restore_record(section: Stored) -> Record:
         findings=restore_findings(section["summary"]),
         markers=section["markers"] and restore_markers(section["markers"]),
         sketches={name: _restore_sketch(x, n_events) for name, x in section["sketches"].items()},
+        typical={x["column"]: Typical(x["value"], tuple(x["choices"])) for x in section["typical"]},
     )
     has_states = isinstance(record.model.hazards, Hazards) and record.process.is_within_limit
     require(has_states == (record.findings.history is not None), "transitions")

@@ -145,6 +145,7 @@ def test_every_method_and_function_is_right_or_refuses(fit, data, tmp_path):
         "partial_dependence": lambda: fit.partial_dependence("x2", **at),
         "explain": lambda: fit.explain(data[:1], background=small, **at),
         "with_intervals": lambda: small_fit(FORMULA, small).with_intervals(progress=False).curves(data[:1]),
+        "app": fit.app,
         "save": lambda: fit.save(tmp_path / "model"),
         "load": lambda: ptmess.load(tmp_path / "model").evaluate(small, times=5),
         "concordance": lambda: ptmess.concordance(FORMULA, data, "x1"),

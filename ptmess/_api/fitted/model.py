@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from os import PathLike
 from typing import Any
 
@@ -544,16 +545,47 @@ class Fit(Result):
         record = recalibrate_record(self._predictor, study, source, slopes=bool(slopes))
         return Fit(record, self._training, self._n_jobs)
 
+    def app(
+        self, *, title: str | None = None, labels: Any = None, time_unit: str | None = None, horizon: Any = None
+    ) -> Any:
+        """A web calculator for one patient at a time, as a Shiny for Python app. It needs the extra ``app``.
+
+        Its form has the model's columns, the events so far and any dated measurements. It loads nothing from the
+        network, and stores and logs no entry. ``python -m ptmess app model.ptmess`` serves a saved model.
+
+        Parameters
+        ----------
+        title : str, optional
+            The page's heading.
+        labels : dict, optional
+            The text to show for columns and events, as in ``{"nodes": "Positive lymph nodes"}``.
+        time_unit : str, optional
+            The unit of the training data's times, in the plural, as in ``"years"``. Nothing is converted.
+        horizon : float, optional
+            How far the page first looks ahead.
+
+        Returns
+        -------
+        shiny.App
+            ``.run()`` serves it on 127.0.0.1, and any host of Shiny or ASGI apps takes it.
+        """
+        if find_spec("shiny") is None:
+            raise PtmessError("The calculator needs Shiny. Install the extra app, as in: pip install '.[app]'")
+        from ptmess._app.calculator import Calculator
+        from ptmess._app.server import make_app
+
+        return make_app(Calculator(self._predictor, title, labels, time_unit, horizon))
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write a ``"hybrid"``, ``"forest"`` or ``"cox"`` model to one file, for :func:`load`.
 
         The file holds arrays and JSON: no pickle, and no subject's row. A failed save leaves an older file whole.
         """
-        write_record(self._record, path)
+        write_record(self._predictor.described(), path)
 
     def to_bytes(self) -> bytes:
         """The file of :meth:`save` in memory and uncompressed, as for a database. Write it out to :func:`load` it."""
-        return bytes(record_bytes(self._record))
+        return bytes(record_bytes(self._predictor.described()))
 
     def _blocks(self) -> Sequence[Block]:
         return self._record.summary._brief()

@@ -30,6 +30,7 @@ from ptmess._data.outcomes.response import Coding, require_events
 from ptmess._data.study import Study, read_study
 from ptmess._data.subjects import first_of_each, read_keys
 from ptmess._data.table.frame import Frame
+from ptmess._data.table.typical import MOST_FIELDS, typical_of
 from ptmess._data.visits.clocks import require_one_clock
 from ptmess._data.visits.events import with_event_columns
 from ptmess._data.visits.longitudinal import Longitudinal
@@ -80,6 +81,16 @@ class Predictor:
     def development(self) -> Development | None:
         """The training rows, if the model still describes them."""
         return None if "recalibration" in self.record.sketches else self.training
+
+    def described(self) -> Record:
+        """The record, with what is typical of each column. Only a file or a form needs that, so a fit does not."""
+        sources = self.record.design.sources
+        if self.training is None or len(sources) > MOST_FIELDS:
+            return self.record
+        frame, measurements = self.training.study.frame, self.training.study.measurements
+        measured = {} if measurements is None else measurements.values
+        columns = {x: Frame(measured[x].to_frame(x)).column(x) if x in measured else frame.column(x) for x in sources}
+        return replace(self.record, typical={name: typical_of(column) for name, column in columns.items()})
 
     def needs_training(self, call: str) -> Development:
         if self.development is None:

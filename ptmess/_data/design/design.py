@@ -80,7 +80,7 @@ class Design:
         return sources
 
     @cached_property
-    def _profiles(self) -> dict[str, Profile]:
+    def profiles(self) -> dict[str, Profile]:
         if self.ranges is None:
             return {}
         described = zip(self.columns, self.kinds, self.ranges.tolist(), strict=False)
@@ -93,7 +93,7 @@ class Design:
         except PtmessError:
             frame.empty_rows()  # a row of units or a repeated header is the better explanation
             raise
-        require_same_kinds(self._profiles, frame)
+        require_same_kinds(self.profiles, frame)
         self._require_known_labels(frame)
         return self.combine(values)
 
@@ -110,7 +110,7 @@ class Design:
     def apply_with_warning(self, frame: Frame) -> Covariates:
         """For predictions, which have no notes in which to name values far from all that were seen in training."""
         covariates = self.apply(frame)
-        if far := list(islice(describe_far_values(list(self.sources), self._profiles, frame), _MOST_SENTENCES)):
+        if far := list(islice(describe_far_values(list(self.sources), self.profiles, frame), _MOST_SENTENCES)):
             warnings.warn(" ".join(far), stacklevel=5)
         return covariates
 
@@ -118,7 +118,7 @@ class Design:
         """Sentences that count, per column, the values about which training says little or nothing."""
         frame.require(self.columns)
         sentences = [
-            *describe_departures(list(self.sources), self._profiles, frame),
+            *describe_departures(list(self.sources), self.profiles, frame),
             *self._describe_empty_levels(frame),
         ]
         if (n_more := len(sentences) - _MOST_SENTENCES) > 0:
@@ -171,7 +171,7 @@ class Design:
         return Frame(frame.only(node.columns()).data.assign(**ordered), is_invented=frame.is_invented)
 
     def _was_empty(self, name: str) -> bool:
-        return name in self._profiles and self._profiles[name].kind == EMPTY
+        return name in self.profiles and self.profiles[name].kind == EMPTY
 
     @cached_property
     def _is_main_effects(self) -> bool:

@@ -35,6 +35,15 @@ class Profile(NamedTuple):
     low: float
     high: float
 
+    @property
+    def plausible(self) -> tuple[float, float]:
+        """The bounds beyond which a value is far from those of training."""
+        is_skewed = self.low >= 0 and self.high > _SKEWED * self.low and self.kind == "number"
+        is_score = self.low == 0 and float(self.high).is_integer() and self.high <= _SKEWED
+        margin = (_FAR_IF_SKEWED if is_skewed and not is_score else _FAR) * (self.high - self.low)
+        # What was never negative is a count or an amount.
+        return max(self.low - margin, 0 if self.low >= 0 else -np.inf), self.high + margin
+
 
 def profile_columns(names: Sequence[str], frame: Frame) -> Iterator[Profile]:
     numeric = [name for name in names if frame.dtype_kinds[name] in "fiub"]
@@ -103,12 +112,7 @@ def describe_far_values(names: Sequence[str], trained: Mapping[str, Profile], fr
     names = [name for name in names if name in trained and trained[name].low < trained[name].high]
     for name, now in zip(names, profile_columns(names, frame), strict=True):
         before = trained[name]
-        is_skewed = before.low >= 0 and before.high > _SKEWED * before.low and before.kind == "number"
-        is_score = before.low == 0 and float(before.high).is_integer() and before.high <= _SKEWED
-        margin = (_FAR_IF_SKEWED if is_skewed and not is_score else _FAR) * (before.high - before.low)
-        lowest, highest = before.low - margin, before.high + margin
-        # What was never negative is a count or an amount.
-        lowest = max(lowest, 0) if before.low >= 0 else lowest
+        lowest, highest = before.plausible
         if now.low < lowest or now.high > highest:
             values = interpret(frame.column(name), name).values
             far = values[(values < lowest) | (values > highest)]
