@@ -130,7 +130,7 @@ def test_released_models_predict_and_print_the_same_and_save_again(saved, tmp_pa
         shown = [word for word in words(before + after) if word not in ("NA", "median_follow_up", "km_median")]
         assert [word for word in words(str(loaded.summary())) if word in shown] == shown
         weights = loaded.tidy().filter(regex="^weight_").round(2).to_numpy().ravel().tolist()
-        assert [x for line in shares.splitlines()[1:] for x in words(line)[1:]] == weights
+        assert [x for line in shares.splitlines()[1:] for x in words(line.split("  ", 1)[1])] == weights
         assert str(loaded).startswith(expected["brief"])
 
 
