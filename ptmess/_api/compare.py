@@ -215,7 +215,8 @@ def compare(
     per_fold["fold"] = [groups.labels[k] for k in per_fold["fold"]]
     if isinstance(folds, str):
         notes.append(f"Each {folds} is left out in turn. by_fold() has each one's size, accuracy and calibration.")
-    return Comparison(per_fold, reference, brier, notes, curves, partial(_by_fold, predicted, groups))
+    sizes = np.ones(1) if isinstance(folds, Real) else np.bincount(splits[0])
+    return Comparison(per_fold, reference, brier, notes, curves, partial(_by_fold, predicted, groups), sizes)
 
 
 def _has_markers(study: Study) -> bool:

@@ -114,3 +114,11 @@ def test_an_event_known_in_one_fold_only(cohort):
     data = cohort.assign(d1=cohort["d1"].mask(cohort["smoker"] == 1))
     with pytest.raises(PtmessError, match="known in one fold only"):
         ptmess.compare(ALL, data, folds="smoker")
+
+
+def test_a_tiny_centre_hardly_moves_the_mean(cohort):
+    data = cohort.assign(centre=["tiny"] * 3 + ["a", "b", "c"] * 49)
+    result = ptmess.compare("Surv(t2, d2) ~ age", data, methods=["cox"], folds="centre", progress=False)
+    per_fold = result.folds().set_index("fold")["estimate"]
+    assert result.tidy()["estimate"][0] == pytest.approx(np.average(per_fold, weights=[49, 49, 49, 3]))
+    assert abs(result.tidy()["estimate"][0] - per_fold.drop("tiny").mean()) < 0.015

@@ -30,13 +30,14 @@ class Comparison(Result):
         notes: Sequence[str],
         scored: Mapping[str, dict[Target, ScoredEvent]],
         by_fold: Callable[[], GroupScores],
+        sizes: Array,
     ) -> None:
         """`brier` has, for each landmark with times or else for None, each method's score per event.
 
-        `scored` has each method's out-of-fold incidences in the first repeat.
+        `scored` has each method's out-of-fold incidences in the first repeat. Each fold counts by its entry in `sizes`.
         """
         self._folds, self._reference, self._brier, self._notes = folds, reference, brier, notes
-        self._scored, self._by_fold = scored, by_fold
+        self._scored, self._by_fold, self._sizes = scored, by_fold, sizes
 
     def folds(self) -> pd.DataFrame:
         """Each fold's result: method, repeat, fold, event, estimate (Harrell's C) and fit_time; and any landmark."""
@@ -77,10 +78,10 @@ class Comparison(Result):
     def tidy(self) -> pd.DataFrame:
         """A row per method and event, and one for the ``"mean"`` over events.
 
-        estimate and std_dev are the mean and the standard deviation of Harrell's C over the folds. difference is
-        the method's C less the reference's, and conf_low, conf_high and p_value belong to it. fit_time is in seconds
-        per fold. With `times` there is also brier. From a list of landmarks, or with a horizon, these rows come once
-        for each value of a first column, landmark.
+        estimate and std_dev are the mean and the standard deviation of Harrell's C over the folds, in which
+        folds of your own count by their rows. difference is the method's C less the reference's, and conf_low,
+        conf_high and p_value belong to it. fit_time is in seconds per fold. With `times` there is also brier. From a
+        list of landmarks, or with a horizon, these rows come once for each value of a first column, landmark.
         """
         if "landmark" not in self._folds:
             return self._table(self._folds, self._brier.get(None))
@@ -94,15 +95,15 @@ class Comparison(Result):
         for method, folds in results.groupby("method", sort=False):
             per_fold[method] = pd.DataFrame(folds["estimate"].to_numpy().reshape(-1, len(events)), columns=events)
             # An event with no comparable pairs in a fold stands in with its own mean, and so keeps its weight.
-            per_fold[method][mean] = per_fold[method].fillna(per_fold[method].mean()).mean(axis=1)
+            own_mean = per_fold[method].apply(lambda x: _moments(x, self._sizes)[0])
+            per_fold[method][mean] = per_fold[method].fillna(own_mean).mean(axis=1)
         fit_time = results.groupby("method")["fit_time"].mean()
         for method, table in per_fold.items():
             for k, (event, values) in enumerate(table.items()):
-                differences = (values - per_fold[self._reference][event]).dropna().to_numpy()
-                row = {"method": method, "event": event, "estimate": values.mean(), "std_dev": values.std()}
-                row |= _corrected_t(
-                    differences[:0] if method == self._reference else differences, self._folds["fold"].nunique()
-                )
+                estimate, variance, _ = _moments(values, self._sizes)
+                differences = (values - per_fold[self._reference][event]) * (np.nan if method == self._reference else 1)
+                row = {"method": method, "event": event, "estimate": estimate, "std_dev": np.sqrt(variance)}
+                row |= _corrected_t(*_moments(differences, self._sizes), self._folds["fold"].nunique())
                 if brier is not None:
                     row["brier"] = np.append(brier[method], brier[method].mean())[k]
                 rows.append(row | {"fit_time": fit_time[method]})
@@ -138,14 +139,22 @@ class Comparison(Result):
         return [self._title(), self.tidy().drop(columns="p_value").round(4), *paragraph([note, *self._notes])]
 
 
-def _corrected_t(differences: Array, n_folds: int) -> dict[str, float]:
+def _moments(values: pd.Series, sizes: Array) -> tuple[float, float, float]:
+    """The weighted mean and variance of the known values, and how many equal folds they are worth."""
+    known, weight = values.dropna(), np.resize(sizes, len(values))[values.notna()]
+    if len(known) < 2:
+        return known.mean(), np.nan, len(known)
+    variance = float(np.cov(known, aweights=weight))
+    return float(np.average(known, weights=weight)), variance, weight.sum() ** 2 / (weight @ weight)
+
+
+def _corrected_t(mean: float, variance: float, count: float, n_folds: int) -> dict[str, float]:
     """Nadeau and Bengio's interval, which allows for the overlap of the training sets."""
     from scipy.special import stdtr, stdtrit
 
-    count = len(differences)
-    if count < 2:
+    if np.isnan(variance):
         return dict.fromkeys(["difference", "conf_low", "conf_high", "p_value"], np.nan)
-    mean, error = differences.mean(), np.sqrt(differences.var(ddof=1) * (1 / count + 1 / (n_folds - 1)))
+    error = np.sqrt(variance * (1 / count + 1 / (n_folds - 1)))
     reach = stdtrit(count - 1, 0.975) * error
     p_value = 2 * stdtr(count - 1, -abs(mean) / error) if error else float(mean == 0)
     return {"difference": mean, "conf_low": mean - reach, "conf_high": mean + reach, "p_value": p_value}
