@@ -42,19 +42,6 @@ as.data.frame.ptmess_result <- function(x, row.names = NULL, optional = FALSE, .
   as.data.frame(table, row.names = row.names, optional = TRUE, stringsAsFactors = stringsAsFactors)
 }
 
-plot.ptmess_result <- function(x, ..., file = NULL) {
-  drawn <- ask("draw", object_of(x), pack_named(list(...)), if (!is.null(file)) path.expand(file))
-  if (is.null(file)) {
-    image <- structure(as.integer(drawn$pixels), dim = c(drawn$height, drawn$width), class = "nativeRaster")
-    old <- graphics::par(mar = rep(0, 4))
-    on.exit(graphics::par(old))
-    graphics::plot.new()
-    graphics::plot.window(c(0, drawn$width), c(0, drawn$height), xaxs = "i", yaxs = "i", asp = 1)
-    graphics::rasterImage(image, 0, 0, drawn$width, drawn$height)
-  }
-  invisible(x)
-}
-
 summary.ptmess <- function(object, ...) invoke(object, "summary", list(...))
 
 predict.ptmess <- function(object, newdata = NULL, type = "risk", times = NULL, landmark = NULL, history = NULL, ...) {
