@@ -1,6 +1,7 @@
 """The form's fields, which follow from the columns that a model was fitted to."""
 
 import datetime
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,9 @@ Value = float | str | None
 _EPOCH = datetime.date(1970, 1, 1)
 # Calls whose levels are those of their column.
 _AS_FACTOR = ("factor", "as.factor", "ordered", "relevel", "strata")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d\d?)?", re.IGNORECASE)
+# 1,500 is one and a half in some countries, and fifteen hundred in others.
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True)
@@ -57,15 +61,18 @@ class Field:
         lowest, highest = self.profile.plausible
         return not lowest <= value <= highest
 
-    def read(self, entered: Any) -> Value:
-        """What the browser sent: a choice's position, a number, a date, or text."""
-        if entered is None or entered == "":
+    def read(self, entered: str) -> Value:
+        """What the browser sent: a choice's position, or the text in a box."""
+        if not entered:
             return None
         if self.typical.choices:
             return self.typical.choices[int(entered)]
-        if isinstance(entered, datetime.date):
-            return float((entered - _EPOCH).days)
-        return str(entered) if self.is_text else float(entered)
+        if self.profile.kind == "date":
+            try:
+                return float((datetime.date.fromisoformat(entered) - _EPOCH).days)
+            except ValueError:
+                raise PtmessError(f"{self.label}: write the date as year-month-day, as in 2020-03-25.") from None
+        return entered if self.is_text else read_number(entered, self.label)
 
     def column(self, values: Sequence[Value]) -> Any:
         """As the model's data held it."""
@@ -74,6 +81,15 @@ class Field:
         numbers = np.array(values, float)
         converters = {"date": pd.to_datetime, "duration": pd.to_timedelta}
         return converters[self.profile.kind](numbers, unit="D") if self.profile.kind in converters else numbers
+
+
+def read_number(entered: str, what: str) -> float | None:
+    """With a decimal point or comma. None for an empty box."""
+    if not entered:
+        return None
+    if not _NUMBER.fullmatch(entered) or _MAYBE_THOUSANDS.fullmatch(entered):
+        raise PtmessError(f"{what}: write a plain number, as in 1500 or 1.5.")
+    return float(entered.replace(",", "."))
 
 
 def make_field(name: str, text: str, design: Design, typical: Typical | None) -> Field:

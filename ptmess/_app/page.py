@@ -6,9 +6,8 @@ from shiny import ui
 
 from ptmess._app.calculator import Calculator
 from ptmess._app.fields import Field
+from ptmess._data.table.columns import label
 
-# Shiny takes None for an empty box, though its annotation does not say so.
-_BLANK: Any = None
 _STYLE = """
 body { max-width: 76rem; margin: 0 auto; padding: 0.5rem; overflow-wrap: anywhere }
 h1 { font-size: 1.7rem; margin: 0.8rem 0 } h2 { font-size: 1.2rem; margin-top: 1.2rem }
@@ -30,7 +29,7 @@ def page(calculator: Calculator, about: Any) -> Any:
             _time(calculator, f"happened{k}", f"Time of {calculator.label(x)}") for k, x in enumerate(calculator.dated)
         ]
         hint = "Times count from the start of follow-up. Leave an event blank if it is known not to have happened."
-        now = _time(calculator, "now", "Time now", calculator.start)
+        now = _time(calculator, "now", "Time now", label(calculator.start))
         form += [ui.h2("So far"), ui.p(hint, class_="hint"), _grid(now, *events)]
     if calculator.markers:
         form += [ui.h2("Measurements"), ui.div(id="visits"), ui.input_action_button("add_visit", "Add a visit")]
@@ -38,7 +37,7 @@ def page(calculator: Calculator, about: Any) -> Any:
         form += [ui.h2("Dated events"), ui.div(id="events"), ui.input_action_button("add_event", "Add an event")]
     results = [
         ui.h2("Risks"),
-        _grid(_time(calculator, "horizon", "Look ahead", calculator.horizon)),
+        _grid(_time(calculator, "horizon", "Look ahead", label(calculator.horizon))),
         ui.div(ui.output_ui("risks"), aria_live="polite"),
         ui.output_ui("details"),
         about,
@@ -54,21 +53,20 @@ def field_input(field: Field, id: str) -> Any:
     if field.typical.choices:
         choices = {str(i): field.show(x) for i, x in enumerate(field.typical.choices)}
         return ui.div(ui.input_select(id, field.label, {"": "unknown"} | choices))
-    if field.profile.kind == "date":
-        control = ui.input_date(id, field.label, value="")
-    else:
-        control = ui.input_text(id, field.label) if field.is_text else ui.input_numeric(id, field.label, _BLANK)
+    # A phone's keypad for decimals has no minus sign.
+    is_amount = field.profile.kind in ("number", "duration") and field.profile.low >= 0
+    control = _box(id, field.label, placeholder="unknown", inputmode="decimal" if is_amount else "text")
     hint = ui.div(f"{field.training_range} in training", class_="hint") if field.training_range else None
-    return ui.div(_blank_as(control, "unknown"), hint, ui.output_text(f"{id}_far").add_class("far"))
+    return ui.div(control, hint, ui.output_text(f"{id}_far").add_class("far"))
 
 
-def visit_form(calculator: Calculator, number: int, time: float) -> Any:
+def visit_form(calculator: Calculator, number: int, time: str) -> Any:
     markers = (field_input(x, f"visit{number}_{i}") for i, x in enumerate(calculator.markers))
     when = _time(calculator, f"visit{number}", "Time of the visit", time)
     return ui.tags.fieldset(ui.tags.legend(f"Visit {number}"), _grid(when, *markers))
 
 
-def event_form(calculator: Calculator, number: int, time: float) -> Any:
+def event_form(calculator: Calculator, number: int, time: str) -> Any:
     kinds = {"": "none"} | {str(k): calculator.label(x) for k, x in enumerate(calculator.kinds)}
     what = ui.input_select(f"event{number}_kind", "What happened", kinds)
     return ui.tags.fieldset(
@@ -76,17 +74,17 @@ def event_form(calculator: Calculator, number: int, time: float) -> Any:
     )
 
 
-def _time(calculator: Calculator, id: str, text: str, value: float = _BLANK) -> Any:
+def _time(calculator: Calculator, id: str, text: str, value: str = "") -> Any:
     unit = f" ({calculator.time_unit})" if calculator.time_unit else ""
-    shown = value if value is None or value % 1 else int(value)
-    return _blank_as(ui.input_numeric(id, text + unit, shown), "")
+    return _box(id, text + unit, value, inputmode="decimal")
 
 
-def _blank_as(control: Any, text: str) -> Any:
-    """With what an empty box says, and without the browser's memory of earlier patients."""
+def _box(id: str, text: str, value: str = "", **attributes: str) -> Any:
+    """A box for text, as a browser's box for numbers reads 1,5 as 15 and a slip as blank. It recalls no patient."""
+    control = ui.input_text(id, text, value)
     for child in control.children:
         if getattr(child, "name", "") == "input":
-            child.attrs.update(placeholder=text, autocomplete="off", step="any")
+            child.attrs.update(autocomplete="off", **attributes)
     return control
 
 

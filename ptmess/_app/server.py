@@ -6,7 +6,7 @@ from typing import Any
 from shiny import App, Inputs, Outputs, Session, reactive, render, ui
 
 from ptmess._app.calculator import Calculator, Patient
-from ptmess._app.fields import Field, Value
+from ptmess._app.fields import Field, Value, read_number
 from ptmess._app.page import event_form, page, visit_form
 from ptmess._app.results import about_panel, course_panel, drivers_panel, risks_panel
 from ptmess._errors import PtmessError
@@ -69,43 +69,46 @@ class _Form:
         @self._output(id=f"{id}_far")
         @render.text
         def flag() -> str:
-            return "Far outside that range. Check the value and its unit." * field.is_far(field.read(self._entered(id)))
+            try:
+                value = field.read(self._entered(id))
+            except PtmessError as error:
+                return str(error)
+            return "Far outside that range. Check the value and its unit." * field.is_far(value)
 
-    def _entered(self, id: str) -> Any:
-        return self._input[id]() if id in self._input else None
+    def _entered(self, id: str) -> str:
+        return str(self._input[id]()).strip() if id in self._input else ""
 
     def _values(self, fields: list[Field], prefix: str) -> dict[str, Value]:
         return {x.name: x.read(self._entered(f"{prefix}{i}")) for i, x in enumerate(fields)}
 
     def _past_time(self, id: str, what: str, now: float) -> float:
-        if (time := self._entered(id)) is None:
+        if (time := read_number(self._entered(id), f"Time of {what}")) is None:
             raise PtmessError(f"Give the time of {what}.")
         if time > now:
             raise PtmessError(f"The time of {what} is after the time now.")
-        return float(time)
+        return time
 
     def horizon(self) -> float:
-        if not (self._entered("horizon") or 0) > 0:
+        horizon = read_number(self._entered("horizon"), "Look ahead")
+        if horizon is None or horizon <= 0:
             raise PtmessError("Say how far to look ahead.")
-        return float(self._entered("horizon"))
+        return horizon
 
     def patient(self) -> Patient:
         calculator = self._calculator
-        now = self._entered("now") if calculator.has_states else 0
+        now = read_number(self._entered("now"), "Time now") if calculator.has_states else calculator.start
         if now is None or now < calculator.start:
             raise PtmessError(f"Give the time now, from {calculator.start:g}.")
         dated = {event: f"happened{k}" for k, event in enumerate(calculator.dated)}
-        happened = {
-            x: self._past_time(id, calculator.label(x), now) for x, id in dated.items() if self._entered(id) is not None
-        }
+        happened = {x: self._past_time(id, calculator.label(x), now) for x, id in dated.items() if self._entered(id)}
         if any(time < 0 for time in happened.values()):
             raise PtmessError("An event's time counts from the start of follow-up, and cannot be negative.")
         visits, events = [], []
-        for n in range(1, 1 + (self._entered("add_visit") or 0)):
+        for n in range(1, 1 + int(self._entered("add_visit") or 0)):
             values = self._values(calculator.markers, f"visit{n}_")
             if any(x is not None for x in values.values()):
                 visits.append((self._past_time(f"visit{n}", f"visit {n}", now), values))
-        for n in range(1, 1 + (self._entered("add_event") or 0)):
+        for n in range(1, 1 + int(self._entered("add_event") or 0)):
             if kind := self._entered(f"event{n}_kind"):
                 events.append((self._past_time(f"event{n}", f"event {n}", now), calculator.kinds[int(kind)]))
-        return Patient(self._values(calculator.baseline, "value"), float(now), happened, visits, events)
+        return Patient(self._values(calculator.baseline, "value"), now, happened, visits, events)

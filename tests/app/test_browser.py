@@ -78,6 +78,15 @@ def test_a_baseline_model(browser, colon, tmp_path):
         later = fit.predict(patient, type="incidence", horizon=1000, landmark=730, history={"recur": 600})
         shows(page, later.iloc[0, 1:])
 
+        page.get_by_label(f"Time of {TRAP}").press_sequentially("-")
+        expect(page.get_by_role("alert")).to_contain_text("write a plain number")
+        page.get_by_label(f"Time of {TRAP}").fill("600")
+        page.get_by_label("Positive nodes").press_sequentially(",5")
+        expect(page.locator("tbody")).to_contain_text("Positive nodes: 9.5")
+        page.get_by_label("age").fill("sixty")
+        expect(page.locator("#value1_far")).to_contain_text("write a plain number")
+        expect(page.locator(".risk")).to_have_count(0)
+
         page.get_by_label("age").fill("600")
         expect(page.locator("#value1_far")).to_contain_text("Far outside")
         page.get_by_label("Look ahead").fill("9000")

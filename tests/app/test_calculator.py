@@ -9,6 +9,7 @@ import pytest
 
 import ptmess
 from ptmess._app.calculator import Calculator, Patient
+from ptmess._app.fields import read_number
 from ptmess._app.results import course_panel, drivers_panel, risks_panel
 from tests.benchmarks import counts
 from tests.visit_cohorts import WITH_ENTRY, simulate
@@ -47,7 +48,7 @@ def test_every_kind_of_column_is_entered_as_it_was_fitted(cohort, method, tmp_pa
             shown = ("yes" if value else "no") if field.name == "smoker" else str(value)
             value = str(list(map(field.show, field.typical.choices)).index(shown))
         values[field.name] = field.read(
-            value.date() if isinstance(value, datetime.datetime) else getattr(value, "days", value)
+            str(value.date() if isinstance(value, datetime.datetime) else getattr(value, "days", value))
         )
     expected = fit.predict(data[5:6], type="incidence", times=3).iloc[0]
     np.testing.assert_allclose(calculator.risks(Patient(values, 0), 3)["estimate"], expected)
@@ -105,3 +106,10 @@ def test_an_unknown_label_and_a_missing_extra_are_errors(cohort, monkeypatch):
     monkeypatch.setattr("ptmess._api.fitted.model.find_spec", lambda name: None)
     with pytest.raises(ptmess.PtmessError, match="extra app"):
         fit.app()
+
+
+def test_a_number_is_read_only_where_its_meaning_is_plain():
+    assert [read_number(x, "age") for x in ("1,5", "0,125", "-.5", "1e3", "")] == [1.5, 0.125, -0.5, 1000, None]
+    for text in ("1,500", "1.500,5", "1-2", "<5", "5 mg", "nan", "inf", "1e999", "1_0"):
+        with pytest.raises(ptmess.PtmessError, match="age: write a plain number"):
+            read_number(text, "age")
