@@ -85,6 +85,13 @@ class Calculator:
         unit = self.time_unit or "units of time"
         return f"{time:g} {unit.replace('units', 'unit').removesuffix('s') if time == 1 else unit}"
 
+    def past(self, patient: Patient) -> set[str]:
+        """The events that have happened and do not recur, with the composites that include them."""
+        kinds = {kind for _, kind in patient.events}
+        firsts = {x.name for x in self.record.table_events if not x.recurs and x.table_event in kinds}
+        entered = {*patient.happened, *firsts}
+        return entered | {composite for part, composite in self.record.process.implies if part in entered}
+
     def risks(self, patient: Patient, horizon: float) -> pd.DataFrame:
         """Per event, the estimate, any limits, and the expected count if it recurs."""
         table = self._ask(subject_curves, [patient], "incidence", [horizon]).tidy().set_index("event")

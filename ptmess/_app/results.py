@@ -23,12 +23,10 @@ _FIGURE_INCHES, _DOTS_PER_INCH = (4.8, 3.1), 170
 
 def risks_panel(calculator: Calculator, patient: Patient, horizon: float) -> Any:
     table, span = calculator.risks(patient, horizon), calculator.span(horizon)
-    kinds = {kind for _, kind in patient.events}
-    firsts = {x.name for x in calculator.record.table_events if not x.recurs and x.table_event in kinds}
     parts = []
     for event, row in table.iterrows():
         name = calculator.label(event)
-        if event in patient.happened or event in firsts:
+        if event in calculator.past(patient):
             parts.append(ui.p(ui.strong(name), ": has happened."))
         elif np.isnan(row["estimate"]):
             known = f"its follow-up runs from {calculator.start:g} to {calculator.end:.4g}"
@@ -83,7 +81,7 @@ def course_panel(calculator: Calculator, patient: Patient) -> Any:
 
 def drivers_panel(calculator: Calculator, patient: Patient, horizon: float) -> Any:
     drivers = calculator.drivers(patient, horizon)
-    changes = pd.DataFrame([x.change for x in drivers]).drop(columns=list(patient.happened), errors="ignore")
+    changes = pd.DataFrame([x.change for x in drivers]).drop(columns=list(calculator.past(patient)), errors="ignore")
     changes = changes.reset_index(drop=True).dropna(axis=1)
     if changes.empty:
         return None

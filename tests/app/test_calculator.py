@@ -113,3 +113,11 @@ def test_a_number_is_read_only_where_its_meaning_is_plain():
     for text in ("1,500", "1.500,5", "1-2", "<5", "5 mg", "nan", "inf", "1e999", "1_0"):
         with pytest.raises(ptmess.PtmessError, match="age: write a plain number"):
             read_number(text, "age")
+
+
+def test_a_composite_has_happened_with_its_part(colon):
+    data = colon.assign(either=np.maximum(colon.recur, colon.death))
+    fit = ptmess.fit("Surv(rtime, recur) + Surv(rtime, either) + Surv(dtime, death) ~ age", data, method="cox")
+    text = page_text(calculator_of(fit), Patient({}, 300, {"recur": 100}), 1000)
+    assert text.count("has happened") == 2
+    assert text.count("either") == 1
