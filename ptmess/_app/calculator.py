@@ -1,5 +1,6 @@
 """From what was entered about one patient to the model's own predictions."""
 
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,8 @@ from ptmess._errors import PtmessError, listing, nearest
 _N_TIMES = 60
 # No column of the user's is named so.
 _ID, _TIME, _KIND, _END = "(patient)", "(time)", "(kind)", "(end)"
+# An error's row, the rest of that sentence, and the advice to a programmer that follows.
+_ROW_AND_ADVICE = re.compile(r" (?:in|for) row 0(?: of the subjects)?(.*?\.)(?: .*)?$")
 
 
 @dataclass(frozen=True)
@@ -143,7 +146,10 @@ class Calculator:
         with warnings.catch_warnings():
             # A warning of far values would write them to the log. The form flags them at their fields.
             warnings.simplefilter("ignore")
-            return method(self._predictor, data, request)
+            try:
+                return method(self._predictor, data, request)
+            except PtmessError as error:
+                raise PtmessError(_ROW_AND_ADVICE.sub(r"\1 Check the entries.", str(error))) from None
 
     def _data(self, patients: list[Patient]) -> Any:
         columns = {x.name: x.column([one.values.get(x.name) for one in patients]) for x in self.baseline}

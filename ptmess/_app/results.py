@@ -37,7 +37,9 @@ def risks_panel(calculator: Calculator, patient: Patient, horizon: float) -> Any
                     ui.span(_percent(row["estimate"]), class_="risk"), " ", ui.strong(name), ui.br(), _words(row, span)
                 )
             )
-    if unknown := [x.label for x in calculator.baseline if patient.values.get(x.name) is None]:
+    unknown = [x.label for x in calculator.baseline if patient.values.get(x.name) is None]
+    unknown += [x.label for x in calculator.markers if all(own.get(x.name) is None for _, own in patient.visits)]
+    if unknown:
         parts.append(ui.p(f"Taken as unknown: {', '.join(unknown)}.", class_="hint"))
     return ui.div(*parts, class_="mt-3")
 

@@ -107,7 +107,14 @@ class _Form:
         for n in range(1, 1 + int(self._entered("add_visit") or 0)):
             values = self._values(calculator.markers, f"visit{n}_")
             if any(x is not None for x in values.values()):
-                visits.append((self._past_time(f"visit{n}", f"visit {n}", now), values))
+                time = self._past_time(f"visit{n}", f"visit {n}", now)
+                for field in calculator.markers:
+                    at_once = {values[field.name], *(x[field.name] for t, x in visits if t == time)}
+                    if len(at_once - {None}) > 1:
+                        raise PtmessError(
+                            f"{field.label} has two values at time {time:g}. Check the time of visit {n}."
+                        )
+                visits.append((time, values))
         for n in range(1, 1 + int(self._entered("add_event") or 0)):
             if kind := self._entered(f"event{n}_kind"):
                 events.append((self._past_time(f"event{n}", f"event {n}", now), calculator.kinds[int(kind)]))

@@ -104,6 +104,7 @@ def test_a_longitudinal_model(browser, tmp_path):
     with opened(browser, fit, tmp_path, "--horizon", "1500") as page:
         page.get_by_label("age").fill("55")
         page.get_by_label("Time now").fill("500")
+        expect(page.get_by_text("Taken as unknown: bili, albumin.")).to_be_visible()
         for number, visit in enumerate(visits.itertuples(), 1):
             page.get_by_role("button", name="Add a visit").press("Enter")
             form = page.get_by_role("group", name=f"Visit {number}")
@@ -111,6 +112,8 @@ def test_a_longitudinal_model(browser, tmp_path):
                 form.get_by_label(name).fill("" if pd.isna(value) else str(value))
         shows(page, fit.predict(patient, type="incidence", landmark=500, horizon=1500, history={}).iloc[0])
         expect(page.locator("tbody tr").first).to_contain_text("bili: last 6")
+        form.get_by_label("Time of the visit").fill("0")
+        expect(page.get_by_role("alert")).to_have_text("bili has two values at time 0. Check the time of visit 2.")
 
 
 def test_a_bad_file_and_a_busy_port_get_one_line(colon, tmp_path):

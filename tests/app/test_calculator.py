@@ -121,3 +121,9 @@ def test_a_composite_has_happened_with_its_part(colon):
     text = page_text(calculator_of(fit), Patient({}, 300, {"recur": 100}), 1000)
     assert text.count("has happened") == 2
     assert text.count("either") == 1
+
+
+def test_a_refusal_has_no_row_and_no_advice_on_the_formula(cohort):
+    calculator = calculator_of(ptmess.fit(f"{OUTCOMES} ~ log(age)", cohort, method="cox"))
+    with pytest.raises(ptmess.PtmessError, match=r"^log\(age\) is infinite. Check the entries.$"):
+        calculator.risks(Patient({"age": 0.0}, 0), 3)
