@@ -81,7 +81,7 @@ def _time(calculator: Calculator, id: str, text: str, value: str = "") -> Any:
 
 def _box(id: str, text: str, value: str = "", **attributes: str) -> Any:
     """A box for text, as a browser's box for numbers reads 1,5 as 15 and a slip as blank. It recalls no patient."""
-    control = ui.input_text(id, text, value)
+    control: Any = ui.input_text(id, text, value)
     for child in control.children:
         if getattr(child, "name", "") == "input":
             child.attrs.update(autocomplete="off", **attributes)

@@ -103,19 +103,29 @@ class _Form:
         happened = {x: self._past_time(id, calculator.label(x), now) for x, id in dated.items() if self._entered(id)}
         if any(time < 0 for time in happened.values()):
             raise PtmessError("An event's time counts from the start of follow-up, and cannot be negative.")
-        visits, events = [], []
+        visits, events = self._visits(now), self._events(now)
+        return Patient(self._values(calculator.baseline, "value"), now, happened, visits, events)
+
+    def _visits(self, now: float) -> list[tuple[float, dict[str, Value]]]:
+        visits: list[tuple[float, dict[str, Value]]] = []
         for n in range(1, 1 + int(self._entered("add_visit") or 0)):
-            values = self._values(calculator.markers, f"visit{n}_")
-            if any(x is not None for x in values.values()):
-                time = self._past_time(f"visit{n}", f"visit {n}", now)
-                for field in calculator.markers:
-                    at_once = {values[field.name], *(x[field.name] for t, x in visits if t == time)}
-                    if len(at_once - {None}) > 1:
-                        raise PtmessError(
-                            f"{field.label} has two values at time {time:g}. Check the time of visit {n}."
-                        )
-                visits.append((time, values))
+            values = self._values(self._calculator.markers, f"visit{n}_")
+            if all(x is None for x in values.values()):
+                continue
+            time = self._past_time(f"visit{n}", f"visit {n}", now)
+            visits.append((time, values))
+            for field in self._calculator.markers:
+                if len({x[field.name] for t, x in visits if t == time} - {None}) > 1:
+                    raise PtmessError(f"{field.label} has two values at time {time:g}. Check the time of visit {n}.")
+        return visits
+
+    def _events(self, now: float) -> list[tuple[float, str]]:
+        events = []
         for n in range(1, 1 + int(self._entered("add_event") or 0)):
             if kind := self._entered(f"event{n}_kind"):
-                events.append((self._past_time(f"event{n}", f"event {n}", now), calculator.kinds[int(kind)]))
-        return Patient(self._values(calculator.baseline, "value"), now, happened, visits, events)
+                event = self._past_time(f"event{n}", f"event {n}", now), self._calculator.kinds[int(kind)]
+                # The model would count the two as one.
+                if event in events:
+                    raise PtmessError(f"Event {n} repeats another at the same time. Give each its own time.")
+                events.append(event)
+        return events

@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import ptmess
+from tests.benchmarks import counts
 
 COMMAND = [sys.executable, "-m", "ptmess", "app"]
 PHONE = {"width": 375, "height": 740}
@@ -78,7 +79,7 @@ def test_a_baseline_model(browser, colon, tmp_path):
         later = fit.predict(patient, type="incidence", horizon=1000, landmark=730, history={"recur": 600})
         shows(page, later.iloc[0, 1:])
 
-        page.get_by_label(f"Time of {TRAP}").press_sequentially("-")
+        page.get_by_label(f"Time of {TRAP}").fill("600-")
         expect(page.get_by_role("alert")).to_contain_text("write a plain number")
         page.get_by_label(f"Time of {TRAP}").fill("600")
         page.get_by_label("Positive nodes").press_sequentially(",5")
@@ -114,6 +115,20 @@ def test_a_longitudinal_model(browser, tmp_path):
         expect(page.locator("tbody tr").first).to_contain_text("bili: last 6")
         form.get_by_label("Time of the visit").fill("0")
         expect(page.get_by_role("alert")).to_have_text("bili has two values at time 0. Check the time of visit 2.")
+
+
+def test_two_events_at_one_time_are_not_counted_as_one(browser, tmp_path):
+    subjects, events = counts.simulate(200, 0)
+    data = ptmess.longitudinal(subjects, events=events, **counts.KEYS)
+    with opened(browser, ptmess.fit("Recur(admission) + Surv(end, dead) ~ x", data), tmp_path) as page:
+        page.get_by_label("Time now").fill("2")
+        for number in (1, 2):
+            page.get_by_role("button", name="Add an event").click()
+            page.locator(f"#event{number}_kind").select_option(label="admission")
+            page.locator(f"#event{number}").fill("1")
+        expect(page.get_by_role("alert")).to_contain_text("Event 2 repeats another")
+        page.locator("#event2").fill("1.5")
+        expect(page.locator("tbody")).to_contain_text("admission: 2 so far")
 
 
 def test_a_bad_file_and_a_busy_port_get_one_line(colon, tmp_path):
