@@ -14,6 +14,7 @@ from ptmess._plots.estimates import lines
 from ptmess._plots.states import stacked
 from ptmess._plots.time_axis import TimeAxis
 from ptmess._process.merged_states import merge_states
+from ptmess._report.fitted.summary import RECALIBRATED
 
 # A clinician weighs no more than this many reasons.
 _DRIVERS_SHOWN = 6
@@ -119,5 +120,7 @@ def about_panel(calculator: Calculator) -> Any:
         "with the earlier event had the higher risk: 0.5 is a coin's toss. The model may do worse in other "
         "populations. Nothing that you enter is stored."
     )
-    learned = ui.p(f"It learned from {findings.n_rows:,} patients.")
-    return ui.div(ui.h2("About the model"), learned, ui.tags.ul(*items), ui.p(note, class_="hint"))
+    learned = f"It learned from {findings.n_rows:,} patients."
+    for other in (x for x in findings.notes if x.kind in RECALIBRATED.values()):
+        learned += f" Its risks were recalibrated to a cohort of {other.n_rows:,}. The figures below are from training."
+    return ui.div(ui.h2("About the model"), ui.p(learned), ui.tags.ul(*items), ui.p(note, class_="hint"))

@@ -10,7 +10,7 @@ import pytest
 import ptmess
 from ptmess._app.calculator import Calculator, Patient
 from ptmess._app.fields import read_number
-from ptmess._app.results import course_panel, drivers_panel, risks_panel
+from ptmess._app.results import about_panel, course_panel, drivers_panel, risks_panel
 from tests.benchmarks import counts
 from tests.visit_cohorts import WITH_ENTRY, simulate
 
@@ -127,3 +127,8 @@ def test_a_refusal_has_no_row_and_no_advice_on_the_formula(cohort):
     calculator = calculator_of(ptmess.fit(f"{OUTCOMES} ~ log(age)", cohort, method="cox"))
     with pytest.raises(ptmess.PtmessError, match=r"^log\(age\) is infinite. Check the entries.$"):
         calculator.risks(Patient({"age": 0.0}, 0), 3)
+
+
+def test_a_recalibrated_model_says_whose_risks_it_gives(colon):
+    fit = ptmess.fit("Surv(dtime, death) ~ age", colon[:600], method="cox").recalibrate(colon[600:])
+    assert "600 patients. Its risks were recalibrated to a cohort of 329." in str(about_panel(calculator_of(fit)))
