@@ -20,6 +20,8 @@ from ptmess._errors import PtmessError, listing, nearest
 
 # Enough for a smooth line across a phone.
 _N_TIMES = 60
+# More bands than this cannot be told apart on a phone.
+_MOST_STATES_DRAWN = 12
 # No column of the user's is named so.
 _ID, _TIME, _KIND, _END = "(patient)", "(time)", "(kind)", "(end)"
 # An error's row, the rest of that sentence, and the advice to a programmer that follows.
@@ -69,6 +71,7 @@ class Calculator:
         # After an event such as death, there is nothing left to predict.
         leads_on = [x for x, state in zip(process.events, process.brings, strict=True) if not process.is_final(state)]
         self.dated = [x for x in leads_on if x not in in_table and self.has_states]
+        self.draws_states = self.has_states and len(process.states) <= _MOST_STATES_DRAWN
         knots = record.model.hazards.knots
         first = max(record.model.hazards.known_from, 0) if record.findings.has_delayed_entry else 0
         self.start = float(np.ceil(first * 100) / 100)
@@ -103,9 +106,9 @@ class Calculator:
         return table
 
     def course(self, patient: Patient) -> pd.DataFrame:
-        """From now to the end of the model's follow-up: each state's chance or, without states, each event's."""
+        """From now to the end of the model's follow-up: each state's chance or, with many states, each event's."""
         horizons = np.linspace(0, max(self.end - patient.now, 0), _N_TIMES)
-        return self._ask(predict_table, [patient], "state" if self.has_states else "incidence", horizons)
+        return self._ask(predict_table, [patient], "state" if self.draws_states else "incidence", horizons)
 
     def drivers(self, patient: Patient, horizon: float) -> list[Driver]:
         others: dict[tuple[str, str, str], Patient] = {}

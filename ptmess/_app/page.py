@@ -19,6 +19,7 @@ legend { font-size: 1rem; font-weight: 600; padding-top: 0.4rem }
 .hint { color: #595959; font-size: 0.85rem } .far { color: #a30000; font-size: 0.85rem; font-weight: 600 }
 .risk { font-size: 1.6rem; font-weight: 700 } td, th { padding: 0.25rem 0.5rem } img { width: 100%; max-width: 38rem }
 .number { text-align: right; white-space: nowrap } .recalculating { --_shiny-fade-opacity: 0.8 }
+th { overflow-wrap: normal } td:first-child { min-width: 8rem }
 """
 
 

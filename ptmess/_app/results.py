@@ -67,18 +67,18 @@ def course_panel(calculator: Calculator, patient: Patient) -> Any:
     table = predicted.rename("estimate").rename_axis(["state", "time"]).reset_index()
     figure, unit = Figure(_FIGURE_INCHES), f" ({calculator.time_unit})" * bool(calculator.time_unit)
     ax = figure.add_subplot()
-    if calculator.has_states:
+    if calculator.draws_states:
         final, axis = merge_states(None, calculator.record.process).final, TimeAxis(xlabel=f"Time from now{unit}")
         stacked(table.assign(group="all"), final=final, ax=ax, steps=False, axis=axis, labels=calculator.state_labels())
     else:
         named = table.assign(state=table["state"].map(calculator.label), event="")
-        lines(named, x="time", x_label=f"Time{unit}", y_label="Risk", series="state", ax=ax)
+        lines(named, x="time", x_label=f"Time from now{unit}", y_label="Risk", series="state", ax=ax)
     if legend := ax.get_legend():
         legend.set(loc="upper center", bbox_to_anchor=(0.5, -0.18), frame_on=False)
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=_DOTS_PER_INCH, bbox_inches="tight")
     source = "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
-    title = f"The chance of each {'state' if calculator.has_states else 'event'} over time"
+    title = f"The chance of each {'state' if calculator.draws_states else 'event'} over time"
     return ui.div(ui.h2(title), ui.img(src=source, alt=f"{title}. The risks above give it at any one time."))
 
 
@@ -105,7 +105,8 @@ def drivers_panel(calculator: Calculator, patient: Patient, horizon: float) -> A
     table = ui.tags.table(
         ui.tags.thead(ui.tags.tr(ui.tags.th("Entry", scope="col"), *header)), ui.tags.tbody(*rows), class_="table"
     )
-    return ui.div(ui.h2("What drives these risks"), ui.p(note, class_="hint"), table)
+    scrolling = ui.div(table, class_="table-responsive", tabindex="0")
+    return ui.div(ui.h2("What drives these risks"), ui.p(note, class_="hint"), scrolling)
 
 
 def about_panel(calculator: Calculator) -> Any:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -129,6 +130,16 @@ def test_two_events_at_one_time_are_not_counted_as_one(browser, tmp_path):
         expect(page.get_by_role("alert")).to_contain_text("Event 2 repeats another")
         page.locator("#event2").fill("1.5")
         expect(page.locator("tbody")).to_contain_text("admission: 2 so far")
+
+
+def test_many_events_fit_a_phone(browser, tmp_path):
+    times = np.random.default_rng(0).exponential(size=(6, 200))
+    data = pd.DataFrame({"x": times[0] + times[1]} | {f"t{k}": x for k, x in enumerate(times)})
+    outcomes = " + ".join(f"Surv(t{k}, t{k} < 2, name = 'complication{k}')" for k in range(6))
+    with opened(browser, ptmess.fit(f"{outcomes} ~ x", data, method="cox"), tmp_path) as page:
+        page.get_by_label("x", exact=True).fill("3")
+        expect(page.get_by_role("heading", name="The chance of each event")).to_be_visible()
+        assert page.locator("td").first.bounding_box()["width"] > 100
 
 
 def test_a_bad_file_and_a_busy_port_get_one_line(colon, tmp_path):
