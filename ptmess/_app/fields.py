@@ -46,7 +46,8 @@ class Field:
             return "yes" if value else "no"
         if self.profile.kind == "date":
             return date_label(value)
-        return (label(value) if self.typical.choices else f"{value:.4g}") + " days" * (self.profile.kind == "duration")
+        rounded = f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
+        return (label(value) if self.typical.choices else rounded) + " days" * (self.profile.kind == "duration")
 
     @property
     def training_range(self) -> str:

@@ -132,3 +132,8 @@ def test_a_refusal_has_no_row_and_no_advice_on_the_formula(cohort):
 def test_a_recalibrated_model_says_whose_risks_it_gives(colon):
     fit = ptmess.fit("Surv(dtime, death) ~ age", colon[:600], method="cox").recalibrate(colon[600:])
     assert "600 patients. Its risks were recalibrated to a cohort of 329." in str(about_panel(calculator_of(fit)))
+
+
+def test_a_large_number_is_shown_in_full(cohort):
+    (field,) = calculator_of(ptmess.fit(f"{OUTCOMES} ~ age", cohort, method="cox")).baseline
+    assert field.show(254300.0) == "254300"
