@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
+  - pandoc
   - pip
   - r-base=4.5
   - r-survival
@@ -13,11 +14,13 @@ dependencies:
   - r-epi
   - r-generics
   - r-kmsurv
+  - r-knitr
   - r-lubridate
   - r-mice
   - r-mstate
   - r-reticulate
   - r-riskregression
+  - r-rmarkdown
   - r-rms
   - rpy2
   - pip:

@@ -24,7 +24,8 @@ def folder(tmp_path_factory):
         need_r_package(package)
     folder = tmp_path_factory.mktemp("from-r")
     page = re.findall(r"```r\n(.*?)```", (ROOT / "vignettes" / "from-r.md").read_text(), re.DOTALL)
-    script = ['.libPaths(c(".", .libPaths()))', *page, (ROOT / "tests" / "r_package.R").read_text()]
+    checks = [(ROOT / "tests" / name).read_text() for name in ("r_package.R", "r_names.R")]
+    script = ['.libPaths(c(".", .libPaths()))', *page, *checks]
     (folder / "study.R").write_text("\n".join(script))
     environment = os.environ | {"RETICULATE_PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
     for command in (["R", "CMD", "INSTALL", "--library=.", ROOT / "r_bridge" / "ptmess"], ["Rscript", "study.R"]):

@@ -6,10 +6,13 @@ refuse <- function(...) stop(errorCondition(paste0(...), class = "ptmess_error")
 
 python <- function() {
   if (is.null(session$module)) {
+    source <- chosen_source()
+    if (!identical(source, "") && !reticulate::py_available()) require_python(source)
     session$module <- tryCatch(reticulate::import("r_bridge._reticulate"), error = function(error) {
       refuse(
-        "The Python package ptmess (0.2.0 or later) could not be loaded. Install it with pip, restart R, and name ",
-        "that Python first: Sys.setenv(RETICULATE_PYTHON = \"path/to/python\").\n", conditionMessage(error)
+        "The Python package ptmess could not be loaded. It is not on PyPI, so say where it is: restart R, and call ",
+        "ptmess_setup(source) with a wheel, a folder or a git URL. That needs RETICULATE_PYTHON to be unset. Or set ",
+        "RETICULATE_PYTHON to a Python that has ptmess.\n", conditionMessage(error)
       )
     })
   }

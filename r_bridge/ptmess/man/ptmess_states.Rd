@@ -1,0 +1,27 @@
+% Written by tests/bridge/write_r_help.py. Do not edit.
+\name{ptmess_states}
+\alias{ptmess_states}
+\title{
+The states that a subject can be in, each named by the events that have happened
+}
+\description{
+The states that a subject can be in, each named by the events that have happened.
+}
+\usage{
+ptmess_states(x)
+}
+\arguments{
+\item{x}{A fit of \code{\link{ptmess}}.}
+}
+\value{
+Vector.
+}
+\seealso{
+\code{\link{ptmess_app}}, \code{\link{ptmess_curves}}, \code{\link{ptmess_evaluate}}, \code{\link{ptmess_explain}},
+\code{\link{ptmess_history_effects}}, \code{\link{ptmess_importance}}, \code{\link{ptmess_partial_dependence}},
+\code{\link{ptmess_plot}}, \code{\link{ptmess_predict}}, \code{\link{ptmess_recalibrate}},
+\code{\link{ptmess_risk_groups}}, \code{\link{ptmess_save}}, \code{\link{ptmess_standardize}},
+\code{\link{ptmess_summary}}, \code{\link{ptmess_terminal}}, \code{\link{ptmess_tidy}}, \code{\link{ptmess_to_bytes}},
+\code{\link{ptmess_track}}, \code{\link{ptmess_transitions}}, \code{\link{ptmess_with_intervals}},
+\code{\link{ptmess-package}}
+}
