@@ -104,7 +104,11 @@ class _Form:
         if any(time < 0 for time in happened.values()):
             raise PtmessError("An event's time counts from the start of follow-up, and cannot be negative.")
         visits, events = self._visits(now), self._events(now)
-        return Patient(self._values(calculator.baseline, "value"), now, happened, visits, events)
+        patient = Patient(self._values(calculator.baseline, "value"), now, happened, visits, events)
+        # Unknown is not average: in training, those with a gap may have fared differently.
+        if calculator.baseline and set(patient.values.values()) == {None} and not (patient.visits or patient.events):
+            raise PtmessError("Enter what is known of the patient.")
+        return patient
 
     def _visits(self, now: float) -> list[tuple[float, dict[str, Value]]]:
         visits: list[tuple[float, dict[str, Value]]] = []

@@ -42,7 +42,7 @@ def opened(browser, fit, folder, *options):
             page = browser.new_page(viewport=PHONE)
             page.on("request", lambda request: requests.append(request.url))
             page.goto(address)
-            expect(page.locator(".risk").first).to_be_visible()
+            expect(page.get_by_role("alert")).to_have_text("Enter what is known of the patient.")
             yield page
             assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
             page.close()
