@@ -10,6 +10,7 @@ dependencies:
   - r-base=4.5
   - r-survival
   - r-bit64
+  - r-broom
   - r-cmprsk
   - r-epi
   - r-generics

@@ -16,9 +16,14 @@ import numpy as np
 import pandas as pd
 
 import ptmess
+from ptmess._report.observed.curves import Curves
+from ptmess._report.observed.regression import CoxModels
+from ptmess._report.observed.state_curves import StateCurves
+from r_bridge import _survival
 from r_bridge._convert import _dates, _durations
 
 _Value = dict[str, Any]
+_R_CLASSES = {ptmess.Fit: "ptmess", CoxModels: "ptmess_coxph", Curves: "ptmess_survfit", StateCurves: "ptmess_survfit"}
 _SECONDS_PER_DAY = 86_400
 _LARGEST_INTEGER = 2**31 - 1
 # Sharp in print at the figure's own size.
@@ -28,6 +33,7 @@ _DOTS_PER_INCH = 200
 def answer(job: str, *arguments: Any) -> _Value:
     """Run one of this module's jobs. A refusal is an answer too, so that R can raise it without Python's dressing."""
     jobs: dict[str, Any] = {"call": _call, "member": _member, "members": _members, "draw": _draw, "restore": _restore}
+    jobs["survival"] = _for_generic
     try:
         return {"value": jobs[job](*arguments)}
     except (ptmess.PtmessError, OSError) as error:
@@ -52,13 +58,15 @@ def _checked_call(owner: Any, name: str, arguments: list[Any], options: dict[str
     return function(*arguments, **options)
 
 
+def _for_generic(result: Any, name: str, arguments: _Value) -> _Value:
+    return _for_r(getattr(_survival, name)(result, *_from_r(arguments)))
+
+
 def _members(owner: Any) -> list[str]:
     return [name for name in dir(owner) if not name.startswith("_")]
 
 
 def _member(owner: Any, name: str) -> _Value:
-    if name not in _members(owner):
-        return _for_r(None)
     member = getattr(owner, name)
     return {"kind": "method"} if callable(member) else _for_r(member)
 
@@ -151,7 +159,8 @@ def _column_from_r(column: _Value) -> pd.Series:
 
 def _for_r(value: Any) -> _Value:
     if hasattr(value, "to_latex") and hasattr(value, "tidy"):
-        return {"kind": "result", "object": value, "is_fit": isinstance(value, ptmess.Fit), "stored": _store(value)}
+        classes = (name for kind, name in _R_CLASSES.items() if isinstance(value, kind))
+        return {"kind": "result", "object": value, "class": next(classes, None), "stored": _store(value)}
     if not isinstance(value, pd.DataFrame):
         return {"kind": "plain", "value": value}
     flat, level, outputs = value.columns.to_flat_index(), value.columns.names[-1], None

@@ -11,8 +11,8 @@ export <- function(table, name) write.csv(table, paste0(name, ".csv"), row.names
 export(predict(fit, test, type = "incidence", times = c(365, 1826)), "incidence")
 export(predict(fit, test, type = "state", times = 1826, landmark = 730, history = c(recur = 600)), "state")
 export(predict(fit, test, type = "survival", times = c(a = 1000, b = 1826), landmark = 730, history = list()), "survival")
-export(tidy(scores), "scores")
-export(tidy(curves), "curves")
+export(as.data.frame(scores), "scores")
+export(as.data.frame(curves), "curves")
 
 # Horizons go back to Python as horizons.
 scored <- function(...) {
@@ -88,8 +88,8 @@ km <- ptmess_survfit(Surv(time, status) ~ sex, lung)
 theirs <- summary(survfit(Surv(time, status) ~ sex, lung), times = c(100, 365), rmean = 365)
 same(tidy(summary(km, times = c(100, 365)))$estimate, theirs$surv)
 same(tidy(summary(km, rmean = 365))$estimate, unname(theirs$table[, "rmean"]))
-same(setdiff(names(tidy(km)), names(tidy(km, conf.int = FALSE))), c("conf_low", "conf_high"))
-same(data.frame(km), tidy(km))
+same(setdiff(names(tidy(km)), names(tidy(km, conf.int = FALSE))), c("conf.high", "conf.low"))
+same(data.frame(km), km$tidy())
 same(row.names(as.data.frame(km$median(), row.names = c("m", "f"))), c("m", "f"))
 refused(summary(km, times = 100, extend = TRUE), "extend")
 refused(summary(scores, times = 100), "Only the curves")
@@ -104,7 +104,7 @@ for (coding in list(contr.treatment(levels(coded$rx), base = 2), "contr.SAS")) {
   contrasts(coded$rx) <- coding
   same(tidy(ptmess_coxph(formula, coded))$estimate, unname(coef(coxph(formula, coded))), tolerance = 1e-6)
 }
-same(tidy(ptmess_call("coxph", "Surv(dtime, death) ~ .", coded[c("dtime", "death", "rx")]))$reference[1], "Lev+5FU")
+same(as.data.frame(ptmess_call("coxph", "Surv(dtime, death) ~ .", coded[c("dtime", "death", "rx")]))$reference[1], "Lev+5FU")
 contrasts(coded$rx) <- contr.sum(3)
 refused(ptmess_coxph(formula, coded), "contrasts of 'rx'")
 same(tidy(ptmess_coxph(Surv(dtime, death) ~ age, coded))$term, "age")
@@ -141,7 +141,7 @@ local({
   data <- ptmess_longitudinal(subjects, events = events, id = "id", time = "day", event = "what", end = "tstop")
   theirs <- survival::coxph(survival::Surv(tstart, tstop, status) ~ treat, rows, cluster = id)
   ours <- tidy(ptmess_coxph(Recur(infection) ~ treat, data))
-  stopifnot(all.equal(c(ours$estimate, ours$std_error), unname(c(coef(theirs), sqrt(vcov(theirs)))), tolerance = 1e-6))
+  stopifnot(all.equal(c(ours$estimate, ours$std.error), unname(c(coef(theirs), sqrt(vcov(theirs)))), tolerance = 1e-6))
 })
 
 # Longitudinal data serve as data, also after saveRDS, and give what the rows between visits give in survival.

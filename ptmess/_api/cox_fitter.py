@@ -97,7 +97,5 @@ class CoxFitter:
         columns = matrix.design.combine(self.variables.values[:, chosen]).values
         stratum, offset = take(cohort.stratum, rows), take(cohort.offset, rows)
         problem = make_problem(outcomes, columns, stratum, offset, efron=self.efron, fine_gray=self.type == "fine-gray")
-        n_event = len(problem.data.cases)
-        return EventModel(
-            **vars(matrix), regression=regress(problem), n=len(rows), n_event=n_event, n_dropped=n_missing
-        )
+        counts: dict[str, Any] = {"n": len(rows), "n_event": len(problem.data.cases), "n_dropped": n_missing}
+        return EventModel(**vars(matrix), **counts, regression=regress(problem), rows=rows[problem.order])

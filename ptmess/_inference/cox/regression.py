@@ -36,7 +36,7 @@ class Problem:
     """One model's rows. The strata of `data` lie end to end in time; `pooled` has them on one clock.
 
     `stratum_at` has each position's stratum, and `centres` (strata, columns + 1) what was taken off each column, and
-    off the offset, there.
+    off the offset, there. `order` has each row's place among those given.
     """
 
     data: CoxData
@@ -46,6 +46,7 @@ class Problem:
     subdistribution: Subdistribution | None
     stratum_at: Array
     centres: Array
+    order: Array
 
     def only(self, columns: Array) -> "Problem":
         return replace(self, data=replace(self.data, x=np.asfortranarray(self.data.x[:, columns])))
@@ -84,7 +85,8 @@ def make_problem(
     lingering = subdistribution.lingering if subdistribution else None
     data = CoxData(sets, sets.status == 1, x, shift, efron, lingering, _LARGEST_LOG_RISK)
     is_robust = outcomes.needs_robust_variance or fine_gray
-    return Problem(data, pooled, take(outcomes.cluster, order), is_robust, subdistribution, position_stratum, centres)
+    cluster = take(outcomes.cluster, order)
+    return Problem(data, pooled, cluster, is_robust, subdistribution, position_stratum, centres, order)
 
 
 def _centred(column: Array, stratum: Array | None) -> tuple[Array, Array | float]:

@@ -1,7 +1,7 @@
 """Cox models as tables: hazard ratios, tests of terms, and the test of proportional hazards."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +49,7 @@ class EventModel(ModelMatrix):
     """The model of one event or transition: its columns, and their fit.
 
     That of an event seen only at visits has no partial likelihood, and a `smooth_baseline`.
+    `rows` has the data's row for each row of the partial likelihood.
     """
 
     regression: Coefficients
@@ -56,6 +57,7 @@ class EventModel(ModelMatrix):
     n_event: int
     n_dropped: int
     smooth_baseline: Baseline | None = None
+    rows: Array = field(default_factory=lambda: np.zeros(0, np.intp))
 
     def partial(self, request: str) -> Regression:
         if not isinstance(self.regression, Regression):

@@ -4,11 +4,15 @@
   if (name == "call") return(.subset2(x, "call"))
   if (name == "plot") return(function(...) plot(x, ...))
   if (name == "save" && inherits(x, "ptmess")) return(function(path) invisible(invoke(x, name, list(path.expand(path)))))
+  if (name %in% names(survival_fields(x))) return(survival_fields(x)[[name]](x))
+  if (!name %in% (known <- .DollarNames(x))) refuse("This result has no $", name, ". It has: ", toString(known), ".")
   member <- ask("member", object_of(x), name)
   if (member$kind == "method") function(...) invoke(x, name, list(...)) else unpack(member)
 }
 
-.DollarNames.ptmess_result <- function(x, pattern = "") grep(pattern, ask("members", object_of(x)), value = TRUE)
+.DollarNames.ptmess_result <- function(x, pattern = "") {
+  grep(pattern, union(names(survival_fields(x)), ask("members", object_of(x))), value = TRUE)
+}
 
 refuse_others <- function(generic, advice, ...) {
   given <- names_of(list(...))
@@ -26,19 +30,19 @@ print.ptmess_result <- function(x, ...) {
 summary.ptmess_result <- function(object, times = NULL, rmean = NULL, ...) {
   refuse_others("summary", "Its methods are reached with $.", ...)
   if (is.null(times) && is.null(rmean)) return(object)
-  if (is.null(object$at)) refuse("Only the curves of ptmess_survfit() have a summary at times = or up to rmean =.")
+  if (!"at" %in% .DollarNames(object)) refuse("Only the curves of ptmess_survfit() have a summary at times = or up to rmean =.")
   if (!is.null(times) && !is.null(rmean)) refuse("Give times = or rmean =: each has a table of its own.")
-  if (is.null(rmean)) object$at(times) else object$rmst(rmean)
-}
-
-tidy.ptmess_result <- function(x, ..., conf.int = TRUE) {
-  table <- invoke(x, "tidy", list(...))
-  if (conf.int) table else table[!names(table) %in% c("conf_low", "conf_high")]
+  if (!is.null(rmean)) return(object$rmst(rmean))
+  table <- object$at(times)
+  if (curve_setting("type")(object) == "survival") class(table) <- c("ptmess_survival_at", class(table))
+  table
 }
 
 # data.frame() passes stringsAsFactors.
-as.data.frame.ptmess_result <- function(x, row.names = NULL, optional = FALSE, ..., stringsAsFactors = FALSE) {
-  table <- as.list(tidy(x, ...))
+as.data.frame.ptmess_result <- function(x, row.names = NULL, optional = FALSE, ..., conf.int = TRUE,
+                                        stringsAsFactors = FALSE) {
+  table <- as.list(invoke(x, "tidy", list(...)))
+  if (!conf.int) table[c("conf_low", "conf_high")] <- NULL
   as.data.frame(table, row.names = row.names, optional = TRUE, stringsAsFactors = stringsAsFactors)
 }
 

@@ -1,18 +1,24 @@
 # The functions that start from a formula and a data frame.
 
-ptmess <- function(formula, data, ..., weights = NULL) {
-  fit <- study("fit", formula, data, list(...), list(weights = substitute(weights)), parent.frame())
-  # update() and Score's cross-validation refit from the call.
-  fit[["call"]] <- match.call()
-  fit
+ptmess <- function(formula, data, ..., weights = NULL, subset = NULL, cluster = NULL) {
+  columns <- list(weights = substitute(weights), subset = substitute(subset), cluster = substitute(cluster))
+  r_model("fit", match.call(), formula, if (!missing(data)) data, list(...), columns, parent.frame())
 }
 
-ptmess_survfit <- function(formula, data, ..., weights = NULL, id = NULL) {
-  study("survfit", formula, data, list(...), list(weights = substitute(weights), id = substitute(id)), parent.frame())
+ptmess_survfit <- function(formula, data, ..., weights = NULL, id = NULL, subset = NULL, cluster = NULL,
+                           conf.type = NULL, conf.int = NULL) {
+  columns <- list(
+    weights = substitute(weights), id = substitute(id), subset = substitute(subset), cluster = substitute(cluster)
+  )
+  options <- with_limits(list(...), conf.type, conf.int)
+  r_model("survfit", match.call(), formula, if (!missing(data)) data, options, columns, parent.frame())
 }
 
-ptmess_coxph <- function(formula, data, ..., weights = NULL, id = NULL) {
-  study("coxph", formula, data, list(...), list(weights = substitute(weights), id = substitute(id)), parent.frame())
+ptmess_coxph <- function(formula, data, ..., weights = NULL, id = NULL, subset = NULL, cluster = NULL) {
+  columns <- list(
+    weights = substitute(weights), id = substitute(id), subset = substitute(subset), cluster = substitute(cluster)
+  )
+  r_model("coxph", match.call(), formula, if (!missing(data)) data, list(...), columns, parent.frame())
 }
 
 ptmess_compare <- function(formula, data, ..., weights = NULL) {

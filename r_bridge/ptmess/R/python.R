@@ -41,7 +41,7 @@ names_of <- function(x) if (is.null(names(x))) character(length(x)) else names(x
 new_result <- function(value) {
   live <- new.env(parent = emptyenv())
   live$object <- value$object
-  structure(list(stored = value$stored, live = live), class = c(if (value$is_fit) "ptmess", "ptmess_result"))
+  structure(list(stored = value$stored, live = live), class = c(value$class, "ptmess_result"))
 }
 
 # After readRDS, or in another process, the pointer to Python is null.

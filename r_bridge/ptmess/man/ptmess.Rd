@@ -8,7 +8,7 @@ Fit one model for all the events in an R formula
 Fit one model for all the events in an R formula.
 }
 \usage{
-ptmess(formula, data, ..., weights = NULL)
+ptmess(formula, data, ..., weights = NULL, subset = NULL, cluster = NULL)
 }
 \arguments{
 \item{formula}{String. One \code{Surv(time, status)} or \code{Surv(entry, time, status)} per event, joined by
@@ -20,6 +20,8 @@ that is seen only at visits is \code{Surv(left, right, type = 'interval2')}, wit
 serves the others.}
 \item{...}{The further arguments below, by name.}
 \item{weights}{String or vector. Sampling weights. Their scale changes nothing, and weight 0 leaves a row out.}
+\item{subset}{The rows to use: an expression, which is evaluated in \code{data}.}
+\item{cluster}{The column that groups related rows, as \code{cluster()} in the formula does.}
 }
 \section{Further arguments}{
 \describe{

@@ -8,7 +8,8 @@ Hazard ratios for every event of the formula
 Hazard ratios for every event of the formula, as R's \code{coxph} and \code{cmprsk::crr}.
 }
 \usage{
-ptmess_coxph(formula, data, ..., weights = NULL, id = NULL)
+ptmess_coxph(formula, data, ..., weights = NULL, id = NULL, subset = NULL,
+    cluster = NULL)
 }
 \arguments{
 \item{formula}{String. One or more \code{Surv()} on the left. On the right, covariates and interactions, and
@@ -27,6 +28,8 @@ rows.}
 \item{id}{String. The column that names the subject, where each has several \code{Surv(start, stop, status)} rows. As
 in R, errors are robust if a subject has the event more than once. \code{cluster(id)} serves too, and is always
 robust.}
+\item{subset}{The rows to use: an expression, which is evaluated in \code{data}.}
+\item{cluster}{The column that groups related rows, as \code{cluster()} in the formula does.}
 }
 \section{Further arguments}{
 \describe{

@@ -13,7 +13,7 @@ Every result prints and plots, and \code{tidy} gives its numbers. \code{$} reach
 \code{fit$evaluate(new, times = 5)$calibration_measures()}.
 }
 \usage{
-\method{tidy}{ptmess_result}(x, ..., conf.int = TRUE)
+\method{tidy}{ptmess_result}(x, ..., conf.int = TRUE, exponentiate = FALSE)
 \method{plot}{ptmess_result}(x, ..., file = NULL)
 \method{summary}{ptmess_result}(object, times = NULL, rmean = NULL, ...)
 \method{summary}{ptmess}(object, ...)
@@ -26,6 +26,7 @@ Every result prints and plots, and \code{tidy} gives its numbers. \code{$} reach
 \item{x, object}{A result; a fit.}
 \item{...}{Passed to the Python method. An argument that it does not take is an error.}
 \item{conf.int}{Whether to keep the limits.}
+\item{exponentiate}{For pooled or subgroup hazard ratios, whether to give the ratios and not their logs.}
 \item{rmean}{For observed curves, the time up to which to give the restricted mean.}
 \item{file}{A PDF, SVG or PNG file to write, in place of drawing on the current device.}
 \item{newdata}{A data frame, or the result of \code{ptmess_longitudinal}.

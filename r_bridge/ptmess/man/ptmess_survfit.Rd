@@ -8,7 +8,8 @@ Kaplan-Meier or Aalen-Johansen curves per event or state
 Kaplan-Meier or Aalen-Johansen curves per event or state, as R's \code{survfit}.
 }
 \usage{
-ptmess_survfit(formula, data, ..., weights = NULL, id = NULL)
+ptmess_survfit(formula, data, ..., weights = NULL, id = NULL, subset = NULL,
+    cluster = NULL, conf.type = NULL, conf.int = NULL)
 }
 \arguments{
 \item{formula}{String. One or more \code{Surv()} on the left. On the right, \code{1} or the variables that form
@@ -23,6 +24,10 @@ rows.}
 \item{id}{String. The column that names the subject, where each has several rows of \code{Surv(start, stop, status)}.
 A split is no censoring, and n counts subjects. Kaplan-Meier curves and mean counts allow gaps, groups that change,
 and events that recur; for those, errors are robust.}
+\item{subset}{The rows to use: an expression, which is evaluated in \code{data}.}
+\item{cluster}{The column that groups related rows, as \code{cluster()} in the formula does.}
+\item{conf.type}{survival's name for \code{conf_type}.}
+\item{conf.int}{survival's name for \code{conf_level}.}
 }
 \section{Further arguments}{
 \describe{
