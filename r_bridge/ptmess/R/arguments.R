@@ -15,7 +15,7 @@ r_model <- function(name, call, formula, data, options, columns, caller) {
       require_frame(data, "With cluster = as an expression, data")
       value <- eval(cluster, data, caller)
       is_name <- is.character(value) && length(value) == 1
-      if (!is_name && length(value) != nrow(data)) refuse("cluster needs a value for each of the ", nrow(data), " rows.")
+      if (!is_name && length(value) != nrow(data)) refuse("cluster needs a value for each row.")
       if (!is_name) data$.cluster <- value
       cluster <- as.name(if (is_name) value else ".cluster")
     }
@@ -29,7 +29,8 @@ r_model <- function(name, call, formula, data, options, columns, caller) {
       value <- eval(x, data, caller)
       if (length(value) == nrow(data)) value[rows] else value
     })
-    outside <- Filter(function(x) NROW(x) == nrow(data), vectors_around(setdiff(all.vars(formula), names(data)), formula))
+    outside <- vectors_around(setdiff(all.vars(formula), names(data)), formula)
+    outside <- Filter(function(x) NROW(x) == nrow(data), outside)
     data[names(outside)] <- outside
     data <- take_rows(data, rows)
   }

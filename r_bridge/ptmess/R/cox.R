@@ -87,7 +87,7 @@ anova.ptmess_coxph <- function(object, ..., test = "Chisq") {
     heading <- c(heading, "Terms added sequentially (first to last)\n")
   } else {
     if (length(unique(lapply(models, from_survival, "fingerprint"))) > 1) {
-      refuse("The models must share their rows, outcomes, strata and ties. Missing values may have left out other rows.")
+      refuse("The models must share their rows, outcomes, strata and ties. Look for missing values.")
     }
     step <- function(x, k) cbind(event = layout$events, term = k, from_survival(x, "log_likelihoods"))
     steps <- do.call(rbind, Map(step, models, seq_along(models)))
@@ -139,7 +139,7 @@ predict.ptmess_coxph <- function(object, newdata = NULL, type = "lp", se.fit = F
   type <- choose_one(type, c(linear, "expected", "survival", "incidence", "rmst", "state", "state-time", "median"))
   is_linear <- type %in% linear
   is_at_own_time <- type == "expected" || (type == "survival" && is.null(times))
-  if (!is_linear && (se.fit || !is.null(reference))) refuse("se.fit and reference are for the types lp, risk and terms.")
+  if (!is_linear && (se.fit || !is.null(reference))) refuse("se.fit and reference are for lp, risk and terms.")
   if (!is_linear && !is_at_own_time) return(predict.ptmess(object, newdata, type, times, landmark, history))
   if (!is.null(c(times, landmark)) || !is.null(history)) {
     refuse("type = \"", type, "\" takes no times, landmark or history. For probabilities use \"incidence\" with times.")

@@ -48,7 +48,8 @@ update.ptmess_result <- function(object, formula., ..., evaluate = TRUE) {
   }
   changes <- match.call(expand.dots = FALSE)$...
   if (!all(nzchar(names_of(changes)))) refuse("Give update() the arguments to change by name.")
-  for (name in names(changes)) call <- as.call(c(as.list(call)[names_of(call) != name], Filter(Negate(is.null), changes[name])))
+  unchanged <- as.list(call)[!names_of(call) %in% names(changes)]
+  call <- as.call(c(unchanged, Filter(Negate(is.null), as.list(changes))))
   if (evaluate) eval(call, parent.frame()) else call
 }
 

@@ -30,7 +30,9 @@ print.ptmess_result <- function(x, ...) {
 summary.ptmess_result <- function(object, times = NULL, rmean = NULL, ...) {
   refuse_others("summary", "Its methods are reached with $.", ...)
   if (is.null(times) && is.null(rmean)) return(object)
-  if (!"at" %in% .DollarNames(object)) refuse("Only the curves of ptmess_survfit() have a summary at times = or up to rmean =.")
+  if (!inherits(object, "ptmess_survfit")) {
+    refuse("Only the curves of ptmess_survfit() have a summary at times = or up to rmean =.")
+  }
   if (!is.null(times) && !is.null(rmean)) refuse("Give times = or rmean =: each has a table of its own.")
   if (!is.null(rmean)) return(object$rmst(rmean))
   table <- object$at(times)
