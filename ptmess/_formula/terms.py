@@ -1,4 +1,4 @@
-"""The right-hand side's algebra: `+ - : * ^` and `.`, as R's terms() expands them."""
+"""The right-hand side's algebra: `+ - : * / ^` and `.`, as R's terms() expands them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -91,12 +91,11 @@ class _Expander:
         terms = self.expand(node.children[0])
         for operator, child in zip(node.labels, node.children[1:], strict=True):
             other = self.expand(child)
-            if operator == "/":
-                raise error_at(
-                    self.source,
-                    node,
-                    f"Nesting with / is not supported. To divide, write I({self.source[node.start : node.end]}).",
+            if operator == "/" and not (terms and other):
+                message = (
+                    f"One side of this nesting is empty. To divide, write I({self.source[node.start : node.end]})."
                 )
+                raise error_at(self.source, node, message)
             if operator in ":*" and not (terms and (other or operator == "*")):
                 # R drops the other side without a word.
                 raise error_at(self.source, node, "One side of this interaction is empty. To multiply, use I().")
@@ -105,6 +104,9 @@ class _Expander:
                     terms.pop(term, None)
             elif operator == "+":
                 terms.update(other)
+            elif operator == "/":
+                # Nesting: (a + b)/c is a + b + a:b:c.
+                terms = terms | self._products(node, {frozenset[int]().union(*terms): None}, other)
             else:
                 products = self._products(node, terms, other)
                 terms = products if operator == ":" else terms | other | products

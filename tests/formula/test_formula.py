@@ -84,7 +84,7 @@ def test_r_gives_the_same_values(r, text):
         ("Surv(t, s) ~ __import__('os')", "not supported", "__import__('os')"),
         ("Surv(t, s) ~ tumour size", "backticks", "size"),
         ("Surv(t, s) ~ 2nd", "backticks", "2nd"),
-        ("Surv(t, s) ~ a / b", r"I\(a / b\)", "a / b"),
+        ("Surv(t, s) ~ a / 1", r"I\(a / 1\)", "a / 1"),
         ("Surv(t, s) ~ 1:a", "empty", "1:a"),
         ("Surv(t, s) ~ a^b", "power", "b"),
         ("Surv(t, s) ~ I(1 < a < 2)", "do not chain", "<"),

@@ -13,6 +13,7 @@ import pandas as pd
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.expressions import evaluate
+from ptmess._data.design.factors import polynomial_contrasts
 from ptmess._data.design.learned import Constants
 from ptmess._data.design.splines import spline_columns
 from ptmess._data.table.columns import MAX_LEVELS, Column, as_factor, as_numbers, check_text, match_levels
@@ -44,7 +45,7 @@ class Design:
     A term of factors is one factor, and a term of numbers their product. A mixed term is that product once for
     each combination of levels. A regression's design has a term per column of R's model matrix instead. Its
     `indicators` give, for each variable of each term, the level that it indicates, and a spline stands among the
-    variables once for each of its basis functions.
+    variables once for each of its basis functions. An ordered() stands there again for each polynomial contrast.
 
     `empty_levels` has each variable's declared levels that had no rows. `kinds` and `ranges`, of shape (columns, 2),
     describe `columns` in training. `orders` pairs each ordered column that an expression uses with its levels, and
@@ -148,6 +149,9 @@ class Design:
         node, known = self.variables[i], self.levels[i]
         if is_spline(node):
             return spline_columns(node, frame, self.learned)[1][i - self.variables.index(node)]
+        if node.is_call("ordered") and (first := self.variables.index(node)) < i:
+            contrasts = polynomial_contrasts(self._read_variable(first, frame), len(self.levels[first] or ()))
+            return contrasts[i - self.variables.index(node, first + 1)]
         column = self._evaluate(node, frame, keep_text=known is not None)
         if known is not None:
             return _codes(column, node, known, self.empty_levels[i] if self.empty_levels else ())
@@ -257,7 +261,7 @@ def _orders(variables: Sequence[Node], frame: Frame) -> tuple[tuple[str, tuple[s
 
 def _declared_levels(column: Column, node: Node, frame: Frame) -> set[str]:
     """The variable's levels. A bare factor(x) drops those of x that have no rows, so they are read from x."""
-    if node.kind == "call" and node.text == "factor" and [child.kind for child in node.children] == ["name"]:
+    if node.kind == "call" and node.text in ("factor", "ordered") and [x.kind for x in node.children] == ["name"]:
         return {*column.levels, *frame.column(node.children[0].text).levels}
     return set(column.levels)
 

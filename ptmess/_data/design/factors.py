@@ -45,6 +45,17 @@ def relabelled(factor: Column, labels: Sequence[str], order: Sequence[str] = ())
     return Column(factor.per_level([position[label] for label in labels]), "factor", levels, factor.ordered)
 
 
+def polynomial_contrasts(codes: Array, n_levels: int) -> Array:
+    """R's contr.poly at each row's level, shape (n_levels - 1, rows): orthonormal polynomials in the positions."""
+    positions = np.arange(n_levels) - (n_levels - 1) / 2
+    basis = np.full((1, n_levels), n_levels**-0.5)
+    for _ in range(n_levels - 1):
+        higher = positions * basis[-1]
+        higher -= basis.T @ (basis @ higher)
+        basis = np.vstack([basis, higher / np.linalg.norm(higher)])
+    return np.where(np.isnan(codes), np.nan, basis[1:, np.nan_to_num(codes).astype(np.intp)])
+
+
 def even_breaks(low: float, high: float, n_bands: int) -> Array:
     """Bands of equal width. As in R, the ends move out by a thousandth of the range."""
     breaks = np.linspace(low, high, n_bands + 1)

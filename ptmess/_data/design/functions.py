@@ -67,9 +67,11 @@ class Functions:
             "round": self._round,
             "scale": self._scale,
             "as.numeric": self._as_numeric,
+            "as.integer": lambda call: Column(np.trunc(self._as_numeric(call).values)),
             "as.character": self._as_character,
             "as.factor": lambda call: self._declared(call.children[0]),
             "factor": self._factor,
+            "ordered": lambda call: replace(self._factor(call), ordered=True),
             "relevel": self._relevel,
             "cut": self._cut,
             "interaction": self._interaction,
@@ -160,13 +162,13 @@ class Functions:
         spelled = np.array([parse_number(level) for level in column.levels])
         if np.array_equal(spelled, np.arange(1, len(spelled) + 1)):
             return Column(column.values + 1)
-        lists_its_levels = x.is_call("cut") or (x.is_call("factor") and "levels" in arguments(x))
+        lists_its_levels = x.is_call("cut") or (any(map(x.is_call, ("factor", "ordered"))) and "levels" in arguments(x))
         if not (np.isnan(spelled).all() or lists_its_levels):
             levels = ", ".join(str(Node("string", level)) for level in column.levels[:20])
             raise PtmessError(
-                f"{x} is a factor with the levels {listing(column.levels)}, which R's as.numeric() turns into 1, 2, 3 "
-                f"and so on. For the numbers that they spell, write as.numeric(as.character({x})). For their "
-                f"positions, write as.numeric(factor({x}, levels = c({levels}{', ...' * (len(column.levels) > 20)})))."
+                f"{x} is a factor with the levels {listing(column.levels)}, which R's {node.text}() turns into 1, 2, 3 "
+                f"and so on. For the numbers that they spell, write {node.text}(as.character({x})). For their "
+                f"positions, write {node.text}(factor({x}, levels = c({levels}{', ...' * (len(column.levels) > 20)})))."
             )
         self.learned.recall(f"{node} counts levels", tuple)
         return Column(self._as_in_training(x).values + 1)

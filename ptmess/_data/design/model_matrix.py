@@ -11,6 +11,7 @@ import numpy as np
 from ptmess._arrays import Array
 from ptmess._data.design.design import NO_LEVEL, Design
 from ptmess._data.design.expressions import evaluate
+from ptmess._data.design.factors import polynomial_contrasts
 from ptmess._data.design.splines import spline_columns
 from ptmess._data.table.frame import Frame
 from ptmess._errors import PtmessError
@@ -18,14 +19,21 @@ from ptmess._formula.calls import is_spline
 from ptmess._formula.syntax import Node, as_r_prints
 from ptmess._formula.terms import Terms
 
+# R's contr.poly stops here too.
+_MOST_ORDERED_LEVELS = 95
+
 
 class Variable(NamedTuple):
-    """A factor has `levels`. Numbers have a suffix for each of their `positions` among the design's variables."""
+    """A factor has `levels`. Numbers have a suffix for each of their `positions` among the design's variables.
+
+    An ordered() has `polynomials`, which stand for it where another factor would lose its reference level.
+    """
 
     name: str
     positions: Sequence[int]
     levels: tuple[str, ...] | None = None
     suffixes: Sequence[str] = ("",)
+    polynomials: "Variable | None" = None
 
 
 class Factor(NamedTuple):
@@ -81,6 +89,7 @@ class Variables:
                 continue
             parts = [self.by_node[self.terms.variables[i]] for i in term]
             has_margin = [_has_margin(set(term) - {i}, self.terms.terms[:place]) for i in term]
+            parts = [x.polynomials if has and x.polynomials else x for x, has in zip(parts, has_margin, strict=True)]
             references = [self._reference(x, rows) if has else None for x, has in zip(parts, has_margin, strict=True)]
             factors = list(map(_factors, parts, references))
             label, first = ":".join(x.name for x in parts), len(names)
@@ -128,6 +137,12 @@ def read_variables(terms: Terms, design: Design, values: Array, frame: Frame) ->
             by_node[node] = Variable(
                 name, [position[node]], ("FALSE", "TRUE") if is_logical else design.levels[position[node]]
             )
+            if node.is_call("ordered") and (n_levels := len(design.levels[position[node]] or ())) > 1:
+                suffixes = _polynomial_suffixes(name, n_levels)
+                polynomials = Variable(name, range(len(nodes), len(nodes) + len(suffixes)), suffixes=suffixes)
+                by_node[node] = by_node[node]._replace(polynomials=polynomials)
+                nodes += [node] * len(suffixes)
+                bases.append(polynomial_contrasts(values[position[node]], n_levels))
     n_added = len(nodes) - len(design.variables)
     design = replace(
         design,
@@ -137,6 +152,12 @@ def read_variables(terms: Terms, design: Design, values: Array, frame: Frame) ->
         learned=replace(learned, is_closed=True),
     )
     return Variables(terms, design, np.vstack([values, *bases]) if bases else values, by_node)
+
+
+def _polynomial_suffixes(name: str, n_levels: int) -> list[str]:
+    if n_levels > _MOST_ORDERED_LEVELS:
+        raise PtmessError(f"{name} has {n_levels:,} levels; the limit is {_MOST_ORDERED_LEVELS}. Use a spline.")
+    return [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, n_levels))][: n_levels - 1]
 
 
 def _has_margin(rest: set[int], earlier: Sequence[tuple[int, ...]]) -> bool:
