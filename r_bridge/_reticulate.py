@@ -6,6 +6,7 @@ Every value is a dict whose "kind" says what it is. R/values.R writes and reads 
 import inspect
 import pickle
 import tempfile
+import warnings
 from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
@@ -21,6 +22,8 @@ from ptmess._report.observed.regression import CoxModels
 from ptmess._report.observed.state_curves import StateCurves
 from r_bridge import _survival
 from r_bridge._convert import _dates, _durations
+from r_bridge._display import Labels, drawn_with, dress, pandoc_markdown, shown
+from r_bridge._r_syntax import in_r_syntax
 
 _Value = dict[str, Any]
 _R_CLASSES = {ptmess.Fit: "ptmess", CoxModels: "ptmess_coxph", Curves: "ptmess_survfit", StateCurves: "ptmess_survfit"}
@@ -28,20 +31,30 @@ _SECONDS_PER_DAY = 86_400
 _LARGEST_INTEGER = 2**31 - 1
 # Sharp in print at the figure's own size.
 _DOTS_PER_INCH = 200
+_RENDERERS = ("__repr__", "to_html", "to_markdown", "to_latex")
 
 
 def answer(job: str, *arguments: Any) -> _Value:
     """Run one of this module's jobs. A refusal is an answer too, so that R can raise it without Python's dressing."""
     jobs: dict[str, Any] = {"call": _call, "member": _member, "members": _members, "draw": _draw, "restore": _restore}
     jobs["survival"] = _for_generic
-    try:
-        return {"value": jobs[job](*arguments)}
-    except (ptmess.PtmessError, OSError) as error:
-        return {"error": str(error)}
+    jobs["knit"] = _knit
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            reply = {"value": jobs[job](*arguments)}
+        except (ptmess.PtmessError, OSError) as error:
+            reply = {"error": in_r_syntax(str(error))}
+    return reply | {"warnings": list(dict.fromkeys(in_r_syntax(str(x.message)) for x in caught))}
 
 
-def _call(owner: Any, name: str, positional: _Value, named: _Value) -> _Value:
+def _call(owner: Any, name: str, positional: _Value, named: _Value, labels: list[_Value]) -> _Value:
+    if name in _RENDERERS or (name == "tidy" and isinstance(owner, ptmess.Journal)):
+        owner = shown(owner, Labels(labels))
     value = _checked_call(owner, name, _from_r(positional), _from_r(named))
+    if name == "coxph":
+        # survival's coxph warns too, of a coefficient that may be infinite.
+        for note in value._flaw_notes():
+            warnings.warn(note, stacklevel=1)
     if name == "pseudo_values":
         value["row"] += 1  # R counts positions from 1
     return _for_r(value)
@@ -71,13 +84,20 @@ def _member(owner: Any, name: str) -> _Value:
     return {"kind": "method"} if callable(member) else _for_r(member)
 
 
-def _draw(result: Any, options: _Value, file: str | None) -> _Value | None:
+def _knit(result: Any, labels: list[_Value]) -> str:
+    return pandoc_markdown(shown(result, Labels(labels)))
+
+
+def _draw(result: Any, options: _Value, file: str | None, look: _Value, labels: list[_Value]) -> _Value | None:
     """Save the plot, or return its pixels as R's nativeRaster holds them: RGBA in one integer, row by row."""
     import matplotlib.pyplot as plt
 
     plt.switch_backend("agg")
-    figure = np.ravel(_checked_call(result, "plot", [], _from_r(options)))[0].figure
+    with drawn_with(look["col"], Labels(labels)):
+        axes = list(np.ravel(_checked_call(result, "plot", [], _from_r(options))))
+    figure = axes[0].figure
     try:
+        dress(axes, look)
         figure.set_dpi(_DOTS_PER_INCH)
         if file is not None:
             figure.savefig(file, dpi=_DOTS_PER_INCH)

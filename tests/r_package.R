@@ -95,7 +95,7 @@ refused(summary(km, times = 100, extend = TRUE), "extend")
 refused(summary(scores, times = 100), "Only the curves")
 refused(summary(fit, times = 100), "times")
 refused(print(km, digits = 2), "digits")
-refused(plot(km, col = "red"), "col")
+refused(plot(km, pch = 2), "pch")
 refused(as.data.frame(km, times = 100), "times")
 refused(predictRisk(fit, test, 365, cause = "death", product.limit = FALSE), "product.limit")
 coded <- train

@@ -1,7 +1,8 @@
 """Panels, colours, marks and text that all plots share."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,9 @@ from ptmess._errors import PtmessError
 
 # Okabe and Ito's colour-blind-safe palette, without its yellow, which is faint on white.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+# The R package sets these around a plot: to the user's colours, and to what labels a name, or a variable's level.
+COLOURS: ContextVar[Sequence[str]] = ContextVar("colours", default=_COLOURS)
+LABELS: ContextVar[Callable[[str, str | None], str]] = ContextVar("labels", default=lambda text, _: text)
 _DASHES = ("-", "--", ":", "-.")
 GREY = "0.6"
 _PANELS_PER_ROW = 3
@@ -37,12 +41,18 @@ FEW_POINTS = 12
 
 def style(series: int) -> dict[str, str]:
     """Dashes take over when the colours run out."""
-    return {"color": _COLOURS[series % len(_COLOURS)], "linestyle": _DASHES[series // len(_COLOURS) % len(_DASHES)]}
+    colours = COLOURS.get()
+    return {"color": colours[series % len(colours)], "linestyle": _DASHES[series // len(colours) % len(_DASHES)]}
+
+
+def labelled(text: object, variable: str | None = None) -> str:
+    """A name as it is to be shown or, with its `variable`, a level."""
+    return LABELS.get()(str(text), variable)
 
 
 def plain(text: object, width: int = 34, lines: int = 3) -> str:
     """Users' text, wrapped, and safe from being typeset as mathematics."""
-    return textwrap.fill(str(text), width, max_lines=lines, placeholder="...").replace("$", r"\$")
+    return textwrap.fill(labelled(text), width, max_lines=lines, placeholder="...").replace("$", r"\$")
 
 
 def panels(titles: Sequence[object], ax: Any, size: tuple[float, float] = (3.9, 3.2), **shared: bool) -> list[Any]:

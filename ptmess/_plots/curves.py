@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._plots.canvas import legend, panels, result, split, style
+from ptmess._plots.canvas import labelled, legend, panels, result, split, style
 from ptmess._plots.time_axis import TimeAxis, read_labels, thinned
 
 # More marks than this would hide the curve.
@@ -36,6 +36,7 @@ def observed(
     groups, parts = table["group"].unique().tolist(), split(table, "event")
     renamed = read_labels(labels, groups, list(parts))
     variable, names = _without_shared_variable(groups)
+    names = [labelled(name, variable) for name in names]
     variable = None if renamed.keys() >= set(groups) else variable
     names = [renamed.get(group, name) for group, name in zip(groups, names, strict=True)]
     spans = [axis.span(0, rows["time"].max() or 1) for rows in parts.values()]

@@ -10,6 +10,7 @@ from ptmess._plots.canvas import (
     GREY,
     METRIC_NAMES,
     draw_line,
+    labelled,
     legend,
     name_rows,
     panels,
@@ -112,8 +113,8 @@ def dependence(table: pd.DataFrame, *, name: str, y_label: str, is_level: bool, 
             line = rows[rows["time"] == time] if series else rows
             y = np.arange(len(levels)) + (_dodge(i, len(times)) if "conf_low" in line else 0)
             _draw_dots(each, line["estimate"], y, line, i)
-        labelled = range(0, len(levels), -(-len(levels) // 50))
-        each.set_yticks(labelled, [plain(levels[i], 20, 2) for i in labelled])
+        ticks = range(0, len(levels), -(-len(levels) // 50))
+        each.set_yticks(ticks, [plain(labelled(levels[i], name), 20, 2) for i in ticks])
         each.set(ylim=(len(levels) - 0.4, -0.6), xlabel=y_label, ylabel=plain(name, 20, 2))
         each.grid(axis="y", color="0.92")
     legend(axes, [f"{time:g}" for time in times if series], "time", own_figure=ax is None)

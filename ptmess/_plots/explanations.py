@@ -10,7 +10,8 @@ from ptmess._arrays import Array
 from ptmess._plots.canvas import GREY, name_rows, panels, plain, result, style
 
 TERMS_SHOWN = 12
-_DOWN, _UP = style(0)["color"], style(1)["color"]
+# Positions in the palette.
+_DOWN, _UP, _BETWEEN = 0, 1, 3
 # Dots that fall in one of this many bins across a panel are set above each other.
 _N_BINS = 60
 
@@ -41,7 +42,7 @@ def waterfalls(titles: Sequence[str], values: Array, means: Array, data: pd.Data
 
 def _waterfall(ax: Any, names: list[str], steps: Array, mean: float) -> None:
     y, ends = np.arange(len(steps)), mean + np.cumsum(steps)
-    bars = ax.barh(y, steps, 0.65, ends - steps, color=np.where(steps > 0, _UP, _DOWN))
+    bars = ax.barh(y, steps, 0.65, ends - steps, color=[style(_UP if x > 0 else _DOWN)["color"] for x in steps])
     for bar in bars:
         bar.sticky_edges.x.clear()
     # Three digits of the largest step.
@@ -64,7 +65,8 @@ def swarms(titles: Sequence[str], values: Array, data: pd.DataFrame, x_label: st
     from matplotlib.colors import LinearSegmentedColormap, Normalize
 
     axes = panels(titles, ax, (4.4, 1.3 + 0.33 * min(data.shape[1], TERMS_SHOWN)))
-    colours = LinearSegmentedColormap.from_list("", [_DOWN, style(3)["color"], _UP]).with_extremes(bad=GREY)
+    scale = [style(k)["color"] for k in (_DOWN, _BETWEEN, _UP)]
+    colours = LinearSegmentedColormap.from_list("", scale).with_extremes(bad=GREY)
     for each, own in zip(axes, np.nan_to_num(values, nan=np.inf).transpose(1, 2, 0), strict=True):
         is_known = np.isfinite(own).all(axis=0)
         own = own[:, is_known]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._plots.canvas import GREY, name_rows, panels, plain, result, split, style, text_width
+from ptmess._plots.canvas import GREY, labelled, name_rows, panels, plain, result, split, style, text_width
 from ptmess._plots.regression import draw_ratios, ratio_range, ratio_ticks
 
 # In inches: the height of a line, the gap between columns of text, and the width of the axes.
@@ -32,7 +32,7 @@ def subgroup_forest(table: pd.DataFrame, *, heading: str, ax: Any = None) -> Any
         each.set_xlabel(f"{arm} against {control}".replace("\n", " "), fontsize="small")
         ratio_ticks(each)
 
-        names = ["    " + plain(x, 30, 1) for x in rows["level"]]
+        names = ["    " + plain(labelled(x, by), 30, 1) for x, by in zip(rows["level"], rows["by"], strict=True)]
         titles = dict(zip([y[0], *y[has_title] - 1], rows["by"][rows["is_first"]].map(plain), strict=True))
         left = {
             f"{control}\nevents/N ": dict(zip(y, rows["control"], strict=True)),

@@ -55,14 +55,19 @@ ptmess_load <- function(path) invoke(NULL, "load", list(path.expand(path)))
 ptmess_call <- function(.name, ...) invoke(NULL, .name, list(...))
 
 study <- function(name, formula, data, options, columns, caller) {
+  if (!inherits(data, "ptmess_longitudinal")) require_frame(data, "data")
+  given <- with_caller_variables(formula, data)
+  formula <- given$formula
+  data <- given$data
+  labels <- read_labels(formula, data)
+  if (name == "coxph") advise_on_codes(formula, data)
   table <- if (inherits(data, "ptmess_longitudinal")) data$arguments$subjects else data
-  require_frame(table, "data")
   require_days(formula, table)
   # As in R's models, weights = w looks in the data first. A column goes by name, so that `.` leaves it out.
   columns <- lapply(columns, function(x) {
     if (is.name(x) && as.character(x) %in% names(table)) as.character(x) else eval(x, table, caller)
   })
-  invoke(NULL, name, c(list(formula, data), options, Filter(Negate(is.null), columns)))
+  with_labels(invoke(NULL, name, c(list(formula, data), options, Filter(Negate(is.null), columns))), labels)
 }
 
 require_frame <- function(x, argument) {

@@ -22,6 +22,7 @@ python <- function() {
 ask <- function(job, ...) {
   arguments <- list(job, ...)
   answer <- do.call(python()$answer, arguments)
+  for (text in answer[["warnings"]]) caution(text)
   if (!is.null(answer[["error"]])) refuse(answer[["error"]])
   answer[["value"]]
 }
@@ -32,7 +33,8 @@ invoke <- function(owner, name, arguments = list()) {
   is_named <- nzchar(names_of(arguments))
   target <- if (!is.null(owner)) object_of(owner)
   positional <- pack(unname(arguments[!is_named]))
-  unpack(ask("call", target, name, positional, pack_named(arguments[is_named])))
+  labels <- labels_of(owner)
+  with_labels(unpack(ask("call", target, name, positional, pack_named(arguments[is_named]), labels)), labels)
 }
 
 names_of <- function(x) if (is.null(names(x))) character(length(x)) else names(x)

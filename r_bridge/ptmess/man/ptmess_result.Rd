@@ -2,7 +2,6 @@
 \alias{ptmess_result}
 \alias{tidy}
 \alias{tidy.ptmess_result}
-\alias{plot.ptmess_result}
 \alias{summary.ptmess}
 \alias{summary.ptmess_result}
 \alias{predict.ptmess}
@@ -14,7 +13,6 @@ Every result prints and plots, and \code{tidy} gives its numbers. \code{$} reach
 }
 \usage{
 \method{tidy}{ptmess_result}(x, ..., conf.int = TRUE, exponentiate = FALSE)
-\method{plot}{ptmess_result}(x, ..., file = NULL)
 \method{summary}{ptmess_result}(object, times = NULL, rmean = NULL, ...)
 \method{summary}{ptmess}(object, ...)
 \method{predict}{ptmess}(object, newdata = NULL, type = "risk", times = NULL,
@@ -28,7 +26,6 @@ Every result prints and plots, and \code{tidy} gives its numbers. \code{$} reach
 \item{conf.int}{Whether to keep the limits.}
 \item{exponentiate}{For pooled or subgroup hazard ratios, whether to give the ratios and not their logs.}
 \item{rmean}{For observed curves, the time up to which to give the restricted mean.}
-\item{file}{A PDF, SVG or PNG file to write, in place of drawing on the current device.}
 \item{newdata}{A data frame, or the result of \code{ptmess_longitudinal}.
   The default is the training rows, each predicted as if the model had not seen it.}
 \item{type}{\code{"risk"}, \code{"incidence"}, \code{"survival"}, \code{"rmst"}, \code{"state"}, \code{"state-time"},
