@@ -14,6 +14,7 @@ dependencies:
   - r-cmprsk
   - r-epi
   - r-generics
+  - r-haven
   - r-kmsurv
   - r-knitr
   - r-lubridate

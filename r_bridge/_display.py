@@ -1,6 +1,7 @@
 """A result as R shows it: with the data's labels, advice in R's syntax, and R's options for plots."""
 
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -20,6 +21,23 @@ _GROUPS = ("group", "Group", "stratum", "Stratum", "reference", "Reference", "co
 # What stands between a variable and its level: in a coefficient, a group, a forest plot and a waterfall.
 _JOINS = {"": ": ", "=": "=", ": ": ": ", " = ": " = "}
 _BETWEEN_VARIABLES = re.compile(r"(:(?! )|, | vs\.? | against )")
+# The notes of a fit that should be seen even if it is never printed: rows were left out, or nothing was learned.
+_URGENT_NOTES = ("no_outcome", "time_zero", "no_signal")
+
+
+class Advice(UserWarning):
+    """What R signals as a message."""
+
+
+def signal_notes(function: str, result: Any) -> None:
+    """R users expect a model to speak up when it is fitted, as survival's coxph does of an infinite coefficient."""
+    if function == "coxph":
+        for sentence in result._flaw_notes():
+            warnings.warn(sentence, stacklevel=1)
+    if function == "fit":
+        for note in result.summary()._findings.notes:
+            if note.kind in _URGENT_NOTES:
+                warnings.warn(note.sentence(), Advice, stacklevel=1)
 
 
 class Labels:

@@ -22,7 +22,7 @@ from ptmess._report.observed.regression import CoxModels
 from ptmess._report.observed.state_curves import StateCurves
 from r_bridge import _survival
 from r_bridge._convert import _dates, _durations
-from r_bridge._display import Labels, drawn_with, dress, pandoc_markdown, shown
+from r_bridge._display import Advice, Labels, drawn_with, dress, pandoc_markdown, shown, signal_notes
 from r_bridge._r_syntax import in_r_syntax
 
 _Value = dict[str, Any]
@@ -44,17 +44,16 @@ def answer(job: str, *arguments: Any) -> _Value:
             reply = {"value": jobs[job](*arguments)}
         except (ptmess.PtmessError, OSError) as error:
             reply = {"error": in_r_syntax(str(error))}
-    return reply | {"warnings": list(dict.fromkeys(in_r_syntax(str(x.message)) for x in caught))}
+    said = {in_r_syntax(str(x.message)): x.category is Advice for x in caught}
+    return reply | {"conditions": [{"text": text, "is_advice": is_advice} for text, is_advice in said.items()]}
 
 
 def _call(owner: Any, name: str, positional: _Value, named: _Value, labels: list[_Value]) -> _Value:
     if name in _RENDERERS or (name == "tidy" and isinstance(owner, ptmess.Journal)):
         owner = shown(owner, Labels(labels))
     value = _checked_call(owner, name, _from_r(positional), _from_r(named))
-    if name == "coxph":
-        # survival's coxph warns too, of a coefficient that may be infinite.
-        for note in value._flaw_notes():
-            warnings.warn(note, stacklevel=1)
+    if owner is None:
+        signal_notes(name, value)
     if name == "pseudo_values":
         value["row"] += 1  # R counts positions from 1
     return _for_r(value)

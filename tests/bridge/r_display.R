@@ -74,6 +74,7 @@ far <- transform(plain[1, ], age = 6000)
 for (again in 1:2) says(caught(predict(fit, far), "ptmess_warning"), "age")
 says(caught(ptmess_coxph(Surv(dtime, death) ~ age + I(2 * age), d), "ptmess_warning"), "I(2 * age)")
 says(caught(ptmess_coxph(Surv(dtime, death) ~ differ, d), "ptmess_message"), "factor(differ)")
+says(caught(ptmess(Surv(dtime, death) ~ sex, plain, method = "cox"), "ptmess_message"), "No signal")
 says(caught(km$logrank(pairwise = "yes")), "TRUE or FALSE")
 
 writeLines(c("---", "title: Report", "---", "```{r, echo = FALSE}", "cox$journal()", "km", "km$at(365)", "```"), "report.Rmd")

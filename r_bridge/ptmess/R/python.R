@@ -22,7 +22,7 @@ python <- function() {
 ask <- function(job, ...) {
   arguments <- list(job, ...)
   answer <- do.call(python()$answer, arguments)
-  for (text in answer[["warnings"]]) caution(text)
+  for (said in answer[["conditions"]]) if (said$is_advice) advise(said$text) else caution(said$text)
   if (!is.null(answer[["error"]])) refuse(answer[["error"]])
   answer[["value"]]
 }
