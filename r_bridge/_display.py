@@ -20,7 +20,7 @@ _LEVELS = ("level", "Level", "reference", "value", "Value")
 _GROUPS = ("group", "Group", "stratum", "Stratum", "reference", "Reference", "comparison", "Comparison")
 # What stands between a variable and its level: in a coefficient, a group, a forest plot and a waterfall.
 _JOINS = {"": ": ", "=": "=", ": ": ": ", " = ": " = "}
-_BETWEEN_VARIABLES = re.compile(r"(:(?! )|, | vs\.? | against )")
+_BETWEEN_VARIABLES = re.compile(r"(:|, | vs\.? | against )")
 # The notes of a fit that should be seen even if it is never printed: rows were left out, or nothing was learned.
 _URGENT_NOTES = ("no_outcome", "time_zero", "no_signal")
 
@@ -46,27 +46,43 @@ class Labels:
     def __init__(self, variables: Sequence[dict[str, Any]]) -> None:
         self._names: dict[str, str] = {}
         self._levels: dict[tuple[str, str], str] = {}
+        self._factors: set[str] = set()
         for variable in variables:
             name, label = variable["name"], variable["label"]
             for spelling in (name, quote_name(name), *(f"{x}({quote_name(name)})" for x in ("factor", "as.factor"))):
                 self._names[spelling] = label
+                if variable["is_factor"] or spelling.endswith("factor(" + quote_name(name) + ")"):
+                    self._factors.add(spelling)
                 for code, meaning in zip(variable["codes"], variable["meanings"], strict=True):
                     self._levels[spelling, code] = meaning
                     for join, shown in _JOINS.items():
                         # Without factor(), x1 is another variable, and no level of the number x.
-                        if join or variable["is_factor"] or spelling.endswith(")"):
+                        if join or spelling in self._factors:
                             self._names.setdefault(spelling + join + code, label + shown + meaning)
 
     def __call__(self, text: str, variable: str | None = None) -> str:
         """The label of a term or a group, or of a level of `variable`."""
         if variable is not None:
-            return self._levels.get((variable, text), text)
+            return self._level(text, variable)
         if text in self._names:
             return self._names[text]
         name, equals, value = text.partition(" = ")
         if equals and name in self._names:
             return self._names[name] + equals + value
+        term, colon, rest = text.partition(": ")
+        if colon:
+            # A term and its level, or else an event and a term.
+            return f"{self(term)}: {self._level(rest, term) if ':' in term or term in self._names else self(rest)}"
         return "".join(self._names.get(part, part) for part in _BETWEEN_VARIABLES.split(text))
+
+    def _level(self, level: str, term: str) -> str:
+        """In an interaction, a level has a part for each factor."""
+        if (term, level) in self._levels:
+            return self._levels[term, level]
+        factors, parts = [x for x in term.split(":") if x in self._factors], level.split(":")
+        if len(factors) != len(parts):
+            return level
+        return ":".join(self._levels.get(pair, pair[1]) for pair in zip(factors, parts, strict=True))
 
     def table(self, table: pd.DataFrame) -> pd.DataFrame:
         naming = next((name for name in _NAMING if name in table), None)

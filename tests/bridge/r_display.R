@@ -60,6 +60,9 @@ drawn <- function(x, ...) {
 }
 says(drawn(km), "<!-- Sex -->", "<!-- Female -->")
 says(drawn(cox), "<!-- Sex: Male -->")
+crossed <- ptmess_coxph(Surv(dtime, death) ~ factor(sex) * factor(differ), d)
+says(drawn(crossed), "<!-- Sex:differ: Male:Poor -->")
+says(capture.output(crossed$journal()), "Male:Poor")
 says(drawn(cox$subgroups("rx", by = "sex")), "<!-- Sex -->", "Female -->")
 for (x in list(km, cox, cox$zph(), km$rmst(1000), fit, fit$explain(plain[1, ]))) {
   says(drawn(x, xlab = "Across", ylab = "Up", main = "Top", col = c("tomato", "navy"), width = 8, height = 5),
@@ -74,7 +77,7 @@ far <- transform(plain[1, ], age = 6000)
 for (again in 1:2) says(caught(predict(fit, far), "ptmess_warning"), "age")
 says(caught(ptmess_coxph(Surv(dtime, death) ~ age + I(2 * age), d), "ptmess_warning"), "I(2 * age)")
 says(caught(ptmess_coxph(Surv(dtime, death) ~ differ, d), "ptmess_message"), "factor(differ)")
-says(caught(ptmess(Surv(dtime, death) ~ sex, plain, method = "cox"), "ptmess_message"), "No signal")
+says(caught(ptmess(Surv(dtime, death) ~ age, transform(plain, dtime = replace(dtime, 1, NA)), method = "cox"), "ptmess_message"), "no outcome")
 says(caught(km$logrank(pairwise = "yes")), "TRUE or FALSE")
 
 writeLines(c("---", "title: Report", "---", "```{r, echo = FALSE}", "cox$journal()", "km", "km$at(365)", "```"), "report.Rmd")

@@ -36,7 +36,7 @@ def text_of(markup):
 
 
 def test_results_knit_into_html(folder):
-    page = (folder / "report.html").read_text()
+    page = (folder / "report.html").read_text().rpartition("<body>")[2]
     tables = re.findall(r"<table.*?</table>", page, re.DOTALL)
     assert len(tables) == 3
     assert all("<caption>" in table for table in tables)
