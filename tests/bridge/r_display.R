@@ -27,6 +27,8 @@ for (formula in c(
   same(unname(coef(coxph(formula, d))), as.data.frame(ptmess_coxph(formula, d))$estimate, tolerance = 1e-6)
 }
 same(as.data.frame(ptmess_coxph(Surv(dtime, death) ~ . + log1p(z), d[c("dtime", "death", "age")]))$term, c("age", "log1p(z)"))
+formula <- Surv(dtime, death) ~ z + d$nodes + I(age > cutoff * 15)
+same(unname(coef(ptmess_coxph(formula, d, subset = rx != "Obs"))), unname(coef(coxph(formula, d, subset = rx != "Obs"))), tolerance = 1e-6)
 age <- 1
 same(as.data.frame(ptmess_coxph(Surv(dtime, death) ~ age, d))$estimate, unname(coef(coxph(Surv(dtime, death) ~ age, d))))
 one <- 1

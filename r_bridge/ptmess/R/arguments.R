@@ -29,10 +29,9 @@ r_model <- function(name, call, formula, data, options, columns, caller) {
       value <- eval(x, data, caller)
       if (length(value) == nrow(data)) value[rows] else value
     })
-    outside <- vectors_around(setdiff(all.vars(formula), names(data)), formula)
-    outside <- Filter(function(x) NROW(x) == nrow(data), outside)
-    data[names(outside)] <- outside
-    data <- take_rows(data, rows)
+    whole <- with_caller_variables(formula, data)
+    formula <- whole$formula
+    data <- take_rows(whole$data, rows)
   }
   with_call(study(name, formula, data, options, columns, caller), call, given)
 }
