@@ -9,11 +9,7 @@ python <- function() {
     source <- chosen_source()
     if (!identical(source, "") && !reticulate::py_available()) require_python(source)
     session$module <- tryCatch(reticulate::import("r_bridge._reticulate"), error = function(error) {
-      refuse(
-        "The Python package ptmess could not be loaded. It is not on PyPI, so say where it is: restart R, and call ",
-        "ptmess_setup(source) with a wheel, a folder or a git URL. That needs RETICULATE_PYTHON to be unset. Or set ",
-        "RETICULATE_PYTHON to a Python that has ptmess.\n", conditionMessage(error)
-      )
+      refuse("The Python package ptmess could not be loaded. ", setup_advice(), "\n", conditionMessage(error))
     })
   }
   session$module

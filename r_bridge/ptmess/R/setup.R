@@ -16,7 +16,17 @@ chosen_source <- function() getOption("ptmess.source", Sys.getenv("PTMESS_SOURCE
 has_python <- function() nzchar(Sys.getenv("RETICULATE_PYTHON")) || nzchar(chosen_source()) || !is.null(session$module)
 
 require_python <- function(source) {
-  reticulate::py_require(paste("ptmess[app] @", source_url(source)), python_version = ">=3.11")
+  session$source <- source_url(source)
+  reticulate::py_require(paste("ptmess[app] @", session$source), python_version = ">=3.11")
+}
+
+setup_advice <- function() {
+  if (is.null(session$source)) {
+    return(paste("It is not on PyPI, so restart R and call ptmess_setup(source) with a wheel, a folder or a git URL.",
+                 "Or set RETICULATE_PYTHON to a Python that has it."))
+  }
+  paste0("Either installing ", session$source, " failed, as any lines above say, or reticulate chose another Python, ",
+         "as it does if RETICULATE_PYTHON is set. See reticulate::py_config(), and then restart R.")
 }
 
 # ptmess is not on PyPI, where its bare name could be anyone's package.
