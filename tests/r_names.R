@@ -8,6 +8,7 @@ local({
   same(table(ptmess_evaluate(model, colon, times = 1826, by = "sex")), table(model$evaluate(colon, times = 1826, by = "sex")))
   same(ptmess_states(model), model$states)
   stopifnot(is.raw(ptmess_to_bytes(model)))
+  refused(ptmess_evaluate(model, colon, tiems = 5), "tiems.*Its arguments are: new, times")
   refused(ptmess_gray(model), "These do: .*ptmess_evaluate")
   refused(ptmess_evaluate(colon), "takes a result of ptmess, not data.frame")
 

@@ -48,14 +48,12 @@ class Source:
     @property
     def arguments(self) -> dict[str, str]:
         described = {}
-        for names, kind, text in re.findall(r"^(\w[\w, ]*?)(?: : (.*))?\n((?: .*\n?)+)", self._listed, re.MULTILINE):
+        listed = self.sections.get("Parameters", "")
+        for names, kind, text in re.findall(r"^(\w[\w, ]*?)(?: : (.*))?\n((?: .*\n?)+)", listed, re.MULTILINE):
             for name in names.split(", "):
-                described[name] = kind_in_r(kind) + prose(text)
+                shown = "a formula or a string" if name == "formula" and kind else kind
+                described[name] = kind_in_r(shown) + prose(text)
         return described
-
-    @property
-    def _listed(self) -> str:
-        return self.sections.get("Parameters", "")
 
 
 def result_classes(base: type = Result) -> Iterator[type]:
@@ -176,7 +174,8 @@ def formals_of(name: str) -> list[str]:
         for key, parameter in source.parameters.items():
             # Where results differ in an argument's default, the usage shows none.
             formals[key] = key if formals.get(key, formal(parameter)) != formal(parameter) else formal(parameter)
-    return [*formals.values(), *["..."] * (name == "plot")]
+    # With the dots, an unknown argument reaches Python, whose error lists the valid ones.
+    return [*formals.values(), "..."]
 
 
 def call(start: str, formals: list[str]) -> str:
@@ -240,8 +239,11 @@ def block(tag: str, text: str) -> str:
     return f"\\{tag}{{\n" + "\n".join(lines) + "\n}\n" if text.strip() else ""
 
 
-def items(name: str, arguments: list[str]) -> str:
-    return "\n".join(rf"\item{{{x}}}{{{describe_argument(name, x)}}}" for x in arguments)
+def items(name: str, arguments: list[str], has_further: bool) -> str:
+    texts = {x: describe_argument(name, x) for x in arguments}
+    if has_further:
+        texts["..."] = "The further arguments below, by name."
+    return "\n".join(rf"\item{{{x}}}{{{text}}}" for x, text in texts.items())
 
 
 def help_page(name: str, formals: list[str]) -> str:
@@ -271,8 +273,8 @@ def help_page(name: str, formals: list[str]) -> str:
         block("title", re.sub(r"\\link\{(\w+)\}", r"\1", title)),
         block("description", notes.get("description") or "\n\n".join(descriptions)),
         f"\\usage{{\n{call(r_name(name), formals)}\n}}\n",
-        block("arguments", items(name, named)),
-        further_section if further and "..." in named else "",
+        block("arguments", items(name, named, bool(further))),
+        further_section if further else "",
         block("details", "\n\n".join([prose(sources[0].sections.get("Notes", "")), notes.get("details", "")])),
         block("value", value),
         block("seealso", ", ".join([*map(link, related), r"\code{\link{ptmess-package}}"])),

@@ -21,15 +21,13 @@ call_with_formula <- function(name) {
 
 call_method <- function(name) {
   frame <- parent.frame()
-  definition <- sys.function(sys.parent())
   x <- require_member(get("x", frame), name)
-  arguments <- values_of(setdiff(given_names(frame, definition), "x"), frame)
-  if ("..." %in% names(formals(definition))) arguments <- c(arguments, eval(quote(list(...)), frame))
+  arguments <- values_of(setdiff(given_names(frame, sys.function(sys.parent())), "x"), frame)
   member <- do.call("$", list(x, name))
   if (is.function(member)) do.call(member, arguments, quote = TRUE) else member
 }
 
-values_of <- function(names, frame) sapply(names, get, envir = frame, simplify = FALSE)
+values_of <- function(names, frame) c(sapply(names, get, envir = frame, simplify = FALSE), eval(quote(list(...)), frame))
 
 require_member <- function(x, name) {
   if (!inherits(x, "ptmess_result")) refuse("ptmess_", name, "() takes a result of ptmess, not ", class(x)[1], ".")

@@ -50,7 +50,7 @@ print.ptmess_longitudinal <- function(x, ...) {
   invisible(x)
 }
 
-ptmess_load <- function(path) invoke(NULL, "load", list(path.expand(path)))
+ptmess_load <- function(path, ...) invoke(NULL, "load", list(path.expand(path), ...))
 
 ptmess_call <- function(.name, ...) invoke(NULL, .name, list(...))
 

@@ -11,10 +11,11 @@ Fit one model for all the events in an R formula.
 ptmess(formula, data, ..., weights = NULL, subset = NULL, cluster = NULL)
 }
 \arguments{
-\item{formula}{String. One \code{Surv(time, status)} or \code{Surv(entry, time, status)} per event, joined by
-\code{+}; then \code{~} and the covariates, where \code{.} stands for all other columns. \code{cluster(id)} keeps
-related rows together. With a table of events, \code{First(kind)} and \code{Recur(kind)} are outcomes too. An event
-that is seen only at visits is \code{Surv(left, right, type = 'interval2')}, with \code{entry =} for delayed entry.}
+\item{formula}{A formula or a string. One \code{Surv(time, status)} or \code{Surv(entry, time, status)} per event,
+joined by \code{+}; then \code{~} and the covariates, where \code{.} stands for all other columns. \code{cluster(id)}
+keeps related rows together. With a table of events, \code{First(kind)} and \code{Recur(kind)} are outcomes too. An
+event that is seen only at visits is \code{Surv(left, right, type = 'interval2')}, with \code{entry =} for delayed
+entry.}
 \item{data}{Data frame or the result of ptmess_longitudinal(). One row per subject, or the repeated measurements of
 \code{\link{ptmess_longitudinal}}. Rows with missing covariates are kept, and a row that lacks one outcome still
 serves the others.}

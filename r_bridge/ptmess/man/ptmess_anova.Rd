@@ -8,12 +8,13 @@ A test of each term with all its levels, given the other terms, and a GLOBAL one
 A test of each term with all its levels, given the other terms, and a GLOBAL one of all terms.
 }
 \usage{
-ptmess_anova(x, test = "wald")
+ptmess_anova(x, test = "wald", ...)
 }
 \arguments{
 \item{x}{The models of \code{\link{ptmess_coxph}}.}
 \item{test}{One of "wald", "lr". "lr" is the likelihood-ratio test, as R's \code{drop1(fit, test = "Chisq")}. It also
 serves where a coefficient is infinite, but not under weights, clusters or Fine-Gray's model.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event, term, statistic, df and p_value. As in

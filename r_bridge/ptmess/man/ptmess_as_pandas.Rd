@@ -8,10 +8,11 @@ A table as ptmess reads it
 Every function of ptmess reads its data in this way, so this is for looking at them.
 }
 \usage{
-ptmess_as_pandas(data)
+ptmess_as_pandas(data, ...)
 }
 \arguments{
 \item{data}{Data frame. It is not changed. Of longitudinal data, it is the subjects' table.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Data frame of the same shape.

@@ -20,11 +20,12 @@ n_event and n_censor count from the next earlier time asked for. Past the last f
 unless everyone has reached a final state.
 }
 \usage{
-ptmess_at(x, times)
+ptmess_at(x, times, ...)
 }
 \arguments{
 \item{x}{The curves of \code{\link{ptmess_survfit}}; or the curves of \code{ptmess_survfit(type = "state")}.}
 \item{times}{Times from the origin, in the unit of the outcomes.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table.

@@ -8,10 +8,11 @@ The cumulative hazard where all columns of the model are 0
 The cumulative hazard where all columns of the model are 0, as R's \code{basehaz(fit, centered = FALSE)}.
 }
 \usage{
-ptmess_baseline(x)
+ptmess_baseline(x, ...)
 }
 \arguments{
 \item{x}{The models of \code{\link{ptmess_coxph}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event, stratum, time and cumulative_hazard, at each

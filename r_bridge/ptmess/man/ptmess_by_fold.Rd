@@ -10,10 +10,11 @@ Each method's accuracy and calibration in each fold, as from \code{\link{ptmess_
 With \code{folds = "centre"} this is internal-external validation. Without times there is C alone.
 }
 \usage{
-ptmess_by_fold(x)
+ptmess_by_fold(x, ...)
 }
 \arguments{
 \item{x}{The cross-validation of \code{\link{ptmess_compare}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: scores by group.

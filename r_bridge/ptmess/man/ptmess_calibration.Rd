@@ -15,12 +15,13 @@ comes from a model of the group's visits without covariates.
 With \code{type = "count"}, it is the expected against the observed mean count of each \code{Recur()}.
 }
 \usage{
-ptmess_calibration(x, groups = 10, type = "incidence")
+ptmess_calibration(x, groups = 10, type = "incidence", ...)
 }
 \arguments{
 \item{x}{The scores of \code{\link{ptmess_evaluate}} or \code{\link{ptmess_score}}.}
 \item{groups}{The number of groups of predicted risk.}
 \item{type}{What to give; see the description and \code{\link{ptmess_predict}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table.

@@ -15,11 +15,12 @@ The smoother is a restricted cubic spline, fitted by least squares to the respon
 \code{\link{ptmess_calibration_measures}}. It has 3 knots, 4 from 100 events, and 5 from 1,000.
 }
 \usage{
-ptmess_calibration_curve(x)
+ptmess_calibration_curve(x, ...)
 }
 \arguments{
 \item{x}{The cross-validation of \code{\link{ptmess_compare}}; or the scores of \code{\link{ptmess_evaluate}} or
 \code{\link{ptmess_score}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event, time, predicted (a grid), share (of the

@@ -17,10 +17,11 @@ The index is the mean distance of \code{\link{ptmess_calibration_curve}} from th
 positive, which its lower limit allows for.
 }
 \usage{
-ptmess_calibration_measures(x)
+ptmess_calibration_measures(x, ...)
 }
 \arguments{
 \item{x}{The scores of \code{\link{ptmess_evaluate}} or \code{\link{ptmess_score}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event, time, metric ("oe", "intercept", "slope" or

@@ -12,10 +12,11 @@ is seen only at visits, Harrell's C counts the pairs whose order is known.
 }
 \usage{
 ptmess_concordance(formula, data, risk, method = "harrell", horizon = NULL,
-    weights = NULL, id = NULL)
+    weights = NULL, id = NULL, ...)
 }
 \arguments{
-\item{formula}{String. One or more \code{Surv()} on the left. On the right, only \code{cluster(id)} is used.}
+\item{formula}{A formula or a string. One or more \code{Surv()} on the left. On the right, only \code{cluster(id)} is
+used.}
 \item{data}{Data frame. One row per subject.}
 \item{risk}{Data frame, vector, array or string. Higher for an earlier event. A column per event, as
 \code{\link{ptmess_predict}} returns; or one score, or the name of a column, for all events. Data frames are matched
@@ -26,6 +27,7 @@ been seen by then.}
 \item{weights}{String or vector. Sampling weights. They are scaled to mean 1 for the pair counts.}
 \item{id}{String. The column that names the subject, where each has several \code{Surv(start, stop, status)} rows.
 \code{risk} may change between them, and the standard error is by subject.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event, estimate, std_error, conf_low, conf_high,

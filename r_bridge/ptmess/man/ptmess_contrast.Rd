@@ -17,12 +17,13 @@ that span groups. Past a group's follow-up the contrast is NA.
 ratio, with the columns of \code{\link{ptmess_contrast}}.
 }
 \usage{
-ptmess_contrast(x, at = NULL, rmst = NULL)
+ptmess_contrast(x, at = NULL, rmst = NULL, ...)
 }
 \arguments{
 \item{x}{The curves of \code{\link{ptmess_survfit}}; or the risks of \code{\link{ptmess_standardize}}.}
 \item{at}{Number or vector. Compare the survival or incidence at these times.}
 \item{rmst}{Number or vector. Compare the areas under the curves up to these times; see \code{\link{ptmess_rmst}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. event, group, reference, time, contrast ("difference" or "ratio"), estimate,

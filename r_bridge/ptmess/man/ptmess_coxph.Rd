@@ -12,12 +12,12 @@ ptmess_coxph(formula, data, ..., weights = NULL, id = NULL, subset = NULL,
     cluster = NULL)
 }
 \arguments{
-\item{formula}{String. One or more \code{Surv()} on the left. On the right, covariates and interactions, and
-optionally \code{strata()}, \code{offset()} and \code{cluster()}. Each level of a factor, ordered or not, is compared
-with the first. \code{Recur()} gives rate ratios with robust errors (Andersen and Gill). For \code{First()}, subjects
-who had the event by time 0 are not at risk. As in R, rows with a missing value are left out and counted. An event
-seen only at visits, \code{Surv(left, right, type = "interval2")}, gets proportional hazards on a smooth baseline, by
-the likelihood of the intervals. Beside a death, its ratios are of the hazard among the living.}
+\item{formula}{A formula or a string. One or more \code{Surv()} on the left. On the right, covariates and
+interactions, and optionally \code{strata()}, \code{offset()} and \code{cluster()}. Each level of a factor, ordered or
+not, is compared with the first. \code{Recur()} gives rate ratios with robust errors (Andersen and Gill). For
+\code{First()}, subjects who had the event by time 0 are not at risk. As in R, rows with a missing value are left out
+and counted. An event seen only at visits, \code{Surv(left, right, type = "interval2")}, gets proportional hazards on
+a smooth baseline, by the likelihood of the intervals. Beside a death, its ratios are of the hazard among the living.}
 \item{data}{Data frame or the result of ptmess_longitudinal(). One row per subject, or several with \code{id}. With
 \code{\link{ptmess_longitudinal}} data, each marker's last value is carried forward, as by R's \code{tmerge}, and the
 time before its first value is left out. Markers need the type "transition", or "cause-specific" without
@@ -42,6 +42,9 @@ it is Breslow's, as in \code{crr}.}
 By default a cause-specific model takes each \code{Surv()} as recorded, and the others use \code{"auto"}.}
 \item{\code{conf_level = 0.95}}{Number. The coverage of the intervals.}
 }
+}
+\details{
+For \code{coef}, \code{predict} and the other generics, see \code{\link{coef.ptmess_coxph}}.
 }
 \value{
 A \code{\link{ptmess_result}}: the models of \code{\link{ptmess_coxph}}. With \code{as.data.frame()},

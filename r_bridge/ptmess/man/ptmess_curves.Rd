@@ -13,7 +13,7 @@ counts.
 }
 \usage{
 ptmess_curves(x, new, type = "incidence", times = NULL, landmark = NULL, history = NULL,
-    horizon = NULL, states = NULL)
+    horizon = NULL, states = NULL, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
@@ -41,6 +41,7 @@ The columns are then (event, horizon).}
 \code{\link{ptmess_states}}, or an event, for every state that holds it: \code{list(relapsed = "recur", dead =
 "death")}. A state goes to the first entry that matches: lists come first, then the events after which fewest others
 can happen, and equals in the order given. So the dead are dead, whatever came before. Other states stay as they are.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table.

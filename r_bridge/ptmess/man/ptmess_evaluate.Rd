@@ -14,7 +14,7 @@ over expected, calibration in groups and a log score, and takes no landmark.
 \usage{
 ptmess_evaluate(x, new = NULL, times = NULL, landmark = NULL, history = NULL,
     horizon = NULL, weights = NULL, id = NULL, censoring = "auto", outcome = NULL,
-    first_of = NULL, by = NULL)
+    first_of = NULL, by = NULL, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
@@ -48,6 +48,7 @@ that rule them out, and cannot be scored from a landmark.}
 \item{by}{String. A column, or an expression such as \code{"age > 60"}. Each of its groups is scored as a cohort of
 its own, and the result is a GroupScores, with a random-effects summary and a forest plot. Rows without a value are
 left out. Not for an event that is seen only at visits.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: the scores of \code{\link{ptmess_evaluate}} or \code{\link{ptmess_score}}.

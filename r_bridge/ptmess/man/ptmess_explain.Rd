@@ -12,7 +12,7 @@ the columns, like those of R's \code{fastshap::explain}, and add up exactly.
 }
 \usage{
 ptmess_explain(x, new, type = "risk", times = NULL, landmark = NULL, history = NULL,
-    horizon = NULL, background = NULL, random_state = 0, progress = TRUE)
+    horizon = NULL, background = NULL, random_state = 0, progress = TRUE, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
@@ -32,6 +32,7 @@ the training rows. A loaded or recalibrated model has none, and takes \code{new}
 \item{random_state}{Whole number. The seed. Given the background, a subject's values do not depend on who else is
 explained. \code{set.seed} has no effect.}
 \item{progress}{TRUE or FALSE. Whether a call that takes over two seconds shows a progress bar.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: the contributions of \code{\link{ptmess_explain}}. \code{as.data.frame()} has subject,

@@ -8,10 +8,11 @@ Each fold's result
 Each fold's result: method, repeat, fold, event, estimate (Harrell's C) and fit_time; and any landmark.
 }
 \usage{
-ptmess_folds(x)
+ptmess_folds(x, ...)
 }
 \arguments{
 \item{x}{The cross-validation of \code{\link{ptmess_compare}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Data frame.

@@ -11,10 +11,11 @@ The columns are event, n, n_event, n_dropped (rows with a missing value), log_li
 coefficients are 0: statistic, df and p_value.
 }
 \usage{
-ptmess_glance(x)
+ptmess_glance(x, ...)
 }
 \arguments{
 \item{x}{The models of \code{\link{ptmess_coxph}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table.

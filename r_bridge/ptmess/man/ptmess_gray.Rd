@@ -16,7 +16,7 @@ table says why.
 \emph{For curves of events seen only at visits:} Refused, as it needs exact times.
 }
 \usage{
-ptmess_gray(x, rho = 0, trend = FALSE, pairwise = FALSE, adjust = "holm")
+ptmess_gray(x, rho = 0, trend = FALSE, pairwise = FALSE, adjust = "holm", ...)
 }
 \arguments{
 \item{x}{The curves of \code{\link{ptmess_survfit}}.}
@@ -27,6 +27,7 @@ values of a numeric variable, or 1, 2, ... for the levels of a factor.}
 \item{pairwise}{TRUE or FALSE. Test each pair of groups on its own rows, as survminer's \code{pairwise_survdiff}.}
 \item{adjust}{String. How to adjust the p-values of an event's pairs: a method of R's \code{p.adjust}, or one of
 "sidak", "holm-sidak", "simes-hochberg", "fdr_bh" and "fdr_by" from statsmodels' \code{multipletests}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table.

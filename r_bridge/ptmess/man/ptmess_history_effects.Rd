@@ -12,10 +12,11 @@ scores. It is an association, averaged over follow-up. Two events on one day are
 neither as before nor as after each other.
 }
 \usage{
-ptmess_history_effects(x)
+ptmess_history_effects(x, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event, after, estimate (the hazard ratio),

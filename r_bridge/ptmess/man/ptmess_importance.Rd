@@ -12,7 +12,7 @@ for \code{\link{ptmess_evaluate}}. More \code{repeats} narrow the intervals a li
 }
 \usage{
 ptmess_importance(x, new = NULL, weights = NULL, id = NULL, repeats = 1,
-    random_state = 0, progress = TRUE)
+    random_state = 0, progress = TRUE, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
@@ -26,6 +26,7 @@ has it.}
 \item{repeats}{How often to shuffle each covariate.}
 \item{random_state}{The seed. \code{set.seed} has no effect.}
 \item{progress}{Whether to show a progress bar.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event, term, estimate, std_error, conf_low and

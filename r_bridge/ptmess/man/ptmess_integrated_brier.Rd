@@ -12,10 +12,11 @@ given, and holds each score until the next, as riskRegression's \code{summary = 
 evenly spread; the result is missing for the first few, and with too few in all it is an error.
 }
 \usage{
-ptmess_integrated_brier(x)
+ptmess_integrated_brier(x, ...)
 }
 \arguments{
 \item{x}{The scores of \code{\link{ptmess_evaluate}} or \code{\link{ptmess_score}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table.

@@ -8,10 +8,16 @@ Open a model that \code{ptmess_save} wrote
 Open a model that \code{\link{ptmess_save}} wrote. Nothing in the file is run as code.
 }
 \usage{
-ptmess_load(path)
+ptmess_load(path, ...)
 }
 \arguments{
 \item{path}{String. The file.}
+\item{...}{The further arguments below, by name.}
+}
+\section{Further arguments}{
+\describe{
+\item{\code{n_jobs = -1}}{Whole number. The number of threads for predictions.}
+}
 }
 \value{
 A \code{\link{ptmess_result}}: a fit of \code{\link{ptmess}}. It has no training rows, so the methods that would use

@@ -8,7 +8,10 @@ A trial of adjuvant chemotherapy for colon cancer
 A trial of adjuvant chemotherapy for colon cancer: \code{colon} of R's survival package (Therneau).
 }
 \usage{
-ptmess_load_colon()
+ptmess_load_colon(...)
+}
+\arguments{
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Data frame with dimensions (929, 15). Days to recurrence (rtime, recur) and to death (dtime, death), and 11

@@ -8,7 +8,10 @@ Patients with monoclonal gammopathy
 Patients with monoclonal gammopathy: \code{mgus2} of R's survival package (Therneau).
 }
 \usage{
-ptmess_load_mgus2()
+ptmess_load_mgus2(...)
+}
+\arguments{
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Data frame with dimensions (1384, 10). Months to progression (ptime, pstat) and to death (futime, death), and 6

@@ -8,7 +8,10 @@ Visits of 312 patients with primary biliary cirrhosis
 Visits of 312 patients with primary biliary cirrhosis: \code{pbcseq} of R's survival package (Therneau).
 }
 \usage{
-ptmess_load_pbcseq()
+ptmess_load_pbcseq(...)
+}
+\arguments{
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Data frame with dimensions (1945, 19). A row per visit (id, day), with the days to the end of follow-up (futime), how

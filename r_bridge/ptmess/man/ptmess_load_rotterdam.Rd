@@ -8,7 +8,10 @@ Breast cancer patients of the Rotterdam tumour bank
 Breast cancer patients of the Rotterdam tumour bank: \code{rotterdam} of R's survival package (Therneau).
 }
 \usage{
-ptmess_load_rotterdam()
+ptmess_load_rotterdam(...)
+}
+\arguments{
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Data frame with dimensions (2982, 14). Days to relapse (rtime, recur) and to death (dtime, death), and 10 covariates.

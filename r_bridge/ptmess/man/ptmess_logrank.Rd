@@ -15,7 +15,7 @@ score test of \code{coxph}, with Breslow ties.
 Wald's test of \code{\link{ptmess_coxph}} on the groups.
 }
 \usage{
-ptmess_logrank(x, rho = 0, trend = FALSE, pairwise = FALSE, adjust = "holm")
+ptmess_logrank(x, rho = 0, trend = FALSE, pairwise = FALSE, adjust = "holm", ...)
 }
 \arguments{
 \item{x}{The curves of \code{\link{ptmess_survfit}}.}
@@ -26,6 +26,7 @@ values of a numeric variable, or 1, 2, ... for the levels of a factor.}
 \item{pairwise}{TRUE or FALSE. Test each pair of groups on its own rows, as survminer's \code{pairwise_survdiff}.}
 \item{adjust}{String. How to adjust the p-values of an event's pairs: a method of R's \code{p.adjust}, or one of
 "sidak", "holm-sidak", "simes-hochberg", "fdr_bh" and "fdr_by" from statsmodels' \code{multipletests}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. event, statistic, df and p_value. Pairs add group, reference and p_adjusted.

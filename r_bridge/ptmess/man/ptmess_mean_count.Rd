@@ -10,11 +10,12 @@ The mean number of each recurrent event by the given times, with a robust interv
 It is R's \code{cumhaz}. If the formula also has a terminal event, the dead have no more events (Ghosh and Lin).
 }
 \usage{
-ptmess_mean_count(x, times)
+ptmess_mean_count(x, times, ...)
 }
 \arguments{
 \item{x}{The curves of \code{\link{ptmess_survfit}}.}
 \item{times}{Times from the origin, in the unit of the outcomes.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table.

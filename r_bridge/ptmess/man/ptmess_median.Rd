@@ -11,10 +11,11 @@ interval, as R prints it.
 \emph{For curves of mean counts:} \code{\link{ptmess_median}}, for the events that happen once.
 }
 \usage{
-ptmess_median(x)
+ptmess_median(x, ...)
 }
 \arguments{
 \item{x}{The curves of \code{\link{ptmess_survfit}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table.

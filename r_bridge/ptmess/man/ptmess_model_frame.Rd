@@ -8,7 +8,7 @@ The outcomes and covariates that a formula reads
 The outcomes and covariates that a formula reads, as R's \code{model.frame} with \code{na.action = na.pass}.
 }
 \usage{
-ptmess_model_frame(formula, data, weights = NULL, id = NULL, terminal = "auto")
+ptmess_model_frame(formula, data, weights = NULL, id = NULL, terminal = "auto", ...)
 }
 \arguments{
 \item{formula}{As for \code{\link{ptmess}}.}
@@ -16,6 +16,7 @@ ptmess_model_frame(formula, data, weights = NULL, id = NULL, terminal = "auto")
 \item{weights}{As for \code{\link{ptmess}}.}
 \item{id}{As for \code{\link{ptmess}}.}
 \item{terminal}{As for \code{\link{ptmess}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A list. \code{outcomes} has a data frame per event, with time, status (0 or 1), and entry if it is delayed.

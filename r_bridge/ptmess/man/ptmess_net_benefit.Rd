@@ -16,12 +16,13 @@ competing event count as false positives. The shares use the weights of the Brie
 estimates the same from a curve among the treated.
 }
 \usage{
-ptmess_net_benefit(x, thresholds = NULL)
+ptmess_net_benefit(x, thresholds = NULL, ...)
 }
 \arguments{
 \item{x}{The cross-validation of \code{\link{ptmess_compare}}; or the scores of \code{\link{ptmess_evaluate}} or
 \code{\link{ptmess_score}}.}
 \item{thresholds}{Vector. Probabilities. The default is 0.01 to 0.99, of which twelve are printed.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event, time, threshold, strategy ("model", "all" or

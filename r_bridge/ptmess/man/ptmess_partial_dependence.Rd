@@ -14,7 +14,7 @@ half. The model shrinks effects, so for the effect of a treatment use \code{\lin
 }
 \usage{
 ptmess_partial_dependence(x, name, new = NULL, type = "risk", times = NULL,
-    values = NULL)
+    values = NULL, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
@@ -33,6 +33,7 @@ about the next one.}
 \item{times}{Vector. Not for risk or the median. They count from the origin, also with a landmark. Past the last
 follow-up the result is missing.}
 \item{values}{The values of the covariate at which to predict.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event or state, time (for probabilities), value and

@@ -11,7 +11,7 @@ This is for CDISC's ADTTE, and for tables like \code{colon} of R's survival pack
 each subject are kept. The others are dropped, and a warning names them. Text from SAS is decoded and trimmed.
 }
 \usage{
-ptmess_pivot_events(data, id, event, time, status)
+ptmess_pivot_events(data, id, event, time, status, ...)
 }
 \arguments{
 \item{data}{Data frame. At most one row for each pair of subject and event.}
@@ -21,6 +21,7 @@ ptmess_pivot_events(data, id, event, time, status)
 \code{Surv_CNSR}.}
 \item{status}{String. The columns to spread, such as AVAL and CNSR. Their values stay as they are: read CNSR with
 \code{Surv_CNSR}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Data frame with dimensions (subjects, constant columns + 2 * events). The subjects in order of appearance. Each event

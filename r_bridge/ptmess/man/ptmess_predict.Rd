@@ -20,7 +20,7 @@ gives only the risk score, for a plain table of their current values.
 }
 \usage{
 ptmess_predict(x, new = NULL, type = "risk", times = NULL, landmark = NULL,
-    history = NULL, horizon = NULL, states = NULL)
+    history = NULL, horizon = NULL, states = NULL, ...)
 }
 \arguments{
 \item{x}{The models of \code{\link{ptmess_coxph}}; or a fit of \code{\link{ptmess}}.}
@@ -48,6 +48,7 @@ The columns are then (event, horizon).}
 \code{\link{ptmess_states}}, or an event, for every state that holds it: \code{list(relapsed = "recur", dead =
 "death")}. A state goes to the first entry that matches: lists come first, then the events after which fewest others
 can happen, and equals in the order given. So the dead are dead, whatever came before. Other states stay as they are.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \details{
 \code{predict(x, newdata, ...)} takes these arguments too. A column is named for its event or state and its time, as

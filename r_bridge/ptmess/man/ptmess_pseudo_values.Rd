@@ -10,10 +10,11 @@ The jackknife pseudo-values of the observed incidence, as R's \code{survival::ps
 Like R's, they assume censoring that is alike for all.
 }
 \usage{
-ptmess_pseudo_values(x)
+ptmess_pseudo_values(x, ...)
 }
 \arguments{
 \item{x}{The scores of \code{\link{ptmess_evaluate}} or \code{\link{ptmess_score}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Data frame. A row per event, time and subject scored: event, time, row (its position among the rows in use), estimate.

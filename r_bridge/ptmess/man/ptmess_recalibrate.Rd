@@ -10,7 +10,7 @@ The same model with the baseline hazards of another cohort, for use in its setti
 Risk scores stay as they are. Probabilities are known for as long as \code{new} was followed.
 }
 \usage{
-ptmess_recalibrate(x, new, slopes = FALSE, weights = NULL, id = NULL)
+ptmess_recalibrate(x, new, slopes = FALSE, weights = NULL, id = NULL, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
@@ -18,6 +18,7 @@ ptmess_recalibrate(x, new, slopes = FALSE, weights = NULL, id = NULL)
 \item{slopes}{TRUE or FALSE. Whether also to scale the covariates' effects, by one calibration slope per event.}
 \item{weights}{As for \code{\link{ptmess_evaluate}}.}
 \item{id}{As for \code{\link{ptmess_evaluate}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a fit of \code{\link{ptmess}}. Its \code{\link{ptmess_transitions}} and

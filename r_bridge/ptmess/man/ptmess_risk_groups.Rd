@@ -9,7 +9,7 @@ Put subjects in groups by predicted risk, and give each group's observed inciden
 }
 \usage{
 ptmess_risk_groups(x, new = NULL, groups = NULL, cuts = NULL, times = NULL,
-    weights = NULL, id = NULL)
+    weights = NULL, id = NULL, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
@@ -20,6 +20,7 @@ the same risk scores, so its groups may differ in size, or be empty.}
 \item{times}{Number. The one time that \code{cuts} are for.}
 \item{weights}{As for \code{\link{ptmess_evaluate}}.}
 \item{id}{As for \code{\link{ptmess_evaluate}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: the curves of \code{\link{ptmess_survfit}}. It prints Gray's test, and has \code{at},

@@ -20,11 +20,12 @@ after its follow-up, as in R, and the table says so.
 It counts from the landmark, if there is one. The default is the last time at which every group's states are known.
 }
 \usage{
-ptmess_rmst(x, time = NULL)
+ptmess_rmst(x, time = NULL, ...)
 }
 \arguments{
 \item{x}{The curves of \code{\link{ptmess_survfit}}; or the curves of \code{ptmess_survfit(type = "state")}.}
 \item{time}{A time from the origin, in the unit of the outcomes.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table.

@@ -10,11 +10,12 @@ Write a \code{"hybrid"}, \code{"forest"} or \code{"cox"} model to one file, for 
 The file holds arrays and JSON: no pickle, and no subject's row. A failed save leaves an older file whole.
 }
 \usage{
-ptmess_save(x, path)
+ptmess_save(x, path, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
 \item{path}{String. The file.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 \code{NULL}, invisibly.

@@ -9,12 +9,13 @@ Time-dependent AUC, Brier score and IPA of anyone's predictions, as R's \code{ri
 }
 \usage{
 ptmess_score(formula, data, incidence, times = NULL, cause = NULL, landmark = NULL,
-    history = NULL, terminal = "auto", weights = NULL, id = NULL, censoring = "auto")
+    history = NULL, terminal = "auto", weights = NULL, id = NULL, censoring = "auto",
+    ...)
 }
 \arguments{
-\item{formula}{String. One or more \code{Surv()} on the left, with every event that competes. On the right,
-\code{cluster(id)} and the baseline covariates that censoring may depend on. \code{.} adds none, since it may hold
-outcomes.}
+\item{formula}{A formula or a string. One or more \code{Surv()} on the left, with every event that competes. On the
+right, \code{cluster(id)} and the baseline covariates that censoring may depend on. \code{.} adds none, since it may
+hold outcomes.}
 \item{data}{Data frame. One row per subject.}
 \item{incidence}{Data frame or array. The probability that each event has happened by each time. A data frame has a
 column per event and time, as \code{\link{ptmess_predict}} returns them, and may leave events out. An array has shape
@@ -35,6 +36,7 @@ others with the same state and outcome stand in.}
 \item{censoring}{"auto", "marginal" or formula. \code{"auto"} weights by a Cox model of censoring if the data show
 that it depends on the covariates or the predictions, and otherwise by Kaplan-Meier, as \code{"marginal"} always does.
 A formula such as \code{"~ age + centre"} always models it, on those terms alone. The print says which was used.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: the scores of \code{\link{ptmess_evaluate}} or \code{\link{ptmess_score}}.

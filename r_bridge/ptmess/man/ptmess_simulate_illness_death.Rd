@@ -12,7 +12,7 @@ frailty g, transition h has cumulative hazard \code{g * kappa[h] * t^alpha[h] * 
 }
 \usage{
 ptmess_simulate_illness_death(x = 2000, beta = NULL, alpha = c(1.2, 1.5, 1.1),
-    kappa = c(0.08, 0.02, 0.15), theta = 0.5, follow_up = 10, random_state = 0)
+    kappa = c(0.08, 0.02, 0.15), theta = 0.5, follow_up = 10, random_state = 0, ...)
 }
 \arguments{
 \item{x}{Whole number or data frame with dimensions (rows, covariates). Numeric covariates, or the number of subjects
@@ -23,6 +23,7 @@ to draw with three standard normal ones.}
 \item{theta}{Number. The variance of the frailty, whose mean is 1. 0 means none.}
 \item{follow_up}{Number or vector. When each subject is censored.}
 \item{random_state}{Whole number. The seed. \code{set.seed} has no effect.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Data frame. time1 and event1 for illness, time2 and event2 for death, and the covariates.

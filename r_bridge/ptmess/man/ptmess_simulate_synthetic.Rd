@@ -13,11 +13,12 @@ With s, u1 and u2 the blocks' sums of absolute values, time k is log-normal with
 later time is then delayed by a log-normal with median s. Both are censored at the median of the earlier time.
 }
 \usage{
-ptmess_simulate_synthetic(n = 5000, random_state = 0)
+ptmess_simulate_synthetic(n = 5000, random_state = 0, ...)
 }
 \arguments{
 \item{n}{Whole number. The number of subjects.}
 \item{random_state}{Whole number. The seed. \code{set.seed} has no effect.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Data frame with dimensions (n, 19). t1, d1, t2, d2, and x1 to x15.

@@ -13,7 +13,7 @@ nothing that the treatment changed. Groups that do not overlap are an error.
 }
 \usage{
 ptmess_standardize(x, name, new = NULL, times, weights = NULL, id = NULL,
-    censoring = "auto", conf_level = 0.95)
+    censoring = "auto", conf_level = 0.95, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
@@ -24,6 +24,7 @@ ptmess_standardize(x, name, new = NULL, times, weights = NULL, id = NULL,
 \item{id}{As for \code{\link{ptmess_evaluate}}. Censoring is modelled within each level.}
 \item{censoring}{As for \code{\link{ptmess_evaluate}}. Censoring is modelled within each level.}
 \item{conf_level}{Number. The coverage of the intervals.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: the risks of \code{\link{ptmess_standardize}}. \code{as.data.frame()} has event, group,

@@ -8,10 +8,11 @@ The states that a subject can be in, each named by the events that have happened
 The states that a subject can be in, each named by the events that have happened.
 }
 \usage{
-ptmess_states(x)
+ptmess_states(x, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Vector.

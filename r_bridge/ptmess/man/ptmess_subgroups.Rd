@@ -11,7 +11,7 @@ Each ratio is that of the same model on the subgroup's rows. The test is Wald's,
 their ratios. A row with a missing \code{by} value is left out for that variable only.
 }
 \usage{
-ptmess_subgroups(x, treatment, by)
+ptmess_subgroups(x, treatment, by, ...)
 }
 \arguments{
 \item{x}{The models of \code{\link{ptmess_coxph}}.}
@@ -19,6 +19,7 @@ ptmess_subgroups(x, treatment, by)
 first.}
 \item{by}{String or character vector. Columns of the data, in the formula or not, or expressions such as \code{"age >
 60"}. A model from \code{readRDS} has only the formula's columns.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event, by, level, group (the arm) and reference;

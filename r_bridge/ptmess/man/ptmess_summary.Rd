@@ -8,10 +8,11 @@ The call, the rows used, and per event the follow-up, the out-of-sample C and th
 The call, the rows used, and per event the follow-up, the out-of-sample C and the blend.
 }
 \usage{
-ptmess_summary(x)
+ptmess_summary(x, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a fit's summary.

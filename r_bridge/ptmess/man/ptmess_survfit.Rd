@@ -12,11 +12,11 @@ ptmess_survfit(formula, data, ..., weights = NULL, id = NULL, subset = NULL,
     cluster = NULL, conf.type = NULL, conf.int = NULL)
 }
 \arguments{
-\item{formula}{String. One or more \code{Surv()} on the left. On the right, \code{1} or the variables that form
-groups, and optionally \code{cluster(id)}. Beside them, \code{strata(centre)} stratifies the tests and leaves the
-curves pooled; alone, it forms the groups. Rows whose group or stratum is missing are left out and counted. An event
-seen only at visits, \code{Surv(left, right, type = "interval2")}, gets Turnbull's curve. If death can hide it, the
-curves come from a Markov model with smooth hazards, and the default type is "incidence".}
+\item{formula}{A formula or a string. One or more \code{Surv()} on the left. On the right, \code{1} or the variables
+that form groups, and optionally \code{cluster(id)}. Beside them, \code{strata(centre)} stratifies the tests and
+leaves the curves pooled; alone, it forms the groups. Rows whose group or stratum is missing are left out and counted.
+An event seen only at visits, \code{Surv(left, right, type = "interval2")}, gets Turnbull's curve. If death can hide
+it, the curves come from a Markov model with smooth hazards, and the default type is "incidence".}
 \item{data}{Data frame. One row per subject, unless \code{id} is given.}
 \item{...}{The further arguments below, by name.}
 \item{weights}{String or vector. Sampling weights. Standard errors are then robust, and the counts remain counts of

@@ -8,10 +8,11 @@ Each terminal event, with the events that it rules out
 Each terminal event, with the events that it rules out.
 }
 \usage{
-ptmess_terminal(x)
+ptmess_terminal(x, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Named list.

@@ -67,10 +67,11 @@ n_risk and n_censor count those in the state, and n_event those who arrive in it
 are several), estimate and any limits.
 }
 \usage{
-ptmess_tidy(x)
+ptmess_tidy(x, ...)
 }
 \arguments{
 \item{x}{Any result.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \details{
 This is \code{as.data.frame(x)}. \code{tidy(x)} has the names and scales of broom.

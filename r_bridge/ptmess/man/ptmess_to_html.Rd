@@ -8,10 +8,11 @@ The result as an HTML fragment
 The result as an HTML fragment.
 }
 \usage{
-ptmess_to_html(x)
+ptmess_to_html(x, ...)
 }
 \arguments{
 \item{x}{Any result.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 String.

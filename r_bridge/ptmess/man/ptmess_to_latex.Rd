@@ -8,10 +8,11 @@ The result as LaTeX that needs no packages
 The result as LaTeX that needs no packages.
 }
 \usage{
-ptmess_to_latex(x)
+ptmess_to_latex(x, ...)
 }
 \arguments{
 \item{x}{Any result.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 String.

@@ -8,10 +8,11 @@ The result as Markdown, with pipe tables
 The result as Markdown, with pipe tables.
 }
 \usage{
-ptmess_to_markdown(x)
+ptmess_to_markdown(x, ...)
 }
 \arguments{
 \item{x}{Any result.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 String.

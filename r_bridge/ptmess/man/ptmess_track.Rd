@@ -11,7 +11,7 @@ Each estimate is that of \samp{predict(new, type = "incidence", landmark = the v
 Visits count from time 0 or entry, while the subject is followed and some event can still happen.
 }
 \usage{
-ptmess_track(x, new, horizon, history = NULL)
+ptmess_track(x, new, horizon, history = NULL, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
@@ -22,6 +22,7 @@ estimate is missing.}
 \item{history}{Named list. In place of the outcome columns, as for \code{\link{ptmess_predict}}. Each event counts
 from its time on. Neither is needed if there is one event, or if each rules out the others: a visit then shows that
 none has happened.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: the risks of \code{\link{ptmess_track}}. \code{as.data.frame()} has subject (the id),

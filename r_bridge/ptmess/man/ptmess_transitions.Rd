@@ -10,10 +10,11 @@ How many training rows moved from each state to each other, like mstate's \code{
 Events on one day make one move. A row counts for as long as its state is known, and weights are ignored.
 }
 \usage{
-ptmess_transitions(x)
+ptmess_transitions(x, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has from, to and n_event, for each transition that was

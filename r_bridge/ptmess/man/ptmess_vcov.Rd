@@ -8,11 +8,12 @@ The variance matrix of one event's coefficients
 The variance matrix of one event's coefficients, as R's \code{vcov}. With one event, it needs no name.
 }
 \usage{
-ptmess_vcov(x, event = NULL)
+ptmess_vcov(x, event = NULL, ...)
 }
 \arguments{
 \item{x}{The models of \code{\link{ptmess_coxph}}.}
 \item{event}{An event's name.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 Data frame.

@@ -11,12 +11,13 @@ Both models get the same weights for censoring. If it was modelled for only one,
 different ways, the result is the mean of the differences under each.
 }
 \usage{
-ptmess_versus(x, other)
+ptmess_versus(x, other, ...)
 }
 \arguments{
 \item{x}{The scores of \code{\link{ptmess_evaluate}} or \code{\link{ptmess_score}}.}
 \item{other}{Scores. Of another model, on the same rows in the same order. The events, landmarks and times that both
 have are compared.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event, time, metric, estimate (this less the

@@ -16,11 +16,12 @@ drops them. They run through joblib, so \code{joblib.parallel_config(backend = "
 the same result. R's nearest equivalent is the limits of \code{survfit(coxph(...), newdata)}.
 }
 \usage{
-ptmess_with_intervals(x, progress = TRUE)
+ptmess_with_intervals(x, progress = TRUE, ...)
 }
 \arguments{
 \item{x}{A fit of \code{\link{ptmess}}.}
 \item{progress}{TRUE or FALSE. Whether refits that take over two seconds show a progress bar.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a fit of \code{\link{ptmess}}.

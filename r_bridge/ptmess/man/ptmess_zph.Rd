@@ -8,12 +8,13 @@ The test of proportional hazards for each term and for all
 The test of proportional hazards for each term and for all, as R's \code{cox.zph}.
 }
 \usage{
-ptmess_zph(x, transform = "km")
+ptmess_zph(x, transform = "km", ...)
 }
 \arguments{
 \item{x}{The models of \code{\link{ptmess_coxph}}.}
 \item{transform}{One of "km", "rank", "identity", "log". The scale of time on which a coefficient is tested for a
 linear trend.}
+\item{...}{Not used. Any other argument is an error.}
 }
 \value{
 A \code{\link{ptmess_result}}: a table. \code{as.data.frame()} has event, term, statistic, df and p_value. Where the
