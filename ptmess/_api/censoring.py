@@ -141,8 +141,8 @@ def design_terms(design: Design, covariates: Covariates, without: Collection[str
     labels = [design.term_label(t) for t in range(len(design.terms)) for _ in design.term_shape(t)]
     counts, number = Counter(labels), pd.Series(labels).groupby(labels).cumcount() + 1
     names = [label if counts[label] == 1 else f"{label} ({k})" for label, k in zip(labels, number, strict=True)]
-    described = zip(names, covariates.values, covariates.n_levels, is_kept, strict=True)
-    return [Term(name, values, bool(n_levels)) for name, values, n_levels, kept in described if kept]
+    described = zip(names, labels, covariates.values, covariates.n_levels, is_kept, strict=True)
+    return [Term(name, values, bool(n_levels), label) for name, label, values, n_levels, kept in described if kept]
 
 
 def named_terms(study: Study) -> tuple[list[Term], list[str]]:

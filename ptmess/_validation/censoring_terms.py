@@ -1,7 +1,7 @@
 """Which covariates censoring depends on, and in what shape."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -26,14 +26,19 @@ _FARTHEST = 4
 
 @dataclass(frozen=True)
 class Term:
-    """A value per subject, NaN for missing. A factor holds codes."""
+    """A value per subject, NaN for missing. A factor holds codes. `variable` names one that has several terms."""
 
     name: str
     values: Array
     is_factor: bool = False
+    variable: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.variable or self.name
 
     def take(self, rows: Array) -> "Term":
-        return Term(self.name, self.values[rows], self.is_factor)
+        return replace(self, values=self.values[rows])
 
     def columns(self, knots: Sequence[float]) -> list[Array]:
         """A factor's commonest levels, or a line that bends at these quantiles; and a mark for missing values."""
@@ -56,13 +61,14 @@ class Term:
 def model_censoring(
     outcomes: Outcomes, until: float, terms: Sequence[Term], *, keep_all: bool
 ) -> tuple[CensoringModel | None, list[str]]:
-    """The model of censoring up to a time and the names of its terms; None if it depends on none of them."""
+    """The model of censoring up to a time and the names of its variables; None if it depends on none of them."""
     stages = censoring_stages(outcomes, until)
     n_censored = sum(int(stage.sets.status.sum()) for stage in stages)
     if n_censored < (1 if keep_all else FEWEST_CENSORED):
         return None, []
     knots = [0.5] if n_censored < _CENSORED_FOR_KNOTS else [0.1, 0.3, 0.5, 0.7, 0.9]
     chosen: dict[str, list[Array]] = {}
+    labels: list[str] = []
     for _ in range(1 if keep_all else _N_ROUNDS):
         found = terms
         if not keep_all:
@@ -74,10 +80,11 @@ def model_censoring(
         if not added:
             break
         chosen |= added
+        labels += [term.label for term in found if term.name in added]
         matrix = np.column_stack([column for columns in chosen.values() for column in columns])
         matrix -= matrix.mean(axis=0)
         stages = [stage.refit(matrix) for stage in stages]
-    return (censoring_model(stages) if chosen else None), list(chosen)
+    return (censoring_model(stages) if chosen else None), list(dict.fromkeys(labels))
 
 
 def _significant(terms: Sequence[Term], chosen: list[str], tests: list[Residuals]) -> list[Term]:
@@ -89,9 +96,11 @@ def _significant(terms: Sequence[Term], chosen: list[str], tests: list[Residuals
     tested = [(term, values) for term in terms if (values := statistics(term.columns([0.5])))]
     leading = sorted(tested, key=lambda pair: (pair[0].name not in chosen, -max(pair[1])))[:_MOST_IN_PRODUCTS]
     lines = {term.name: term.columns([0.5])[0] for term, _ in leading}
+    labels = {term.name: term.label for term, _ in leading}
     for a, b in combinations(sorted(lines), 2):
         product = (lines[a] - lines[a].mean()) * (lines[b] - lines[b].mean())
-        tested.append((Term(f"{a}:{b}", product), statistics([product])))
+        label = ":".join(sorted({labels[a], labels[b]}))
+        tested.append((Term(f"{a}:{b}", product, variable=label), statistics([product])))
     n_tests = sum(len(values) for _, values in tested)
     critical = normal_quantile(1 - LEVEL / max(n_tests, 1)) ** 2
     ranked = sorted(tested, key=lambda pair: -max(pair[1]))

@@ -91,6 +91,18 @@ def test_evaluate_and_compare_name_the_model(dependent):
     assert f"2,000, with {data['status'].sum():,} events" in " ".join(str(fit.evaluate()).split())
 
 
+@pytest.mark.parametrize("censoring", ["auto", "~ period"])
+def test_a_variable_of_several_columns_is_named_once(censoring):
+    rng = np.random.default_rng(0)
+    period = rng.integers(3, size=1500)
+    event, end = rng.exponential(size=1500), rng.exponential(3.0**-period)
+    data = pd.DataFrame({"time": np.minimum(event, end), "status": event < end, "period": np.array([*"abc"])[period]})
+    fit = ptmess.fit("Surv(time, status) ~ period", data, method="cox")
+    note = " ".join(str(fit.evaluate(data, times=0.3, censoring=censoring)).split()).partition("a Cox model on")[2]
+    assert note.count("'period'") == 1
+    assert "period (" not in note
+
+
 def test_the_integrated_brier_score_has_the_same_weights():
     times, means = np.linspace(0, 1, 30), []
     for x in cohorts(10_000, "low risk leaves", "plain", 0):

@@ -160,7 +160,7 @@ def _require_overlap(level: str, is_treated: Array, chance: Array, confounders: 
         n_outside = max(np.count_nonzero(x & ~np.isnan(term.values)) for x in outside)
         if n_outside * overall >= _EXPECTED_IN_RANGE and n_outside >= _WIDE_RANGE * len(chance):
             raise PtmessError(
-                f"The groups do not overlap: {n_outside:,} subjects have values of {term.name} that nobody with "
+                f"The groups do not overlap: {n_outside:,} subjects have values of {term.label} that nobody with "
                 f"{level} has. {advice}"
             )
     too_heavy, below_all = np.mean(chance * _LARGEST_WEIGHT < overall), np.mean(chance < chance[is_treated].min())
