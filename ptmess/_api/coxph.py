@@ -50,7 +50,7 @@ def coxph(
     ----------
     formula : str
         One or more ``Surv()`` on the left. On the right, covariates and interactions, and optionally ``strata()``,
-        ``offset()`` and ``cluster()``. Each level of a factor, ordered or not, is compared with the first.
+        ``offset()`` and ``cluster()``. Each level of a factor is compared with the first, except in ``ordered()``.
         ``Recur()`` gives rate ratios with robust errors (Andersen and Gill). For ``First()``, subjects who had the
         event by time 0 are not at risk. As in R, rows with a missing value are left out and counted.
         An event seen only at visits, ``Surv(left, right, type = "interval2")``, gets proportional hazards on a smooth

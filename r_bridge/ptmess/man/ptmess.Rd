@@ -21,7 +21,8 @@ entry.}
 serves the others.}
 \item{...}{The further arguments below, by name.}
 \item{weights}{String or vector. Sampling weights. Their scale changes nothing, and weight 0 leaves a row out.}
-\item{subset}{The rows to use: an expression, which is evaluated in \code{data}.}
+\item{subset}{The rows to use: an expression, which is evaluated in \code{data}. Unlike in R, default knots,
+\code{scale} and \code{poly} come from these rows alone.}
 \item{cluster}{The column that groups related rows, as \code{cluster()} in the formula does.}
 }
 \section{Further arguments}{

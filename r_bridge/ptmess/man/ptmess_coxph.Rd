@@ -13,11 +13,12 @@ ptmess_coxph(formula, data, ..., weights = NULL, id = NULL, subset = NULL,
 }
 \arguments{
 \item{formula}{A formula or a string. One or more \code{Surv()} on the left. On the right, covariates and
-interactions, and optionally \code{strata()}, \code{offset()} and \code{cluster()}. Each level of a factor, ordered or
-not, is compared with the first. \code{Recur()} gives rate ratios with robust errors (Andersen and Gill). For
-\code{First()}, subjects who had the event by time 0 are not at risk. As in R, rows with a missing value are left out
-and counted. An event seen only at visits, \code{Surv(left, right, type = "interval2")}, gets proportional hazards on
-a smooth baseline, by the likelihood of the intervals. Beside a death, its ratios are of the hazard among the living.}
+interactions, and optionally \code{strata()}, \code{offset()} and \code{cluster()}. Each level of a factor is compared
+with the first, except in \code{ordered()}. \code{Recur()} gives rate ratios with robust errors (Andersen and Gill).
+For \code{First()}, subjects who had the event by time 0 are not at risk. As in R, rows with a missing value are left
+out and counted. An event seen only at visits, \code{Surv(left, right, type = "interval2")}, gets proportional hazards
+on a smooth baseline, by the likelihood of the intervals. Beside a death, its ratios are of the hazard among the
+living.}
 \item{data}{Data frame or the result of ptmess_longitudinal(). One row per subject, or several with \code{id}. With
 \code{\link{ptmess_longitudinal}} data, each marker's last value is carried forward, as by R's \code{tmerge}, and the
 time before its first value is left out. Markers need the type "transition", or "cause-specific" without
@@ -28,7 +29,8 @@ rows.}
 \item{id}{String. The column that names the subject, where each has several \code{Surv(start, stop, status)} rows. As
 in R, errors are robust if a subject has the event more than once. \code{cluster(id)} serves too, and is always
 robust.}
-\item{subset}{The rows to use: an expression, which is evaluated in \code{data}.}
+\item{subset}{The rows to use: an expression, which is evaluated in \code{data}. Unlike in R, default knots,
+\code{scale} and \code{poly} come from these rows alone.}
 \item{cluster}{The column that groups related rows, as \code{cluster()} in the formula does.}
 }
 \section{Further arguments}{

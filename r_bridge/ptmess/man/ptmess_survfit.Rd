@@ -24,7 +24,8 @@ rows.}
 \item{id}{String. The column that names the subject, where each has several rows of \code{Surv(start, stop, status)}.
 A split is no censoring, and n counts subjects. Kaplan-Meier curves and mean counts allow gaps, groups that change,
 and events that recur; for those, errors are robust.}
-\item{subset}{The rows to use: an expression, which is evaluated in \code{data}.}
+\item{subset}{The rows to use: an expression, which is evaluated in \code{data}. Unlike in R, default knots,
+\code{scale} and \code{poly} come from these rows alone.}
 \item{cluster}{The column that groups related rows, as \code{cluster()} in the formula does.}
 \item{conf.type}{survival's name for \code{conf_type}.}
 \item{conf.int}{survival's name for \code{conf_level}.}
