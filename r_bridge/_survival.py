@@ -77,6 +77,7 @@ def layout(models: Any) -> dict[str, Any]:
         "events": events,
         "states": states,
         "moves": numbers,
+        "level": models._level,
         "n": len(rows) or max(x.n for x in models._models.values()),
         "nevent": [x.n_event for x in models._models.values()],
         "df": min(x.complete_df for x in models._models.values()),

@@ -44,6 +44,8 @@ for (case in cases) {
   exact <- setdiff(names(glance(ours)), "statistic.wald")
   same(glance(ours)[exact], plain(broom::glance(theirs))[exact])
   same(ours$loglik, theirs$loglik)
+  same(coef(summary(ours)), coef(summary(theirs)))
+  same(summary(ours)$conf.int, summary(theirs)$conf.int)
 }
 
 # subset, cluster, update and formula.
@@ -58,6 +60,22 @@ ours <- ptmess_coxph(Surv(time, status) ~ age + sex, lung, subset = -(1:20), wei
 theirs <- coxph(Surv(time, status) ~ age + sex, lung, subset = -(1:20), weights = w)
 for (generic in c(coef, vcov, residuals, fitted)) same(generic(ours), generic(theirs))
 refused(AIC(ours), "weights")
+theirs <- update(theirs, weights = w / mean(w[-(1:20)]))
+for (type in c("dfbetas", "scaledsch")) same(c(residuals(ours, type)), c(residuals(theirs, type)))
+older <- function(k) ptmess_coxph(Surv(time, status) ~ I(age > k), lung)
+k <- 50
+same(unname(coef(update(older(65), ~ . + sex))),
+     unname(coef(coxph(Surv(time, status) ~ I(age > 65) + sex, lung))))
+updated <- local({
+  secret <- "a patient's name"
+  update(ptmess_coxph(Surv(time, status) ~ age, lung), ~ . + sex)
+})
+same(grepRaw("a patient's name", serialize(updated, NULL)), integer())
+formula <- Surv(time, status) ~ I(age > median(age)) + cut(log(age), quantile(log(age), 0:3 / 3), include.lowest = TRUE)
+same(unname(coef(ptmess_coxph(formula, lung, subset = sex == 2))), unname(coef(coxph(formula, lung, subset = sex == 2))))
+coded <- lung
+attr(coded$sex, "labels") <- c(Male = 1, Female = 2)
+same(any(grepl("Female", capture.output(ptmess_survfit(Surv(time, status) ~ sex, coded, subset = age > 50)))), TRUE)
 small <- ptmess_coxph(Surv(time, status) ~ age, lung)
 theirs <- coxph(Surv(time, status) ~ age, lung)
 same(formula(small), Surv(time, status) ~ age)
@@ -97,6 +115,10 @@ for (formula in c(Surv(time, status) ~ 1, Surv(time, status) ~ sex)) {
   for (name in c("n", "time", "n.risk", "n.event", "n.censor", "surv", "std.err", "lower", "upper", "strata")) {
     same(do.call(`$`, list(ours, name)), theirs[[name]])
   }
+  same(ours[["surv"]], theirs[["surv"]])
+  refused(ours[1], "subset")
+  for (name in c("time", "n.censor", "surv", "std.err", "strata")) same(summary(ours)[[name]], summary(theirs)[[name]])
+  same(median(ours), median(theirs))
   same(quantile(ours), quantile(theirs))
   same(quantile(ours, c(0, 0.1, 0.99), FALSE), quantile(theirs, c(0, 0.1, 0.99), FALSE))
   same(tidy(ours), plain(broom::tidy(theirs)))

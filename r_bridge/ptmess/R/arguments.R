@@ -10,6 +10,7 @@ r_model <- function(name, call, formula, data, options, columns, caller) {
     formula <- stats::as.formula(formula, env = caller)
     if (is.null(data)) data <- variables_of(formula)
   }
+  constants <- local_constants(given, data)
   if (!is.null(cluster)) {
     if (!is.name(cluster) || is.data.frame(data) && !as.character(cluster) %in% names(data)) {
       require_frame(data, "With cluster = as an expression, data")
@@ -31,9 +32,17 @@ r_model <- function(name, call, formula, data, options, columns, caller) {
     })
     whole <- with_caller_variables(formula, data)
     formula <- whole$formula
+    formula[[length(formula)]] <- with_summaries(formula[[length(formula)]], whole$data)
     data <- take_rows(whole$data, rows)
   }
-  with_call(study(name, formula, data, options, columns, caller), call, given)
+  with_call(study(name, formula, data, options, columns, caller), call, given, constants)
+}
+
+# What update() needs of the function that wrote the formula. Its vectors are rows of data, and are not kept.
+local_constants <- function(formula, data) {
+  if (!inherits(formula, "formula") || identical(environment(formula), globalenv())) return(NULL)
+  n <- nrow(if (inherits(data, "ptmess_longitudinal")) data$arguments$subjects else data)
+  Filter(function(x) isTRUE(NROW(x) < n), vectors_around(setdiff(all.vars(formula), variable_names(data)), formula))
 }
 
 vectors_around <- function(names, formula) {
@@ -48,6 +57,16 @@ variables_of <- function(formula) {
   list2DF(values[lengths(values) == max(lengths(values))])
 }
 
+# As in R, median(age) is that of all rows, whatever the subset.
+with_summaries <- function(x, data) {
+  if (is_call_to(x, c("mean", "median", "quantile", "sd", "min", "max"))) {
+    value <- tryCatch(eval(x, data, asNamespace("stats")), error = function(error) NA)
+    if (!anyNA(value)) return(literal(value, x))
+  }
+  for (k in seq_along(x)[-1]) if (is.call(x[[k]])) x[[k]] <- with_summaries(x[[k]], data)
+  x
+}
+
 chosen_rows <- function(subset, n) {
   if (is.logical(subset) && length(subset) == n) return(which(subset))
   if (!is.numeric(subset) || anyNA(subset) || any(abs(subset) > n) || (any(subset < 0) && any(subset > 0))) {
@@ -56,10 +75,12 @@ chosen_rows <- function(subset, n) {
   seq_len(n)[subset]
 }
 
-# R's own indexing drops a column's label.
+# R's own indexing drops a column's labels, unless haven is loaded.
 take_rows <- function(data, rows) {
   taken <- data[rows, , drop = FALSE]
-  for (k in seq_along(data)) attr(taken[[k]], "label") <- attr(data[[k]], "label", exact = TRUE)
+  for (k in seq_along(data)) {
+    for (name in c("label", "labels")) attr(taken[[k]], name) <- attr(data[[k]], name, exact = TRUE)
+  }
   taken
 }
 

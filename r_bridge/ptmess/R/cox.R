@@ -25,6 +25,29 @@ cox_fields <- list(
   states = function(x) from_survival(x, "layout")$states
 )
 
+# The matrices of summary(), which prints as the model does.
+cox_summary_fields <- utils::modifyList(cox_fields, list(
+  coefficients = function(x) {
+    table <- coefficient_table(x)
+    values <- with(table, cbind(estimate, exp(estimate), std_error, estimate / std_error, p_value))
+    error <- if (from_survival(x, "layout")$is_robust) "robust se" else "se(coef)"
+    structure(values, dimnames = list(table$term, c("coef", "exp(coef)", error, "z", "Pr(>|z|)")))
+  },
+  conf.int = function(x) {
+    table <- coefficient_table(x)
+    limits <- paste0(c("lower .", "upper ."), round(100 * from_survival(x, "layout")$level, 2))
+    values <- with(table, exp(cbind(estimate, -estimate, conf_low, conf_high)))
+    structure(values, dimnames = list(table$term, c("exp(coef)", "exp(-coef)", limits)))
+  }
+))
+
+summary.ptmess_coxph <- function(object, ...) structure(NextMethod(), class = union("ptmess_cox_summary", class(object)))
+
+coef.ptmess_cox_summary <- function(object, ...) {
+  refuse_unknown(...)
+  object$coefficients
+}
+
 coef.ptmess_coxph <- function(object, ...) {
   refuse_unknown(...)
   table <- coefficient_table(object)
@@ -33,7 +56,7 @@ coef.ptmess_coxph <- function(object, ...) {
 
 vcov.ptmess_coxph <- function(object, complete = TRUE, ...) {
   refuse_unknown(...)
-  estimates <- stats::coef(object)
+  estimates <- coef.ptmess_coxph(object)
   variance <- nan_as_na(from_survival(object, "variance"))
   dimnames(variance) <- list(names(estimates), names(estimates))
   kept <- complete | !is.na(estimates)

@@ -60,15 +60,24 @@ curve_fields <- list(
   conf.int = curve_setting("conf.int")
 )
 
-# Those of summary(km, times = ), whose standard error is that of the survival itself.
-summary_fields <- c(
+# summary(km) keeps the times of events, each with the censorings since the one before.
+event_rows <- function(x) {
+  table <- as.data.frame(x)
+  table$n_censor <- stats::ave(table$n_censor, curve_labels(table), FUN = cumsum)
+  table <- table[table$n_event > 0, ]
+  table$n_censor <- stats::ave(table$n_censor, curve_labels(table), FUN = function(n) diff(c(0, n)))
+  table
+}
+
+# Those of summary(km), whose standard error is that of the survival itself. `rows` gives its table.
+summary_fields <- function(rows) c(
   lapply(
     c(time = "time", n.risk = "n_risk", n.event = "n_event", n.censor = "n_censor", surv = "estimate",
       std.err = "std_error", lower = "conf_low", upper = "conf_high"),
-    function(name) function(x) as.data.frame(x)[[name]]
+    function(name) function(x) rows(x)[[name]]
   ),
   strata = function(x) {
-    labels <- curve_labels(as.data.frame(x))
+    labels <- curve_labels(rows(x))
     if (length(unique(labels)) > 1) factor(labels, unique(labels))
   }
 )
@@ -85,6 +94,11 @@ quantile.ptmess_survfit <- function(x, probs = c(0.25, 0.5, 0.75), conf.int = TR
     if (length(labels) == 1) stats::setNames(c(values), colnames(values)) else values
   }
   if (conf.int) lapply(table[c("quantile", "lower", "upper")], shaped) else shaped(table$quantile)
+}
+
+median.ptmess_survfit <- function(x, na.rm = FALSE, ...) {
+  refuse_unknown(...)
+  stats::quantile(x, 0.5, conf.int = FALSE)
 }
 
 nobs.ptmess_survfit <- function(object, use.fallback = FALSE, ...) {

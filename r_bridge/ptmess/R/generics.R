@@ -18,12 +18,16 @@ choose_one <- function(value, choices) {
 
 # survival's names for the parts of a result, each with the function that gives it.
 survival_fields <- function(x) {
-  switch(class(x)[1], ptmess_coxph = cox_fields, ptmess_survfit = curve_fields, ptmess_survival_at = summary_fields)
+  switch(class(x)[1], ptmess_coxph = cox_fields, ptmess_cox_summary = cox_summary_fields,
+         ptmess_survfit = curve_fields, ptmess_survival_at = summary_fields(as.data.frame),
+         ptmess_survival_summary = utils::modifyList(curve_fields, summary_fields(event_rows)))
 }
 
 # update() and Score's cross-validation refit from the call. The formula is kept without its environment, which
 # saveRDS would write out with all its data.
-with_call <- function(result, call, formula) {
+with_call <- function(result, call, formula, constants) {
+  if (inherits(call$formula, "formula")) attributes(call$formula) <- NULL
+  if (length(constants)) result[["constants"]] <- constants
   result[["call"]] <- call
   result[["formula"]] <- if (is.character(formula)) str2lang(formula) else `attributes<-`(formula, NULL)
   result
@@ -35,6 +39,7 @@ formula.ptmess_result <- function(x, env = parent.frame(), ...) {
   formula <- .subset2(x, "formula")
   if (is.null(formula) && inherits(x, "ptmess")) formula <- str2lang(from_survival(x, "formula"))
   if (is.null(formula)) refuse("formula() needs the result of ptmess(), ptmess_coxph() or ptmess_survfit().")
+  if (length(constants <- .subset2(x, "constants"))) env <- list2env(constants, parent = env)
   structure(formula, class = "formula", .Environment = env)
 }
 
@@ -56,7 +61,9 @@ update.ptmess_result <- function(object, formula., ..., evaluate = TRUE) {
 # R cannot simplify a formula whose own dot stands for the other columns.
 with_dots_filled <- function(old, new) {
   fill <- function(side, value) do.call(substitute, list(side, list(. = value)))
-  call("~", if (length(new) == 3) fill(new[[2]], old[[2]]) else old[[2]], fill(new[[length(new)]], old[[3]]))
+  if (length(new) == 3) old[[2]] <- fill(new[[2]], old[[2]])
+  old[[3]] <- fill(new[[length(new)]], old[[3]])
+  old
 }
 
 nobs.ptmess <- function(object, use.fallback = FALSE, ...) {

@@ -10,6 +10,13 @@
   if (member$kind == "method") function(...) invoke(x, name, list(...)) else unpack(member)
 }
 
+# A result is no list of its numbers: R's own indexing would give NULL, or the bytes that saveRDS keeps.
+`[[.ptmess_result` <- function(x, i, ...) {
+  if (is.character(i) && !i %in% names(x)) `$.ptmess_result`(x, i) else NextMethod()
+}
+
+`[.ptmess_survfit` <- function(x, ...) refuse("Curves cannot be indexed. Use subset =, or the rows of tidy(x).")
+
 .DollarNames.ptmess_result <- function(x, pattern = "") {
   grep(pattern, union(names(survival_fields(x)), ask("members", object_of(x))), value = TRUE)
 }
@@ -29,7 +36,10 @@ print.ptmess_result <- function(x, ...) {
 # Curves take times and rmean, as in survival.
 summary.ptmess_result <- function(object, times = NULL, rmean = NULL, ...) {
   refuse_others("summary", "Its methods are reached with $.", ...)
-  if (is.null(times) && is.null(rmean)) return(object)
+  if (is.null(times) && is.null(rmean)) {
+    is_survival <- inherits(object, "ptmess_survfit") && curve_setting("type")(object) == "survival"
+    return(structure(object, class = union(if (is_survival) "ptmess_survival_summary", class(object))))
+  }
   if (!inherits(object, "ptmess_survfit")) {
     refuse("Only the curves of ptmess_survfit() have a summary at times = or up to rmean =.")
   }

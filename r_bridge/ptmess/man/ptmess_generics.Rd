@@ -19,6 +19,7 @@
 \alias{glance.ptmess_survfit}
 \alias{logLik.ptmess_coxph}
 \alias{logLik.ptmess_result}
+\alias{median.ptmess_survfit}
 \alias{nobs.ptmess}
 \alias{nobs.ptmess_coxph}
 \alias{nobs.ptmess_result}
@@ -85,7 +86,10 @@ apart. The covariance between two events is robust if all errors are, 0 for tran
 otherwise \code{NA}.
 
 Where errors are robust, \code{std.error} and \code{robust.se} are both robust. Under sampling weights and Fine and
-Gray's model there is no likelihood, so \code{logLik} and \code{AIC} are errors.
+Gray's model there is no likelihood, so \code{logLik} and \code{AIC} are errors. The scale of the weights changes
+nothing, so \code{dfbetas} and \code{scaledsch} are \pkg{survival}'s for weights of mean 1, and curves count rows.
+
+\code{summary(x)} has the matrices \code{$coefficients}, with one standard error, and \code{$conf.int}.
 
 Curves have \code{$time}, \code{$n.risk}, \code{$n.event}, \code{$n.censor}, \code{$surv}, \code{$std.err},
 \code{$lower}, \code{$upper} and \code{$strata}; those of \code{type = "state"} have \code{$pstate} and \code{$states}.
