@@ -58,7 +58,7 @@ def read_settings(
     if encoding is None:
         encoding = find_method(method).encoding
     require_choice("encoding", encoding, ENCODINGS)
-    n_trees = require_count("n_trees", n_trees, 1)
+    n_trees = require_count("n_trees", find_method(method).n_trees if n_trees is None else n_trees, 1)
     random_state = 0 if random_state is None else random_state
     random_state = require_count("random_state", random_state, 0)
     return Settings(method, encoding, n_trees, random_state % 2**32)

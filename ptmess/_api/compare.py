@@ -74,7 +74,7 @@ def compare(
     weights: Any = None,
     id: str | None = None,
     censoring: str = "auto",
-    n_trees: int = 200,
+    n_trees: int | None = None,
     random_state: int = 0,
     n_jobs: int | None = -1,
     progress: bool = True,
@@ -297,7 +297,7 @@ def _fold_rows(
             yield {"repeat": repeat + 1, "fold": fold, "event": event, "estimate": c, "fit_time": result.fit_time}
 
 
-def _read_methods(methods: Any, n_trees: int, random_state: int) -> tuple[dict[str, Settings], dict[str, Any]]:
+def _read_methods(methods: Any, n_trees: int | None, random_state: int) -> tuple[dict[str, Settings], dict[str, Any]]:
     """Each method by its name, and the formulas of those that have one."""
     settings: dict[str, Settings] = {}
     formulas = {}

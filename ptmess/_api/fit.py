@@ -32,7 +32,7 @@ def fit(
     terminal: Any = "auto",
     weights: Any = None,
     id: str | None = None,
-    n_trees: int = 200,
+    n_trees: int | None = None,
     random_state: int = 0,
     n_jobs: int | None = -1,
     progress: bool = True,
@@ -64,8 +64,9 @@ def fit(
     id : str, optional
         The column that names the subject, where each has several ``Surv(start, stop, status)`` rows. A covariate that
         changes between them is a marker, measured at each start. Results have a row per subject.
-    n_trees : int
-        The trees in the paper's forest or the built-in one. Under 2,000 rows the latter is grown up to six times.
+    n_trees : int, optional
+        The trees in the forest: by default 64 in the hybrid, and otherwise 200. Under 2,000 rows the built-in forest
+        is grown up to three times.
     random_state : int
         The seed. With one seed, the same rows give the same result, whatever their order and `n_jobs`.
     n_jobs : int

@@ -20,12 +20,14 @@ class Method:
     """fit() takes the methods that can `learn`. compare() also takes those with a `comparator`.
 
     A method that `takes_model_matrix` gets the formula as R reads it, with splines, strata and offsets.
-    `encoding` is the default. In compare(), `check` refuses a cohort before any work, and `notes` go under the table.
+    `encoding` and `n_trees` are the defaults. In compare(), `check` refuses a cohort before any work, and `notes` go
+    under the table.
     """
 
     learn: Callable[[Training], Learned] | None = None
     comparator: Comparator | None = None
     encoding: str = "expected"
+    n_trees: int = 200
     uses_n_trees: bool = True
     uses_encoding: bool = True
     gives_log_ratios: bool = False
@@ -43,7 +45,8 @@ def _regression(training: Training, regressor: Any = None, *, joint: bool = True
 
 
 METHODS = {
-    "hybrid": Method(fit_hybrid, gives_log_ratios=True),
+    # The blend averages the forest with four other members, so more trees than this change nothing.
+    "hybrid": Method(fit_hybrid, n_trees=64, gives_log_ratios=True),
     "forest": Method(partial(fit_hybrid, priors={"joint_forest": 1.0}), gives_log_ratios=True),
     "paper": Method(_regression, encoding="paper"),
     "paper-independent": Method(partial(_regression, joint=False), encoding="paper"),

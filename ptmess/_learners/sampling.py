@@ -10,8 +10,8 @@ from ptmess._process.cohort import Cohort
 
 # Each cross-fitted model sees 80% of the rows; more folds would cost time in proportion and add few.
 N_FOLDS = 5
-# Six repeats more than halve the effect of the seed. They taper off toward this many rows, or cells in a wide table.
-_MOST_REPEATS, _SMALL, _SMALL_CELLS = 6, 2000, 200_000
+# Three repeats do as well as six. They taper off toward this many rows, or cells in a wide table.
+_MOST_REPEATS, _SMALL, _SMALL_CELLS = 3, 2000, 200_000
 
 
 @dataclass(frozen=True)

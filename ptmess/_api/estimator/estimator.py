@@ -71,7 +71,7 @@ class PTMESS(BaseEstimator):
         *,
         encoding: str | None = None,
         terminal: Any = "auto",
-        n_trees: int = 200,
+        n_trees: int | None = None,
         random_state: int = 0,
         n_jobs: int | None = -1,
         keep: Any = None,
