@@ -19,8 +19,8 @@ from ptmess._learners.training import Training
 from ptmess._learners.trees.counts import PRECISE_COUNTS, make_counts
 from ptmess._process.stays import Stays
 
-# The log-likelihood that a score must gain, first on its own rows and then on those left out.
-_GAIN_TO_TRY, _GAIN_TO_KEEP = 4.0, 2.0
+# The log-likelihood that a score must gain on rows left out: first in one trial, on every third fold, then over all.
+_GAIN_TO_TRY, _GAIN_TO_KEEP, _FOLDS_PER_TEST = 0.0, 2.0, 3
 # Fewer cases cannot show a gain of that size.
 _FEWEST_CASES = 20
 
@@ -78,8 +78,10 @@ def fit_corrections(
     counts = np.stack(list(parts.values()))
     # A number with few values is not taken for a factor here: a few rows at one age would make a spike there.
     basis, codes = make_basis(training.binned, codes_too=False), training.binned.codes
-    trial = fit_additive(basis, codes, counts, True, workers)
-    tried = np.flatnonzero(_gains(counts, trial.predict(codes).T) > _GAIN_TO_TRY)
+    is_tested = training.sampling.fold % _FOLDS_PER_TEST == 0
+    trial = fit_additive(basis, codes, counts, ~is_tested, workers)
+    tested = np.flatnonzero(is_tested).astype(np.uint32)
+    tried = np.flatnonzero(_gains(counts[:, tested], trial.predict(codes, tested).T) > _GAIN_TO_TRY)
     if not len(tried):
         return nothing
     models, scores = training.cross_fit_additive(basis, counts[tried])
