@@ -39,8 +39,8 @@ maps each to those that it rules out. Any other event only censors. This changes
 \item{\code{id = NULL}}{String. The column that names the subject, where each has several \code{Surv(start, stop,
 status)} rows. A covariate that changes between them is a marker, measured at each start. Results have a row per
 subject.}
-\item{\code{n_trees = 200}}{Whole number. The trees in the paper's forest or the built-in one. Under 2,000 rows the
-latter is grown up to six times.}
+\item{\code{n_trees = NULL}}{Whole number. The trees in the forest: by default 64 in the hybrid, and otherwise 200.
+Under 2,000 rows the built-in forest is grown up to three times.}
 \item{\code{random_state = 0}}{Whole number. The seed. With one seed, the same rows give the same result, whatever
 their order and \code{n_jobs}. \code{set.seed} has no effect.}
 \item{\code{n_jobs = -1}}{Whole number. The number of threads; -1 is one per core.}

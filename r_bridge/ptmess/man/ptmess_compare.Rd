@@ -49,7 +49,7 @@ landmark. \code{"rsf"} and \code{"ipcw"} cannot be updated. \code{.} leaves out 
 \item{\code{id = NULL}}{As for \code{\link{ptmess}}.}
 \item{\code{censoring = "auto"}}{"auto", "marginal" or formula. The weights of the Brier score, as in
 \code{\link{ptmess_evaluate}}. All methods share them.}
-\item{\code{n_trees = 200}}{As for \code{\link{ptmess}}.}
+\item{\code{n_trees = NULL}}{As for \code{\link{ptmess}}.}
 \item{\code{random_state = 0}}{As for \code{\link{ptmess}}. \code{set.seed} has no effect.}
 \item{\code{n_jobs = -1}}{As for \code{\link{ptmess}}.}
 \item{\code{progress = TRUE}}{As for \code{\link{ptmess}}.}
