@@ -55,6 +55,7 @@ same(vcov(ours), vcov(theirs))
 same(tidy(ours)$robust.se, broom::tidy(theirs)$robust.se)
 same(glance(ours)$statistic.robust, unname(broom::glance(theirs)$statistic.robust))
 refused(anova(ours), "robust")
+refused(ptmess_coxph("Surv(time, status) ~ I(age > median(stop(1)))", lung, subset = sex == 1), "not text")
 w <- seq_len(nrow(lung)) / 100
 ours <- ptmess_coxph(Surv(time, status) ~ age + sex, lung, subset = -(1:20), weights = w)
 theirs <- coxph(Surv(time, status) ~ age + sex, lung, subset = -(1:20), weights = w)

@@ -7,7 +7,8 @@ r_model <- function(name, call, formula, data, options, columns, caller) {
   cluster <- columns$cluster
   columns[c("subset", "cluster")] <- NULL
   if (is.null(data) || !is.null(c(subset, cluster))) {
-    formula <- stats::as.formula(formula, env = caller)
+    # R evaluates parts of the formula here, which it must never do to text.
+    if (!inherits(formula, "formula")) refuse("With subset = or cluster =, or without data, give a formula, not text.")
     if (is.null(data)) data <- variables_of(formula)
   }
   constants <- local_constants(given, data)
