@@ -31,7 +31,6 @@ from ptmess._learners.sampling import draw_folds
 from ptmess._model import Settings, read_settings
 from ptmess._process.origins import Origin
 from ptmess._process.process import Process
-from ptmess._process.stack import entry_times
 from ptmess._process.terminal import find_process
 from ptmess._report.accuracy.comparison import Comparison
 from ptmess._report.accuracy.groups import GroupScores
@@ -151,7 +150,7 @@ def compare(
     is_regression = bool(study.formula.offsets) and all(kinds)
     rows = as_written if as_written and is_regression else learning_rows(study, seed, as_regression=False)
     if has_markers:
-        covariates = rows.design.apply(as_of(rows, study, entry_times(study.cohort)))
+        covariates = rows.design.apply(as_of(rows, study, study.cohort.entry))
     else:
         study, covariates = study.with_repeats_clustered(rows.covariates), rows.covariates
     notes = [*study.notes(), *next_event_notes(study.cohort), *interval_notes(study.cohort)]

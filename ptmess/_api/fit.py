@@ -15,7 +15,6 @@ from ptmess._data.visits.origins import Rows, learning_rows
 from ptmess._data.visits.split_rows import with_measurements
 from ptmess._learners.known_rows import NEW, Sketch, row_keys
 from ptmess._model import HeldOut, read_settings, train
-from ptmess._process.stack import entry_times
 from ptmess._process.terminal import find_process
 from ptmess._report.fitted.summary import summarise
 from ptmess._storage.archive import read_record
@@ -137,7 +136,7 @@ def _development(study: Study, rows: Rows, held_out: HeldOut) -> Development:
     measurements = study.measurements.only(markers.names)
     study = replace(study, frame=frame, measurements=measurements)
     subjects = np.arange(len(frame))
-    at_entry = rows.design.apply(markers.at(frame, measurements, subjects, entry_times(study.cohort)))
+    at_entry = rows.design.apply(markers.at(frame, measurements, subjects, study.cohort.entry))
     # Any of a subject's origins tells its folds. One without any may still share a cluster with others.
     row_of_unit = np.full(study.cohort.unit.max() + 1, NEW)
     row_of_unit[study.cohort.unit[stack.subject]] = np.arange(len(stack.subject))

@@ -32,7 +32,7 @@ from ptmess._data.subjects import (
 from ptmess._data.table import columns
 from ptmess._data.table.frame import Frame
 from ptmess._data.table.polars_tables import to_pandas
-from ptmess._data.visits.clocks import follow_up_ends, require_one_clock
+from ptmess._data.visits.clocks import require_one_clock
 from ptmess._data.visits.events import require_kinds, with_event_columns, with_recurrences
 from ptmess._data.visits.longitudinal import Longitudinal
 from ptmess._data.visits.measurements import Measurements
@@ -318,7 +318,7 @@ def _with_visits(study: Study, data: Longitudinal, *, is_learning: bool) -> Stud
         is_learning=is_learning,
     )
     # A subject without an outcome keeps all its visits.
-    in_time = measurements.until(np.nan_to_num(follow_up_ends(study.cohort), nan=measurements.time.max(initial=0)))
+    in_time = measurements.until(np.nan_to_num(study.cohort.end, nan=measurements.time.max(initial=0)))
     n_late, reserved = len(measurements) - len(in_time), (*study.reserved, *data._keys)
     study = replace(study, measurements=in_time, n_late_visits=n_late, reserved=reserved)
     if not is_learning:

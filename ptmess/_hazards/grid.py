@@ -7,7 +7,7 @@ import numpy as np
 
 from ptmess._arrays import Array, divide
 from ptmess._process.process import NO_EVENT
-from ptmess._process.risk_sets import TIE_TOLERANCE, RiskSets
+from ptmess._process.risk_sets import RiskSets, just_after
 from ptmess._process.stays import Stays
 
 ANY_EVENT = -1
@@ -45,7 +45,7 @@ class Grid:
 
     def read(self, times: Array) -> Array:
         """The number of intervals that have passed, with a fraction, once everything at these times has happened."""
-        interval = np.searchsorted(self.edges, times * (1 + TIE_TOLERANCE), side="right") - 1
+        interval = np.searchsorted(self.edges, just_after(times), side="right") - 1
         inside = np.clip(interval, 0, len(self))
         length = np.diff(self.edges, append=self.edges[-1])[inside]
         return inside + np.clip(divide(times - self.edges[inside], length), 0, 1)

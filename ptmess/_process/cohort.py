@@ -124,6 +124,21 @@ class Cohort:
         return np.arange(len(self)) if self.subject is None else self.subject
 
     @property
+    def entry(self) -> Array:
+        """Each row's earliest entry, or 0."""
+        entries = [np.zeros(len(self)) if x.entry is None else x.entry for x in self.follow_up.values()]
+        return np.nan_to_num(np.fmin.reduce(entries))
+
+    @property
+    def end(self) -> Array:
+        """Each row's latest outcome time, or NaN if it has no outcome."""
+        return np.fmax.reduce([x.end for x in self.follow_up.values()])
+
+    @property
+    def needs_robust_variance(self) -> bool:
+        return self.weight is not None or self.cluster is not None
+
+    @property
     def recurrent(self) -> list[str]:
         return [event for event, x in self.follow_up.items() if x.occurrences is not None]
 

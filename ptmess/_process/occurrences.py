@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptmess._arrays import Array, ranges
-from ptmess._process.risk_sets import TIE_TOLERANCE
+from ptmess._process.risk_sets import just_after
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Occurrences:
     def after(self, time: Array) -> "Occurrences":
         """Those that come later than each subject's `time`."""
         subject = self.subject
-        is_ahead = self.times > (time * (1 + TIE_TOLERANCE))[subject]
+        is_ahead = self.times > just_after(time)[subject]
         return Occurrences(np.bincount(subject[is_ahead], minlength=len(self.count)), self.times[is_ahead], self.end)
 
     def first_times(self) -> Array:

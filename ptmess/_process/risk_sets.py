@@ -8,6 +8,13 @@ import numpy as np
 from ptmess._arrays import Array, divide, dot, sum_from
 
 TIE_TOLERANCE = float(np.sqrt(np.finfo(float).eps))
+
+
+def just_after(time: Array) -> Array:
+    """The latest time that is tied with this one, but for the error of floating-point arithmetic."""
+    return time * (1 + np.sign(time) * TIE_TOLERANCE)
+
+
 # In a risk set smaller than this, one event takes over a tenth off the curve.
 _THIN = 10
 

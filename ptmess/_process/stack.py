@@ -23,11 +23,6 @@ _MOST_ROWS, _FEWEST_PER_SUBJECT = 12_000, 4
 _REACH = 1 / 3
 
 
-def entry_times(cohort: Cohort) -> Array:
-    entries = [np.zeros(len(cohort)) if x.entry is None else x.entry for x in cohort.follow_up.values()]
-    return np.nan_to_num(np.fmin.reduce(entries))
-
-
 def time_scale(cohort: Cohort) -> float:
     """The upper quartile of the times to events: about how far ahead a measurement is asked to tell."""
     once = [x.duration[x.status == 1] for event, x in cohort.events.items() if event not in cohort.recurrent]
@@ -37,7 +32,7 @@ def time_scale(cohort: Cohort) -> float:
 
 def draw_origins(cohort: Cohort, visit_subject: Array, visit_time: Array, rng: np.random.Generator) -> Stack:
     """Entry, a random time in each band, and some visits. Whether a time is drawn never depends on what follows it."""
-    n, entry = len(cohort), entry_times(cohort)
+    n, entry = len(cohort), cohort.entry
     cases = np.concatenate([x.case_times for x in cohort.follow_up.values()])
     edges = np.append(entry.min(), np.quantile(cases, _BANDS[1:]))
     in_bands = edges[:-1] + np.diff(edges) * rng.random((n, len(edges) - 1))
@@ -51,8 +46,7 @@ def draw_origins(cohort: Cohort, visit_subject: Array, visit_time: Array, rng: n
     is_late = is_later(time, entry[subject])
     subject, time = np.append(np.arange(n), subject[is_late]), np.append(entry, time[is_late])
 
-    end = np.fmax.reduce([x.end for x in cohort.follow_up.values()])
-    rows = np.flatnonzero(is_later(end[subject], time))
+    rows = np.flatnonzero(is_later(cohort.end[subject], time))
     # More predictions start at entry than at any other time, so all of those origins stay.
     rows = rows[(rows < n) | (rng.random(len(rows)) * len(rows) < max(_MOST_ROWS, _FEWEST_PER_SUBJECT * n))]
     rows = rows[np.lexsort([time[rows], subject[rows]])]

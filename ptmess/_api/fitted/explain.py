@@ -12,13 +12,11 @@ from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.mixing import Mixer
 from ptmess._data.study import read_weights
 from ptmess._data.table.frame import Frame
-from ptmess._data.visits.clocks import follow_up_ends
 from ptmess._data.visits.markers import ORIGIN
 from ptmess._errors import PtmessError
 from ptmess._inference.shapley import make_draws, shapley_values, spread_sample
 from ptmess._learners.one_hot import learn_one_hot
 from ptmess._process.origins import Origin
-from ptmess._process.stack import entry_times
 from ptmess._report.fitted.explanation import Explanation
 from ptmess._workers import start_workers
 
@@ -89,8 +87,8 @@ def _read_background(predictor: Predictor, new: Frame, given: Any) -> _Backgroun
         study = predictor.development.study
         frame, weight, name = study.frame, study.cohort.weight, "training rows"
         if time is not None:
-            is_followed = follow_up_ends(study.cohort) > time
-            is_followed &= entry_times(study.cohort) <= time
+            is_followed = study.cohort.end > time
+            is_followed &= study.cohort.entry <= time
             frame = known_at(record, frame, study.measurements, np.full(len(frame), time)).take(is_followed)
             weight, name = take(weight, is_followed), f"training subjects followed at {time:g}"
     else:

@@ -44,7 +44,7 @@ from ptmess._learners.known_rows import NEW, Keys, row_keys, training_rows
 from ptmess._model import HeldOut
 from ptmess._process.cohort import Cohort, FollowUp
 from ptmess._process.origins import Origin, state_at
-from ptmess._process.stack import entry_times, since_origins
+from ptmess._process.stack import since_origins
 from ptmess._process.time_scales import require_one_unit
 from ptmess._report.fitted.predictions import output_labels
 from ptmess._storage.record import Record
@@ -115,7 +115,7 @@ class Predictor:
                 raise PtmessError(f"A fit keeps only the columns that it uses, not {landmark!r}. Give it the data.")
         if self.record.markers is None:
             return study, source
-        time = entry_times(study.cohort) if landmark is None else read_landmark(landmark, study.frame, _NO_END)
+        time = study.cohort.entry if landmark is None else read_landmark(landmark, study.frame, _NO_END)
         frame = known_at(self.record, study.frame, study.measurements, time)
         return replace(study, frame=frame, cohort=study.cohort.after(time)), self.rescored(source, frame)
 
@@ -146,7 +146,7 @@ class Predictor:
             id = record.id_column
         if record.counts_split_rows:
             study = self._counted_rows(new, weights, id)
-            return replace(study, frame=known_at(record, study.frame, study.measurements, entry_times(study.cohort)))
+            return replace(study, frame=known_at(record, study.frame, study.measurements, study.cohort.entry))
         if record.markers is not None and record.markers.rates and getattr(new, "_ends", None) is None:
             raise PtmessError(NEEDS_EVENTS)
         if self.first is None:
@@ -168,7 +168,7 @@ class Predictor:
             frame, measurements = study.frame, study.measurements
             if measurements is not None:
                 frame, measurements = as_in_training(record, frame, measurements)
-            frame = known_at(record, frame, measurements, entry_times(study.cohort))
+            frame = known_at(record, frame, measurements, study.cohort.entry)
             study = replace(study, frame=frame, measurements=measurements)
         require_one_unit(study.events)
         if not any(outcomes.status.any() for outcomes in study.events.values()):

@@ -19,7 +19,7 @@ from ptmess._data.study import Study
 from ptmess._data.subjects import refuse_gaps, refuse_intervals
 from ptmess._data.table.columns import as_factor
 from ptmess._data.table.frame import Frame
-from ptmess._errors import PtmessError, listing, nearest
+from ptmess._errors import PtmessError
 from ptmess._inference.estimate import Estimate
 from ptmess._inference.propensity import propensities
 from ptmess._model import HeldOut
@@ -91,10 +91,7 @@ def standardize_risks(
 
 
 def _require_treatment(record: Record, name: str) -> None:
-    sources = record.design.sources
-    if not isinstance(name, str) or name not in sources:
-        known = f"{nearest(str(name), sources)} It uses {listing(sources, 20)}."
-        raise PtmessError(f"The model uses no column {name!r}.{known}")
+    record.design.require_source(name)
     if record.markers is not None and name in record.markers.names:
         raise PtmessError(f"{name!r} changes during follow-up. standardize() takes a treatment that is set at entry.")
 

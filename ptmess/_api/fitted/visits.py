@@ -11,25 +11,21 @@ from ptmess._errors import listing
 from ptmess._hazards.grid import ANY_EVENT, Grid
 from ptmess._hazards.hazards import Hazards, Probabilities
 from ptmess._hazards.model import HazardModel
-from ptmess._hazards.panel.fitting import PanelFit, fit_panel
+from ptmess._hazards.panel.fitting import fit_without_covariates
 from ptmess._hazards.panel.likelihood import log_likelihoods
-from ptmess._hazards.panel.observations import Panel, make_panel
+from ptmess._hazards.panel.observations import make_panel
 from ptmess._inference.estimate import Estimate
 from ptmess._process.cohort import Cohort
 from ptmess._process.competing import exactly_timed
 from ptmess._process.process import Process
-from ptmess._process.stack import entry_times
 from ptmess._process.time_scales import is_later
 from ptmess._report.accuracy.visits import VisitScores
-from ptmess._workers import Workers, start_workers
-
-# Of a log hazard, for derivatives: far above rounding error, and far below any curvature.
-_STEP = 1e-5
+from ptmess._workers import ONE_THREAD, Workers, start_workers
 
 
 def scored_as_exact(cohort: Cohort, process: Process) -> list[str]:
     """Late entrants are free of an event that others have had unseen, so a curve of all would miss its consequences."""
-    if cohort.interval_censored and np.ptp(entry_times(cohort)) > 0:
+    if cohort.interval_censored and np.ptp(cohort.entry) > 0:
         return []
     return exactly_timed(cohort, process)
 
@@ -66,35 +62,24 @@ def visit_notes(scores: VisitScores, start: float | None) -> list[str]:
     return notes
 
 
-def _without_covariates(panel: Panel, workers: Workers) -> PanelFit:
-    return fit_panel(panel, np.empty((0, len(panel))), lambda *_: [], workers)
-
-
 def _observed(process: Process, start: float | None, times: Array, cohort: Cohort) -> dict[str, tuple[Array, Array]]:
     """Each event's incidence, with a standard error by the delta method."""
-    workers = Workers()
-    fitted = _without_covariates(make_panel(cohort, process), workers)
+    fitted = fit_without_covariates(make_panel(cohort, process))
 
-    def incidence(beta: Array) -> Array:
-        hazards = Hazards(process, (fitted.model_at(beta),), None)
-        return incidence_from(hazards, np.empty((0, 1)), start, times, workers)[0]
+    def incidence(model: HazardModel) -> Array:
+        return incidence_from(Hazards(process, (model,), None), np.empty((0, 1)), start, times, ONE_THREAD)[0]
 
-    estimate = incidence(fitted.beta)
-    gradient = np.array([incidence(fitted.beta + step) - estimate for step in _STEP * np.eye(len(fitted.beta))]) / _STEP
-    variance = fitted.variance
-    if cohort.weight is not None or cohort.cluster is not None:
-        per_unit = np.array([np.bincount(cohort.unit, x) for x in fitted.influence().T])
-        variance = per_unit @ per_unit.T
-    std_error = np.sqrt(np.einsum("pet,pq,qet->et", gradient, variance, gradient))
+    estimate, gradients = fitted.with_gradients(incidence)
+    std_error = np.linalg.norm(gradients @ fitted.error_root(cohort), axis=-1)
     return dict(zip(process.events, zip(estimate, std_error, strict=True), strict=True))
 
 
 def _log_score(model: HazardModel, features: Array, cohort: Cohort, workers: Workers) -> Estimate:
     """The mean gain in log-likelihood over a model without covariates that is fitted to this cohort."""
     last = max(x.time[x.known].max(initial=0) for x in cohort.events.values())
-    model = _continued(model, entry_times(cohort).min(), last)
+    model = _continued(model, cohort.entry.min(), last)
     panel = make_panel(cohort, model.process, model.grid)
-    null = _without_covariates(panel, workers).model
+    null = fit_without_covariates(panel, workers).model
     gain = log_likelihoods(model, panel, features, workers) - log_likelihoods(null, panel, features[:0], workers)
     share = cohort.mass * np.any([x.known for x in cohort.events.values()], axis=0)
     share /= share.sum()

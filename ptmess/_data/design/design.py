@@ -26,7 +26,7 @@ from ptmess._data.table.profiles import (
     profile_columns,
     require_same_kinds,
 )
-from ptmess._errors import PtmessError, listing
+from ptmess._errors import PtmessError, listing, nearest
 from ptmess._formula.calls import is_spline
 from ptmess._formula.syntax import Node
 from ptmess._formula.terms import MAX_TERMS, Terms
@@ -79,6 +79,11 @@ class Design:
         for name, owner in owners.items():
             sources.get(owner or "", []).append(name)
         return sources
+
+    def require_source(self, name: str) -> None:
+        if not isinstance(name, str) or name not in self.sources:
+            known = f"{nearest(str(name), self.sources)} It uses {listing(self.sources, 20)}."
+            raise PtmessError(f"The model uses no column {name!r}.{known}")
 
     @cached_property
     def profiles(self) -> dict[str, Profile]:

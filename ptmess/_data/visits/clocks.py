@@ -22,14 +22,9 @@ _CERTAIN = 5
 _ADVICE = "Give both in one unit and from one time 0; for ages or dates, pass origin= to longitudinal()."
 
 
-def follow_up_ends(cohort: Cohort) -> Array:
-    """Each subject's latest outcome time, or NaN if it has no outcome."""
-    return np.fmax.reduce([x.end for x in cohort.follow_up.values()])
-
-
 def require_one_clock(measurements: Measurements, cohort: Cohort, frame: Frame, *, is_learning: bool) -> None:
     """New data may have visits up to any landmark, so only training data can show that the visits are too short."""
-    end, bounds = follow_up_ends(cohort), measurements.bounds
+    end, bounds = cohort.end, measurements.bounds
     rows = np.flatnonzero((np.diff(bounds) > 0) & (end > 0))
     rows = rows[measurements.time[bounds[rows + 1] - 1] > 0]
     if len(rows) < _FEWEST_SUBJECTS:
@@ -37,11 +32,10 @@ def require_one_clock(measurements: Measurements, cohort: Cohort, frame: Frame, 
     first, last, end = measurements.time[bounds[rows]], measurements.time[bounds[rows + 1] - 1], end[rows]
     events = [x.take(rows) for x in cohort.follow_up.values()]
     has_event = np.any([(x.status > 0) & (x.time == end) for x in events], axis=0)
-    entry = np.fmin.reduce([np.zeros(len(rows)) if x.entry is None else x.entry for x in events])
     if _outlast_follow_up(first, last, end, has_event):
         offending, found = last > end, "go on long after follow-up ends"
         advice = f"{_ADVICE} If the times are right, drop the visits after each subject's follow-up."
-    elif is_learning and _shadow_follow_up(first, last, entry, end):
+    elif is_learning and _shadow_follow_up(first, last, cohort.entry[rows], end):
         offending, found, advice = end > last.max(), "keep step with follow-up, but at far smaller times", _ADVICE
     else:
         return

@@ -8,7 +8,6 @@ from ptmess._arrays import Array
 from ptmess._data.design.specials import read_offset, read_strata
 from ptmess._data.study import Study
 from ptmess._data.table.frame import Frame
-from ptmess._data.visits.clocks import follow_up_ends
 from ptmess._data.visits.measurements import Measurements
 from ptmess._errors import listing
 from ptmess._process.cohort import Cohort, FollowUp
@@ -69,7 +68,7 @@ def _with_specials(study: Study) -> Study:
 def _intervals(measurements: Measurements, cohort: Cohort) -> tuple[Array, Array, Array]:
     """The subject, start and stop of each row. Every subject has at least one, and its last does not stop."""
     entries = [np.full(len(cohort), -np.inf) if x.entry is None else x.entry for x in cohort.follow_up.values()]
-    entry, end = np.fmin.reduce(entries), follow_up_ends(cohort)
+    entry, end = np.fmin.reduce(entries), cohort.end
     owner, time = measurements.subject, measurements.time
     is_cut = (time > np.maximum(entry, 0)[owner]) & (time < end[owner])
     subject, start = np.r_[np.arange(len(cohort)), owner[is_cut]], np.r_[entry, time[is_cut]]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ptmess._arrays import Array, ranges
 from ptmess._compile import compiled
-from ptmess._process.risk_sets import TIE_TOLERANCE
+from ptmess._process.risk_sets import just_after
 
 NO_VISIT = -1
 
@@ -58,7 +58,7 @@ class Measurements:
 
     def until(self, time: Array) -> "Measurements":
         """The visits up to and including each subject's `time`."""
-        return self.where(self.time <= _just_after(time)[self.subject])
+        return self.where(self.time <= just_after(time)[self.subject])
 
     def where(self, keep: Array) -> "Measurements":
         return self if keep.all() else self._take(np.flatnonzero(keep))
@@ -79,7 +79,7 @@ class Measurements:
 
     def last_visit(self, subject: Array, time: Array) -> Array:
         """For each pair, the subject's last visit up to and including that time, or NO_VISIT."""
-        return _last_visits(self.bounds, self.time, subject, np.nan_to_num(_just_after(time), nan=-np.inf))
+        return _last_visits(self.bounds, self.time, subject, np.nan_to_num(just_after(time), nan=-np.inf))
 
     def carried(self, marker: str, visits: Array) -> Any:
         """The marker's last value as of each of these visits; missing before its first, and for NO_VISIT."""
@@ -91,10 +91,6 @@ class Measurements:
         known = np.flatnonzero(latest != NO_VISIT)
         latest[known[self.subject[measured_at[latest[known]]] != self.subject[visits[known]]]] = NO_VISIT
         return values.array.take(latest, allow_fill=True, fill_value=0.0 if marker in self.counted else None)
-
-
-def _just_after(time: Array) -> Array:
-    return time * (1 + np.sign(time) * TIE_TOLERANCE)
 
 
 @compiled

@@ -14,7 +14,6 @@ from ptmess._data.design.design import Design
 from ptmess._data.study import Study
 from ptmess._data.subjects import count_name
 from ptmess._data.table.frame import Frame
-from ptmess._data.visits.clocks import follow_up_ends
 from ptmess._data.visits.look_ahead import refuse_look_ahead
 from ptmess._data.visits.markers import ORIGIN, SINCE_VISIT, Markers, last_values, learn_markers
 from ptmess._data.visits.measurements import Measurements
@@ -65,7 +64,7 @@ def learning_rows(study: Study, seed: int, *, as_regression: bool) -> Rows:
     plain = terms.without_splines()
     _check_subjects(study, plain, measurements)
     if plain.unnamed and len(study.measurements):
-        refuse_look_ahead(plain.unnamed, study.frame, study.measurements, follow_up_ends(study.cohort))
+        refuse_look_ahead(plain.unnamed, study.frame, study.measurements, study.cohort.end)
     _check_last_values(study, plain, measurements)
     stack = stack_origins(study.cohort, measurements, seed)
     columns = list(dict.fromkeys(name for x in (*terms.variables, *study.formula.offsets) for name in x.columns()))
@@ -101,7 +100,7 @@ def _refuse_kinds_named_as_columns(study: Study) -> None:
 
 
 def _rates(measurements: Measurements, cohort: Cohort) -> dict[str, float]:
-    time_at_risk = np.nansum(np.sort(follow_up_ends(cohort)))
+    time_at_risk = np.nansum(np.sort(cohort.end))
     counted = {name: x for name, x in measurements.values.items() if name in measurements.counted}
     return {name: float(np.sum(measurements.time[x.index] > 0) / time_at_risk) for name, x in counted.items()}
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._hazards.panel.fitting import fit_panel
+from ptmess._hazards.model import HazardModel
+from ptmess._hazards.panel.fitting import fit_without_covariates
 from ptmess._hazards.panel.observations import make_panel
-from ptmess._hazards.panel.regression import error_root, first_transition, regress_panel
+from ptmess._hazards.panel.regression import first_transition, regress_panel
 from ptmess._inference.curves.interval_curves import IntervalCurve
 from ptmess._inference.group_tests.group_scores import GroupScores, NoTest
 from ptmess._inference.group_tests.logrank import log_rank
@@ -22,8 +23,6 @@ from ptmess._workers import ONE_THREAD
 _N_TIMES = 2001
 # Tables have a row at every so many of them, which a plot's steps follow closely enough.
 _SHOWN_EVERY = 10
-# For the derivatives, in standard errors of a parameter.
-_STEP = 1e-4
 
 
 def panel_curves(
@@ -33,20 +32,18 @@ def panel_curves(
 
     `clusters` marks those of the study that this cohort has.
     """
-    features = np.empty((0, len(cohort)))
-    fitted = fit_panel(make_panel(cohort, process), features, lambda k, maker: [], ONE_THREAD)
+    fitted = fit_without_covariates(make_panel(cohort, process))
     edges, known_until = fitted.model.edges, float(fitted.model.last_times.min())
     start = max(float(origin.time[0]), edges[0])
     even = np.linspace(start, max(known_until, start), _N_TIMES)
     jumps = edges[1:][fitted.model.grid.is_instant & (edges[1:] > start)]
     times = np.union1d(even, np.clip([*edges, *(jumps * (1 - 1e-6))], even[0], even[-1]))
 
-    def values_at(beta: Array) -> Array:
-        return fitted.model_at(beta).predict(features[:, :1], origin, counted, "state", times, ONE_THREAD)[0]
+    def curves(model: HazardModel) -> Array:
+        return model.predict(np.empty((0, 1)), origin, counted, "state", times, ONE_THREAD)[0]
 
-    values, steps = values_at(fitted.beta), _STEP * np.sqrt(np.diag(fitted.variance))
-    gradients = np.dstack([values_at(fitted.beta + step) - values for step in np.diag(steps)]) / steps
-    root, n_shared = error_root(fitted, cohort), 0 if clusters is None else len(clusters)
+    values, gradients = fitted.with_gradients(curves)
+    root, n_shared = fitted.error_root(cohort), 0 if clusters is None else len(clusters)
     if clusters is not None:
         # Groups share the clusters' columns. The prior's columns follow them.
         shared = np.zeros((len(root), n_shared))

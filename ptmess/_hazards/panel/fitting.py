@@ -14,7 +14,8 @@ from ptmess._hazards.panel.observations import Panel
 from ptmess._hazards.panel.parameters import Parameters, make_parameters
 from ptmess._hazards.terms import Term, TermMaker
 from ptmess._inference.newton import Maximum, NoMaximum, maximise
-from ptmess._workers import Workers, one_blas_thread
+from ptmess._process.cohort import Cohort
+from ptmess._workers import ONE_THREAD, Workers, one_blas_thread
 
 # A step that promises less moves no estimate by a twentieth of its standard error.
 FINE = 1e-3
@@ -24,6 +25,8 @@ _ROWS_TO_START = 5000
 _SETTLED, _MOST_ROUNDS, _STEPS_OF_SMOOTHING = 0.5, 6, 4
 # The quadratic approximation is trusted this far, in log hazard.
 _LARGEST_STEP = 3.0
+# For derivatives, in standard errors of a parameter: far above rounding error, and far below any curvature.
+_STEP = 1e-4
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,23 @@ class PanelFit:
     def model_at(self, beta: Array) -> HazardModel:
         return self.parameters.model(beta)
 
-    def influence(self, workers: Workers | None = None) -> Array:
-        """Shape (subjects, parameters)."""
-        scores = subject_scores(self.parameters, self.panel, self.features, workers or Workers(), self.beta)
-        return self.panel.weight[:, None] * scores @ self.variance
+    def error_root(self, cohort: Cohort, workers: Workers = ONE_THREAD) -> Array:
+        """A matrix that, times its transpose, is the variance of the parameters: robust under weights or clusters.
+
+        The robust one has a column per cluster, and then the prior's part, which allows for the bias of smoothing.
+        """
+        if not cohort.needs_robust_variance:
+            return np.linalg.cholesky(self.variance)
+        scores = subject_scores(self.parameters, self.panel, self.features, workers, self.beta)
+        influence = self.panel.weight[:, None] * scores @ self.variance
+        per_unit = np.array([np.bincount(cohort.unit, x) for x in influence.T])
+        return np.hstack([per_unit, self.variance / np.sqrt(self.parameters.prior_variance)])
+
+    def with_gradients(self, quantity: Callable[[HazardModel], Array]) -> tuple[Array, Array]:
+        """For the delta method: a quantity of the model and, along one more axis, its derivative in each parameter."""
+        values, steps = quantity(self.model), _STEP * np.sqrt(np.diag(self.variance))
+        changes = [quantity(self.model_at(self.beta + step)) - values for step in np.diag(steps)]
+        return values, np.stack(changes, axis=-1) / steps
 
 
 def fit_panel(
@@ -82,6 +98,10 @@ def fit_panel(
                 return replace(rough, panel=panel, features=features)
             parameters, beta = rough.parameters, rough.beta
         return _mode(parameters, panel, features, beta, tolerance, workers)
+
+
+def fit_without_covariates(panel: Panel, workers: Workers = ONE_THREAD) -> PanelFit:
+    return fit_panel(panel, np.empty((0, len(panel))), lambda *_: [], workers)
 
 
 def _mode(

@@ -1,7 +1,6 @@
 """How much each earlier event raises another's hazard, in a model fitted to a panel."""
 
 import numpy as np
-import pandas as pd
 
 from ptmess._hazards.history_effects import HistoryEffects
 from ptmess._hazards.panel.fitting import PanelFit
@@ -16,10 +15,7 @@ def panel_history_effects(fitted: PanelFit, cohort: Cohort, workers: Workers) ->
     process, n_events = panel.process, len(panel.process.events)
     origin, event, _, _ = np.array(process.transitions).T
     cells = parameters.design[: parameters.offset.size].reshape(*parameters.offset.shape, -1)
-    variance = fitted.variance
-    if cohort.weight is not None or cohort.cluster is not None:
-        influence = pd.DataFrame(fitted.influence(workers)).groupby(cohort.unit).sum().to_numpy()
-        variance = influence.T @ influence
+    root = fitted.error_root(cohort, workers)
     log_ratio, std_error = np.full((2, n_events, n_events), np.nan)
     effects = list(map(HistoryEffects, log_ratio, std_error, np.zeros((n_events, n_events), np.int64)))
     for e in np.flatnonzero(np.isin(origin, process.brings)):
@@ -31,5 +27,5 @@ def panel_history_effects(fitted: PanelFit, cohort: Cohort, workers: Workers) ->
         if len(seen):
             contrast = np.average(cells[:, e] - cells[:, first], axis=0, weights=cases)
             effects[k].log_ratio[j] = contrast @ fitted.beta
-            effects[k].std_error[j] = np.sqrt(contrast @ variance @ contrast)
+            effects[k].std_error[j] = np.linalg.norm(contrast @ root)
     return effects

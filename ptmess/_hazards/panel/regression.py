@@ -33,17 +33,6 @@ def first_transition(event: str, process: Process) -> int:
     return [(x.origin, process.events[x.event]) for x in process.transitions].index((EVENT_FREE, event))
 
 
-def error_root(fitted: PanelFit, cohort: Cohort) -> Array:
-    """A matrix that, times its transpose, is the variance of the parameters: robust under weights or clusters.
-
-    The robust one has a column per cluster, and then the prior's part, which allows for the bias of smoothing.
-    """
-    if cohort.weight is None and cohort.cluster is None:
-        return np.linalg.cholesky(fitted.variance)
-    per_unit = np.array([np.bincount(cohort.unit, x) for x in fitted.influence().T])
-    return np.hstack([per_unit, fitted.variance / np.sqrt(fitted.parameters.prior_variance)])
-
-
 @dataclass(frozen=True)
 class PanelRegression:
     """The features of the fit are  whitening @ (columns - centre):  uncorrelated, so that one prior suits any columns.
@@ -70,7 +59,7 @@ class PanelRegression:
 
     @cached_property
     def _root(self) -> Array:
-        return error_root(self.fitted, self.cohort)
+        return self.fitted.error_root(self.cohort)
 
     def _log_likelihood(self, beta: Array) -> float:
         panel, features = self.fitted.panel, self.fitted.features
@@ -93,7 +82,7 @@ class PanelRegression:
         is_vague = np.diag(model_variance) > _LARGEST_ERROR**2 * np.sum(to_columns**2, axis=1)
         flaws = np.full(len(self.centre), ALIASED, object)
         flaws[self.independent] = np.where(is_flat | is_vague, UNBOUNDED, "")
-        is_robust = self.cohort.weight is not None or self.cohort.cluster is not None
+        is_robust = self.cohort.needs_robust_variance
         return _PanelCoefficients(self.independent, beta, model_variance, flaws, self.aliases, root, is_robust)
 
 

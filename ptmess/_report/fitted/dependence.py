@@ -11,7 +11,7 @@ from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.design import Design
 from ptmess._data.table.frame import Frame
-from ptmess._errors import PtmessError, listing, nearest, require_choice
+from ptmess._errors import PtmessError, require_choice
 from ptmess._inference.half_samples import Limits
 from ptmess._plots.estimates import dependence
 from ptmess._report.fitted.predictions import LIMITS_NOTE, QUANTITIES
@@ -40,9 +40,7 @@ def partial_dependence(
     `summarise` turns their means into estimates and limits, of shape (values, `labels`).
     """
     require_choice("type", kind, [*QUANTITIES, "median"])
-    if not isinstance(name, str) or name not in design.sources:
-        known = f"{nearest(str(name), design.sources)} It uses {listing(design.sources, 20)}."
-        raise PtmessError(f"The model uses no column {name!r}.{known}")
+    design.require_source(name)
     frame = frame.only([*design.sources, *(derived for derived, _ in design.owners)])
     is_level = any(levels and x.columns() == [name] for x, levels in zip(design.variables, design.levels, strict=True))
     is_level = is_level or frame.column(name).kind in ("text", "factor", "logical")

@@ -21,7 +21,7 @@ from ptmess._plots.estimates import dots
 from ptmess._process.competing import early_stops, exactly_timed
 from ptmess._process.outcomes import Events, Outcomes
 from ptmess._process.process import Process
-from ptmess._process.stack import entry_times, until_next_origins
+from ptmess._process.stack import until_next_origins
 from ptmess._report.fitted.history import EFFECTS_TITLE, HistoryFindings, effects_frame, summarise_history
 from ptmess._report.journal import Layout, journal_table
 from ptmess._report.render import Block, Result, Table, format_numbers, missing_limits, paragraph
@@ -194,7 +194,7 @@ def summarise(study: Study, learned: Rows, process: Process, trained: Trained, w
     ranked = study.events if stack is None else until_next_origins(stack).events
     per_event = list(zip(study.events.values(), ranked.values(), _ranking(learned, trained, workers), strict=True))
     rows = workers.map(lambda each: _event_row(*each), per_event)
-    at_entry = slice(None) if stack is None else stack.time == entry_times(study.cohort)[stack.subject]
+    at_entry = slice(None) if stack is None else stack.time == study.cohort.entry[stack.subject]
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     columns |= {f"weight_{member}": share for member, share in learner.shares.items()}
     cohort = study.cohort
