@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ptmess._api.fitted.predictor import output_index, read_origin, read_request
-from ptmess._api.fitted.units import require_recorded_unit
+from ptmess._api.fitted.predictor import output_index
+from ptmess._api.fitted.reading.request import read_origin, read_request
+from ptmess._api.fitted.reading.units import require_recorded_unit
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.design import Design

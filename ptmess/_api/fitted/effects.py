@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from ptmess._api.fitted.intervals import mean_limits, refitted
-from ptmess._api.fitted.measured import known_at, start_notes
-from ptmess._api.fitted.predictor import Predictor, read_request
+from ptmess._api.fitted.predictor import Predictor
+from ptmess._api.fitted.reading.measured import known_at, start_notes
+from ptmess._api.fitted.reading.new_data import subjects_at_entry
+from ptmess._api.fitted.reading.request import read_request
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.table.frame import Frame
@@ -59,7 +61,7 @@ def dependence_table(
         study = predictor.cohort(None, None, None, "partial_dependence(name, new)")[0]
         frame, weight = study.frame, study.cohort.weight
     else:
-        frame, weight = predictor.at_entry(new), None
+        frame, weight = subjects_at_entry(predictor.record, new), None
         frame = frame.take(~frame.empty_rows())
     labels = predictor.labels(kind, at)
     labels = labels.set_names("event") if at is None else labels

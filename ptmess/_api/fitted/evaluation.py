@@ -9,10 +9,10 @@ import pandas as pd
 
 from ptmess._api.by_group import Groups, Predicted, read_groups
 from ptmess._api.censoring import read_censoring
-from ptmess._api.fitted.measured import start_notes
 from ptmess._api.fitted.predictor import Predictor
+from ptmess._api.fitted.reading.measured import start_notes
+from ptmess._api.fitted.reading.units import require_model_unit
 from ptmess._api.fitted.start import common_start, incidence_from
-from ptmess._api.fitted.units import require_model_unit
 from ptmess._api.fitted.visits import score_visits, scored_as_exact, visit_notes
 from ptmess._api.landmarks import Window, per_window
 from ptmess._api.scoring import (

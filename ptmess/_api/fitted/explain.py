@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ptmess._api.fitted.measured import known_at
 from ptmess._api.fitted.predictor import Predictor
+from ptmess._api.fitted.reading.measured import known_at
+from ptmess._api.fitted.reading.new_data import subjects_at
 from ptmess._arrays import Array, take
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.design.mixing import Mixer
@@ -94,7 +95,10 @@ def _read_background(predictor: Predictor, new: Frame, given: Any) -> _Backgroun
     else:
         frame, name = new, "rows explained"
         if given is not None:
-            frame, name = Frame(given) if time is None else predictor.subjects(given, time), "rows of the background"
+            frame, name = (
+                Frame(given) if time is None else subjects_at(predictor.record, given, time),
+                "rows of the background",
+            )
         kept, weight = ~frame.empty_rows(), None
         if record.weights_column in frame.position:
             weight = read_weights(record.weights_column, frame, kept)

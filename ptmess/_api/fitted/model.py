@@ -11,11 +11,13 @@ import pandas as pd
 from ptmess._api.fitted.effects import dependence_table, importance_table
 from ptmess._api.fitted.evaluation import evaluate_model
 from ptmess._api.fitted.explain import explain_rows
-from ptmess._api.fitted.first_event import read_first_event
 from ptmess._api.fitted.intervals import with_refits
-from ptmess._api.fitted.measured import refuse_recurrent_history, require_landmark
 from ptmess._api.fitted.predict import Request, predict_table, subject_curves
-from ptmess._api.fitted.predictor import Development, Predictor, read_request, state_names
+from ptmess._api.fitted.predictor import Development, Predictor, state_names
+from ptmess._api.fitted.reading.first_event import read_first_event
+from ptmess._api.fitted.reading.measured import refuse_recurrent_history, require_landmark
+from ptmess._api.fitted.reading.new_data import subjects_at
+from ptmess._api.fitted.reading.request import read_request
 from ptmess._api.fitted.recalibrate import recalibrate_record
 from ptmess._api.fitted.risk_groups import risk_group_curves
 from ptmess._api.fitted.standardize import standardize_risks
@@ -468,7 +470,7 @@ class Fit(Result):
         """
         require_choice("type", type, ("risk", *CURVE_TYPES, "count"))
         random_state = require_count("random_state", random_state, 0)
-        at, frame = read_request(type, times, horizon), self._predictor.subjects(new, landmark)
+        at, frame = read_request(type, times, horizon), subjects_at(self._predictor.record, new, landmark)
         start = self._predictor.origin(new, frame, landmark, history, type, at, horizon)
         return explain_rows(self._predictor, frame, type, at, start, background, random_state, progress)
 

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ptmess._api.fitted.intervals import refitted, subject_limits
-from ptmess._api.fitted.measured import require_landmark
-from ptmess._api.fitted.predictor import Predictor, landmark_times, read_request
+from ptmess._api.fitted.predictor import Predictor
+from ptmess._api.fitted.reading.measured import require_landmark
+from ptmess._api.fitted.reading.new_data import read_subjects, subjects_at
+from ptmess._api.fitted.reading.request import landmark_times, read_request
 from ptmess._arrays import Array
 from ptmess._data.history import read_landmark
 from ptmess._data.table.frame import Frame
@@ -68,12 +70,12 @@ def _predict(
         study, source = predictor.cohort(None, None, None, "predict(new)", landmark)
         frame = study.frame
     else:
-        frame = predictor.subjects(new, landmark)
+        frame = subjects_at(predictor.record, new, landmark)
         source = predictor.record.design.apply_with_warning(frame)
     origin = predictor.origin(new, frame, landmark, history, kind, at, horizon)
     values = _summed(predictor.outputs(source, kind, at, origin), merged, kind)
-    if origin is None and (start := landmark_times(landmark, frame)) is not None:
-        values = np.where(np.isnan(start)[:, None], np.nan, values)
+    if origin is None and landmark is not None:
+        values = np.where(np.isnan(landmark_times(landmark, frame))[:, None], np.nan, values)
     labels = predictor.labels(kind, at, origin)
     if merged is not None:
         labels = output_labels(merged.names, at).set_names(labels.names)
@@ -85,7 +87,11 @@ def subject_curves(predictor: Predictor, new: Any, request: Request) -> Table:
     require_choice("type", kind, (*CURVE_TYPES, "count"))
     if request.times is None and request.horizon is None:
         hazards = predictor.record.model.hazards
-        frame = predictor.needs_training("predict(new)").study.frame if new is None else predictor.read(new)[0]
+        frame = (
+            predictor.needs_training("predict(new)").study.frame
+            if new is None
+            else read_subjects(predictor.record, new)[0]
+        )
         first, last = hazards.knots[0] if hazards.known_from > 0 else 0.0, hazards.knots.max(initial=0)
         start = [first] if landmark is None else read_landmark(landmark, frame, np.array([np.inf]))
         request = request._replace(times=np.linspace(np.fmin.reduce(start, initial=last), last, _N_CURVE_TIMES))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ptmess._api.fitted.predictor import Predictor
-from ptmess._api.fitted.units import require_model_unit
+from ptmess._api.fitted.reading.units import require_model_unit
 from ptmess._arrays import Array
 from ptmess._data.design.covariates import Covariates
 from ptmess._data.outcomes.response import require_events

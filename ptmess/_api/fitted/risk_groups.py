@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ptmess._api.fitted.measured import start_notes
 from ptmess._api.fitted.predictor import Predictor
+from ptmess._api.fitted.reading.measured import start_notes
+from ptmess._api.fitted.reading.units import require_model_unit
 from ptmess._api.fitted.start import common_start, incidence_from
-from ptmess._api.fitted.units import require_model_unit
 from ptmess._api.scoring import next_event_notes
 from ptmess._data.arguments import read_times
 from ptmess._data.subjects import refuse_gaps, refuse_intervals

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ptmess._api.censoring import design_terms, read_censoring
-from ptmess._api.fitted.measured import start_notes
 from ptmess._api.fitted.predictor import Predictor
+from ptmess._api.fitted.reading.measured import start_notes
+from ptmess._api.fitted.reading.units import require_model_unit
 from ptmess._api.fitted.start import common_start, incidence_from
-from ptmess._api.fitted.units import require_model_unit
 from ptmess._api.scoring import next_event_notes, scored_events
 from ptmess._arrays import Array, divide
 from ptmess._data.arguments import read_times, require_level

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ptmess._api.fitted.intervals import refitted, subject_limits
-from ptmess._api.fitted.measured import known_at, rows_at, with_table_events
 from ptmess._api.fitted.predictor import Predictor
-from ptmess._api.fitted.units import require_recorded_unit
+from ptmess._api.fitted.reading.measured import known_at, rows_at, with_table_events
+from ptmess._api.fitted.reading.new_data import read_subjects, split_follow_up, start_column
+from ptmess._api.fitted.reading.units import require_recorded_unit
 from ptmess._arrays import Array
 from ptmess._data.arguments import read_times
 from ptmess._data.history import read_history, require_history_unit
@@ -34,7 +35,7 @@ def track_subjects(predictor: Predictor, new: Any, horizon: Any, history: Any) -
             "This model was fitted to baseline values, so it has no visits to track. Fit it to markers in "
             "ptmess.longitudinal(...) data, or update it for events alone with predict(landmark=)."
         )
-    frame, measurements = predictor.read(new)
+    frame, measurements = read_subjects(predictor.record, new)
     if measurements is None:
         raise PtmessError("A track needs the times of the visits. Give it ptmess.longitudinal(subjects, visits, ...).")
     if horizon is None:
@@ -74,7 +75,7 @@ def _estimates(predictor: Predictor, rows: Frame, horizons: Array, origin: Origi
 
 def _entry(predictor: Predictor, frame: Frame) -> Array:
     """Each subject's entry, or else the earliest in training."""
-    first, entry = predictor.record.model.hazards.first_origin or 0.0, predictor.start_column(frame)
+    first, entry = predictor.record.model.hazards.first_origin or 0.0, start_column(predictor.record, frame)
     return np.full(len(frame), first) if entry is None else np.nan_to_num(entry, nan=first)
 
 
@@ -89,7 +90,7 @@ def _follow_up(
         history = {}
     if history is not None or not has_outcomes:
         return read_history(with_table_events(record, history), forever, frame, record.formula, record.codings, process)
-    follow_up = predictor.split_follow_up(new, frame) or read_history(
+    follow_up = split_follow_up(predictor.record, new, frame) or read_history(
         None, forever, frame, record.formula, record.codings, process
     )
     require_one_clock(measurements, Cohort(follow_up), frame, is_learning=False)

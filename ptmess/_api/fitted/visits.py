@@ -42,8 +42,7 @@ def score_visits(
 ) -> VisitScores:
     """`process` has the events that the cohort records."""
     model = hazards.whole("An event that is seen only at visits")
-    assert isinstance(hazards, Hazards)
-    has_log_score = process.events == model.process.events and not hazards.strata
+    has_log_score = process.events == model.process.events
     with start_workers(n_jobs) as workers:
         log_score = _log_score(model, features, cohort, workers) if has_log_score else None
     return VisitScores(cohort, times, incidence, partial(_observed, process, start, times), log_score)
@@ -58,7 +57,7 @@ def visit_notes(scores: VisitScores, start: float | None) -> list[str]:
     if start:
         notes.append(f"Risks are for someone event-free at {start:.4g}, where the observed curves start.")
     if scores.log_score is None:
-        notes.append("There is no log score, which needs all of the model's events, and no strata.")
+        notes.append("There is no log score, which needs all of the model's events.")
     return notes
 
 

@@ -100,8 +100,8 @@ def fit_panel(
         return _mode(parameters, panel, features, beta, tolerance, workers)
 
 
-def fit_without_covariates(panel: Panel, workers: Workers = ONE_THREAD) -> PanelFit:
-    return fit_panel(panel, np.empty((0, len(panel))), lambda *_: [], workers)
+def fit_without_covariates(panel: Panel, workers: Workers = ONE_THREAD, *, is_pilot: bool = False) -> PanelFit:
+    return fit_panel(panel, np.empty((0, len(panel))), lambda *_: [], workers, is_pilot=is_pilot)
 
 
 def _mode(

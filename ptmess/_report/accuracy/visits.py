@@ -23,7 +23,7 @@ class VisitScores:
     """`incidence` has each event's predictions (rows, times).
 
     `observed` gives, for a part of the cohort, each event's incidence at the `times` and its standard error.
-    `log_score` is None if the cohort lacks some of the model's events, or the model has strata.
+    `log_score` is None if the cohort lacks some of the model's events.
     """
 
     cohort: Cohort
