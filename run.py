@@ -17,8 +17,10 @@ IS_RECENT = "import sys; sys.exit(sys.version_info < " + str(OLDEST_PYTHON) + ")
 HAS_TEST_EXTRA = (
     "import importlib.metadata as m; "
     "[m.version(x) for x in "
-    "('ptmess', 'distributed', 'hypothesis', 'playwright', 'polars', 'pyarrow', 'pytest', 'shiny')]"
+    "('ptmess', 'distributed', 'hypothesis', 'playwright', 'polars', 'pyarrow', 'pytest', 'pytest-xdist', 'shiny')]"
 )
+# A file's tests stay in one process, where they share fixtures. Each process holds R and about a gigabyte.
+IN_PARALLEL = ("--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile")
 LIVE_COMPARISON = (
     "import sys, ptmess, r_bridge; "
     "result = r_bridge.validate('Surv(rtime, recur) + Surv(dtime, death) ~ .', ptmess.datasets.load_colon()); "
@@ -53,7 +55,9 @@ def python_with(requirement):
 def test(options):
     """An environment that has all that the tests need serves as it is, with its R."""
     python = sys.executable if succeeds(sys.executable, HAS_TEST_EXTRA) else python_with(".[test]")
-    run(python, "-m", "pytest", *options)
+    # BLAS's idle threads spin, on the cores that the other processes need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    run(python, "-m", "pytest", *IN_PARALLEL, *options)
 
 
 def compare_with_r():

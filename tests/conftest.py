@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -17,6 +18,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+
+def pytest_collection_finish():
+    """The libraries and the tests last the whole run, so the garbage collector need not search them again and again."""
+    gc.freeze()
 
 
 def need_r_package(name, *, required=True):
