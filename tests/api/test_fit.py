@@ -34,7 +34,7 @@ def test_summary_matches_the_other_functions(cohort):
     reverse = ptmess.survfit("Surv(t1, 1 - d1) + Surv(t2, 1 - d2) ~ 1", cohort)
     assert_allclose(table["median_follow_up"], reverse.median().tidy()["estimate"])
     assert_allclose(table.filter(like="weight_").sum(axis=1), 1)
-    assert len(str(fit).splitlines()) <= 5 and "joint_forest" in str(fit.summary())
+    assert len(str(fit).splitlines()) <= 5 and "weight_joint_forest" in fit.summary().tidy()
 
 
 @pytest.mark.parametrize("method", METHODS)
