@@ -7,10 +7,10 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 import ptmess
 from tests.benchmarks.timing import seconds, show
@@ -33,40 +33,54 @@ CALLS = {
     "coxph": (f"tidy(ptmess_coxph({FORMULA}., data))", lambda data, fit: ptmess.coxph(FORMULA + ".", data).tidy()),
 }
 # The rule of timing.seconds, in R.
-SCRIPT = f"""
+TIMER = """
 library(ptmess, lib.loc = ".")
-data <- read.csv("data.csv")
-fit <- ptmess({FORMULA}., data, progress = FALSE)
-for (code in readLines("calls.txt")) {{
+wall <- function() as.numeric(Sys.time())
+cpu <- function() sum(proc.time()[1:2])
+report <- function(call, budget, most, clock) {
   times <- c()
-  while (sum(times) < 2 && length(times) < 25) {{
-    start <- Sys.time()
-    eval(str2lang(code))
-    times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
-  }}
+  while (sum(times) < budget && length(times) < most) {
+    start <- clock()
+    eval(call, globalenv())
+    times <- c(times, clock() - start)
+  }
   cat(median(if (length(times) > 1) times[-1] else times), "\\n")
-}}
+}
 """
+
+
+@contextmanager
+def r_library():
+    """A temporary folder with the R package in it."""
+    with tempfile.TemporaryDirectory() as folder:
+        install = ["R", "CMD", "INSTALL", "--library=.", str(ROOT / "r_bridge" / "ptmess")]
+        subprocess.run(install, cwd=folder, check=True, capture_output=True)
+        yield Path(folder)
+
+
+def seconds_in_r(folder, tables, setup, calls, budget=2.0, most=25, clock="wall"):
+    """The time of each of `calls`, in a new R process that has read the `tables` and run `setup`."""
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.csv", index=False)
+    read = [f"{name} <- read.csv('{name}.csv')" for name in tables]
+    timed = [f"report(quote({{ {call} }}), {budget}, {most}, {clock})" for call in calls]
+    (folder / "timing.R").write_text("\n".join([TIMER, *read, *setup, *timed]))
+    environment = os.environ | {"RETICULATE_PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
+    printed = subprocess.check_output(["Rscript", "timing.R"], cwd=folder, env=environment, text=True)
+    return [float(x) for x in printed.split()]
 
 
 def rows(n, folder):
     data = ptmess.datasets.simulate_illness_death(n).assign(arm=np.resize(["a", "b", "c"], n))
-    data.to_csv(folder / "data.csv", index=False)
-    data = pd.read_csv(folder / "data.csv")
-    environment = os.environ | {"RETICULATE_PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
-    from_r = subprocess.check_output(["Rscript", "timing.R"], cwd=folder, env=environment, text=True).split()
+    setup = [f"fit <- ptmess({FORMULA}., data, progress = FALSE)"]
+    from_r = seconds_in_r(folder, {"data": data}, setup, [code for code, _ in CALLS.values()])
     fit = ptmess.fit(FORMULA + ".", data, progress=False)
-    for (name, (_, job)), r in zip(CALLS.items(), map(float, from_r), strict=True):
+    for (name, (_, job)), r in zip(CALLS.items(), from_r, strict=True):
         python = seconds(lambda job=job: job(data, fit))
         yield {"call": name, "rows": n, "python": python, "r": r, "gap": r - python, "ratio": r / python}
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        install = ["R", "CMD", "INSTALL", "--library=.", str(ROOT / "r_bridge" / "ptmess")]
-        subprocess.run(install, cwd=folder, check=True, capture_output=True)
-        (folder / "timing.R").write_text(SCRIPT)
-        (folder / "calls.txt").write_text("".join(code + "\n" for code, _ in CALLS.values()))
+    with r_library() as folder:
         for n in map(int, sys.argv[1:] or [200, 100_000]):
             show(rows(n, folder))

@@ -1,6 +1,6 @@
 """Every public function over sizes and shapes, and against R.
 
-python -m tests.benchmarks.sweep [ROWS ...] [--narrow] [--cpu]
+python -m tests.benchmarks.sweep [ROWS ...] [--narrow | --designs [NAME ...]] [--cpu]
 """
 
 import argparse
@@ -14,9 +14,14 @@ import pandas as pd
 
 import ptmess
 import r_bridge
+from tests.benchmarks.designs import DESIGNS, in_r, make_design
+from tests.benchmarks.from_r import r_library, seconds_in_r
 from tests.benchmarks.timing import r_function, seconds, show
 
 SIZES = (200, 10_000, 100_000)
+DESIGN_SIZES = (300, 20_000)
+# A call is repeated for so many seconds, or so many times.
+REPEATS = {"budget": 0.5, "most": 5}
 # Covariates, events, and whether every other covariate is a factor.
 SHAPES = {
     "10x1": (10, 1, False),
@@ -30,6 +35,8 @@ TIMES = [0.2, 0.5, 1]
 LANDMARK = 0.1
 # States are listed for no more events than this.
 MOST_EVENTS_WITH_STATES = 6
+# The first fit in a process loads the compiled code.
+WARM_UP_IN_R = "first <- ptmess(Surv(dtime, death) ~ rx + age, ptmess_load_colon())"
 # R takes one event at a time, so these are for the shape 10x1.
 IN_R = {
     "survfit": "survfit(Surv(t0, d0) ~ arm, d)",
@@ -119,29 +126,57 @@ def data_jobs(data, left):
     yield "pivot_events", lambda: ptmess.pivot_events(long, id="id", event="event", time="t", status="d")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=SIZES, metavar="ROWS")
-    parser.add_argument("--narrow", action="store_true", help=f"only the shapes {NARROW}")
-    parser.add_argument("--cpu", action="store_true", help="count CPU time, for a machine that is busy")
-    options = parser.parse_args()
-    timed = partial(seconds, budget=0.5, most=5, clock=time.process_time if options.cpu else time.perf_counter)
-
-    ptmess.fit("Surv(t0, d0) ~ .", simulate(200, 10, 1, True)[0])
-    for shape in NARROW if options.narrow else SHAPES:
+def sweep_shapes(shapes, sizes, timed):
+    for shape in shapes:
         table = {}
-        for n in options.sizes:
+        for n in sizes:
             data, left = simulate(n, *SHAPES[shape])
             with tempfile.TemporaryDirectory() as folder:
                 table[n] = {name: timed(job) for name, job in model_jobs(data, left, folder)}
             table[n] |= {name: timed(job) for name, job in data_jobs(data, left)}
             if shape == "10x1":
-                in_r = r_bridge.to_r(data)
+                r_data = r_bridge.to_r(data)
                 functions = {
                     x: r_function(f"library(survival); function(d) {{ {call}; NULL }}") for x, call in IN_R.items()
                 }
-                table[f"R {n}"] = {name: timed(partial(function, in_r)) for name, function in functions.items()}
+                table[f"R {n}"] = {name: timed(partial(function, r_data)) for name, function in functions.items()}
         show(pd.DataFrame(table).reset_index(names=shape))
+
+
+def sweep_designs(names, sizes, timed, r_clock):
+    """Each call from Python, and then through our R package."""
+    with r_library() as folder:
+        for name in names:
+            table = {}
+            for n in sizes:
+                tables, setup, calls = make_design(name, n)
+                setup = [*setup, f"path = {str(folder / 'model')!r}"]
+                scope = {"ptmess": ptmess, **tables}
+                exec("\n".join(setup), scope)
+                table[n] = {call: timed(partial(exec, statement, scope)) for call, statement in calls.items()}
+                r_setup, r_calls = [WARM_UP_IN_R, *map(in_r, setup)], map(in_r, calls.values())
+                from_r = seconds_in_r(folder, tables, r_setup, r_calls, clock=r_clock, **REPEATS)
+                table[f"from R {n}"] = dict(zip(calls, from_r, strict=True))
+            show(pd.DataFrame(table).reset_index(names=name))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, metavar="ROWS")
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument("--narrow", action="store_true", help=f"only the shapes {NARROW}")
+    kinds.add_argument("--designs", nargs="*", choices=DESIGNS, help="these kinds of data, or all, in place of shapes")
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, for a machine that is busy")
+    options = parser.parse_args()
+    timed = partial(seconds, clock=time.process_time if options.cpu else time.perf_counter, **REPEATS)
+
+    ptmess.fit("Surv(t0, d0) ~ .", simulate(200, 10, 1, True)[0])
+    if options.designs is None:
+        sweep_shapes(NARROW if options.narrow else SHAPES, options.sizes or SIZES, timed)
+    else:
+        sweep_designs(
+            options.designs or DESIGNS, options.sizes or DESIGN_SIZES, timed, "cpu" if options.cpu else "wall"
+        )
 
 
 if __name__ == "__main__":
