@@ -1,7 +1,6 @@
 """Large fits, start-up, importance and compare's overhead: python -m tests.benchmarks.scale
 
-Given a folder that holds another release's `ptmess`, it times only 200 covariates and 10 events, with both:
-python -m tests.benchmarks.scale FOLDER [ROWS]
+Given a number of rows, it fits only 200 covariates and 10 events: python -m tests.benchmarks.scale ROWS
 """
 
 import os
@@ -64,19 +63,13 @@ def many_events(n):
     return " + ".join(f"Surv(t{k}, d{k})" for k in range(10)) + " ~ .", pd.concat([x, pd.DataFrame(outcomes)], axis=1)
 
 
-def against_release(folder, n=100_000):
-    """Each in a process of its own, which imports ptmess from its working folder and first compiles on a few rows."""
-    code = """import sys, time, pandas, ptmess
-formula, data = pandas.read_pickle(sys.argv[1])
-ptmess.fit(formula, data[:500], progress=False)
-start = time.perf_counter()
-fit = ptmess.fit(formula, data, progress=False)
-print(time.perf_counter() - start, fit.tidy()["concordance"].mean())"""
-    with tempfile.TemporaryDirectory() as scratch:
-        pd.to_pickle(many_events(int(n)), case := Path(scratch, "case"))
-        for name, tree in (("release", folder), ("this", Path(ptmess.__file__).parents[1])):
-            took, c = map(float, subprocess.check_output([sys.executable, "-c", code, case], cwd=tree).split())
-            yield {"200 covariates, 10 events": name, "rows": int(n), "seconds": took, "mean C": c}
+def many_events_fit(n):
+    formula, data = many_events(n)
+    ptmess.fit(formula, data[:500], progress=False)
+    start, cpu_start = time.perf_counter(), time.process_time()
+    fit = ptmess.fit(formula, data, progress=False)
+    took = {"seconds": time.perf_counter() - start, "CPU seconds": time.process_time() - cpu_start}
+    return {"200 covariates, 10 events: rows": n, **took, "mean C": fit.tidy()["concordance"].mean()}
 
 
 def start_up():
@@ -137,6 +130,6 @@ def main():
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        show(against_release(*sys.argv[1:]))
+        show([many_events_fit(int(sys.argv[1]))])
     else:
         main()

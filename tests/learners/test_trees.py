@@ -106,6 +106,19 @@ def test_a_folds_outcomes_do_not_reach_its_boosted_trees():
     assert before.values.any() and (before.values == after.values).all()
 
 
+def test_boosting_follows_up_an_interaction_among_many_columns():
+    rng, n_rows, n_columns = np.random.default_rng(0), 6000, 150
+    codes, rows = rng.integers(1, 41, (n_columns, n_rows), np.uint16), np.arange(n_rows, dtype=np.uint32)
+    matrix = make_matrix(codes, np.full(n_columns, 41), np.zeros(n_columns, bool), np.arange(n_columns))
+    # Neither column has an effect of its own.
+    truth = 1.5 * np.prod((codes[:2] - 20.5) / 20, axis=0)
+    counts = make_counts(rng.poisson(0.5 * np.exp(truth)), np.ones(n_rows))
+    per_fold = boost(matrix, [counts] * 5, rows, rows % 5, rng, Workers())
+    scores = sum(trees.total(codes, rows).values[:, 0] for trees in per_fold) / 5
+    # Without a head start at the root, 0.41 of the variance is left.
+    assert np.mean((scores - truth) ** 2) < 0.3 * truth.var()
+
+
 def level_ranks(effects):
     """Each of 200 trees' ranks (trees, levels), for a factor whose levels have these log ratios."""
     codes = (1 + np.arange(1200) % len(effects)).astype(np.uint16)[None]

@@ -26,15 +26,22 @@ _BAG_SHARE = 0.9
 _ROUNDS_PER_STEP, _LEAST_GAIN = 25, 0.001
 # This bounds the time on large data.
 _MOST_ROUNDS = 150
+# Covariates that matter only together gain nothing at the root, so among many they are found by luck. To follow up a
+# find, a split below the root lends its column this share of its gain at the next root, and so on, tree after tree.
+_CARRIED = 0.5
 
 
 class _Run(NamedTuple):
-    """Boosting without one fold: all rows' counts so far, the rows to learn from and to test on, and their leaves."""
+    """Boosting without one fold: all rows' counts so far, the rows to learn from and to test on, and their leaves.
+
+    `head_start` is what each column has earned for the next root.
+    """
 
     counts: Array
     candidates: Array
     held_out: Array
     leaf: Array
+    head_start: Array
 
 
 def boost(
@@ -69,12 +76,14 @@ def boost(
         expected = own["expected"].sum(dtype=float, where=~held_out)
         start = own.copy()
         start["expected"] *= np.float32(divide(observed, expected))
-        runs.append(_Run(start[None], all_rows[~held_out[all_rows]], tested, np.empty(len(fold), np.uint8)))
+        leaf, head_start = np.empty(len(fold), np.uint8), np.zeros(len(matrix.codes))
+        runs.append(_Run(start[None], all_rows[~held_out[all_rows]], tested, leaf, head_start))
 
     def advance(job: tuple[_Run, Array]) -> tuple[Trees, Array]:
         run, seeds = job
         trees, losses = blank_trees(matrix, seeds, max_nodes, 1), np.zeros(len(seeds))
         work, ratio = make_workspace(matrix, len(all_rows), 1, max_nodes), np.zeros(max_nodes, np.float32)
+        work = work._replace(head_start=run.head_start)
         _add_trees(matrix.private(), run, unit, share, _RATE / patience, rules, work, ratio, trees, losses)
         return trees, losses
 
@@ -108,7 +117,7 @@ def _add_trees(
     losses: Array,
 ) -> None:
     """Fill the blank trees. Each multiplies the expected counts, in place, by its leaves' ratios."""
-    counts, candidates, held_out, leaf = run
+    counts, candidates, held_out, leaf, head_start = run
     nodes, values, roots, ranks, seeds, _ = trees
     for tree, seed in enumerate(seeds):
         log_ratio = values[roots[tree] :, 0]
@@ -120,6 +129,12 @@ def _add_trees(
             overall = (work.sums[0, 0]["observed"] + _RIDGE) / (work.sums[0, 0]["expected"] + _RIDGE)
             log_ratio[at] = rate * math.log((observed + _RIDGE) / (expected * overall + _RIDGE))
             ratio[at] = math.exp(log_ratio[at])
+        for at in range(1, n_nodes):
+            if work.nodes[at]["child"]:
+                column = work.nodes[at]["column"]
+                head_start[column] = max(head_start[column], work.split_gains[at])
+        for column in range(len(head_start)):
+            head_start[column] *= _CARRIED
         _mark_leaves(work.nodes, n_nodes, matrix.codes, ranks[tree], matrix.rank_start, leaf)
         loss = 0.0
         for row in held_out:

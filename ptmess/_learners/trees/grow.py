@@ -39,7 +39,10 @@ class Rules(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """One thread's arrays. After `grow`, they hold the nodes and their sums (nodes, targets)."""
+    """One thread's arrays. After `grow`, they hold the nodes, their sums (nodes, targets) and their splits' gains.
+
+    `head_start` is added, by column, to the gains of the root's splits.
+    """
 
     rows: Array
     spare: Array
@@ -51,6 +54,8 @@ class Workspace(NamedTuple):
     gains: Array
     left_expected: Array
     levels: Array
+    split_gains: Array
+    head_start: Array
 
 
 def make_workspace(matrix: CodeMatrix, n_rows: int, n_targets: int, max_nodes: int) -> Workspace:
@@ -65,6 +70,8 @@ def make_workspace(matrix: CodeMatrix, n_rows: int, n_targets: int, max_nodes: i
         gains=np.empty(BLOCK_WIDTH),
         left_expected=np.empty(BLOCK_WIDTH),
         levels=np.empty(matrix.n_codes.max(), _LEVEL),
+        split_gains=np.empty(max_nodes),
+        head_start=np.zeros(len(matrix.codes)),
     )
 
 
@@ -153,6 +160,8 @@ def choose_split(
                 variance = max(share * (1 - share), _LEAST_BALANCE) * (observed + 1)
                 gains[slot] += (left[target, OBSERVED, slot] - observed * share) ** 2 / variance
                 left_expected[slot] += left[target, EXPECTED, slot]
+        for slot in range(BLOCK_WIDTH if at == 0 else 0):
+            gains[slot] += work.head_start[matrix.slot_column[block, slot]]
         for slot in range(BLOCK_WIDTH):
             count, expected = left[0, N_ROWS, slot], left_expected[slot]
             if (
@@ -164,6 +173,7 @@ def choose_split(
                 node = work.nodes[at]
                 node["column"] = matrix.slot_column[block, slot]
                 node["low"], node["width"] = cuts[LOW, slot], cuts[WIDTH, slot]
+    work.split_gains[at] = best
     return best > 0
 
 
