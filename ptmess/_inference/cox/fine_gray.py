@@ -1,12 +1,13 @@
 """Fine and Gray's (1999) risk sets, and what estimating their weights adds to the score, in linear time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from ptmess._arrays import Array, divide
+from ptmess._compile import compiled_in_place
 from ptmess._inference.cox.likelihood import Lingering, PartialLikelihood
 from ptmess._inference.groups import product_before
 from ptmess._process.risk_sets import RiskSets
@@ -21,7 +22,9 @@ class Subdistribution:
 
     def _running_sum(self, values: Array, order: int) -> Array:
         """Within each stratum, the sums up to each position, or from it on with an order of -1."""
-        return pd.DataFrame(values[::order]).groupby(self.stratum[::order]).cumsum().to_numpy()[::order]
+        sums = values.astype(float)
+        _accumulate(sums[::order], self.stratum[::order])
+        return sums
 
     @cached_property
     def _censoring_hazard(self) -> Array:
@@ -31,7 +34,7 @@ class Subdistribution:
     def _has_delayed_entry(self) -> bool:
         """Whether anyone enters once another of the stratum has left."""
         sets = self.sets
-        n_left = self._running_sum(sets.at_exit(np.ones(len(sets.exit))), 1)[:, 0]
+        n_left = self._running_sum(sets.at_exit(np.ones(len(sets.exit))), 1)
         return bool(n_left[sets.enter][self.stratum[sets.enter] == self.stratum[sets.exit]].any())
 
     @cached_property
@@ -56,21 +59,38 @@ class Subdistribution:
         residuals = likelihood.score_residuals()
         if self._has_delayed_entry:
             return residuals
-        sets = self.sets
-        per_censoring = divide(self._sensitivity(likelihood), sets.at_risk[:, None])
-        expected = self._running_sum(per_censoring * self._censoring_hazard[:, None], 1)
-        psi = (sets.status == 0)[:, None] * per_censoring[sets.exit] - expected[sets.exit]
-        return residuals + sets.weight[:, None] * psi
+        sets, is_censored = self.sets, self.sets.status == 0
+        per_subject = divide(1.0, sets.at_risk)
+        # A covariate at a time, so that the arrays of a large cohort stay in the processor's cache.
+        for eta, sensitivity in zip(residuals.T, self._sensitivities(likelihood), strict=True):
+            per_censoring = sensitivity * per_subject
+            expected = self._running_sum(per_censoring * self._censoring_hazard, 1)
+            psi = is_censored * per_censoring[sets.exit] - expected[sets.exit]
+            eta += sets.weight * psi
+        return residuals
 
-    def _sensitivity(self, likelihood: PartialLikelihood) -> Array:
-        """The paper's q(u): over rivals before u and events from u on, the sum of weight * (x - mean) * hazard."""
-        data, lingering = likelihood.data, self.lingering
-        rows, at = lingering.rows, data.event_positions
-        rivals, events = np.zeros((2, len(self.stratum), data.x.shape[1] + 1))
-        risk = likelihood.risk[rows] * lingering.row_factor
-        np.add.at(rivals, self.sets.exit[rows], risk[:, None] * np.insert(data.x[rows], 0, 1, axis=1))
-        events[at] = (lingering.time_factor[at] * likelihood.hazard)[:, None] * np.insert(
-            likelihood.means, 0, 1, axis=1
-        )
-        before, onward = self._running_sum(rivals, 1) - rivals, self._running_sum(events, -1)
-        return before[:, 1:] * onward[:, :1] - before[:, :1] * onward[:, 1:]
+    def _sensitivities(self, likelihood: PartialLikelihood) -> Iterator[Array]:
+        """Each covariate's q(u): over rivals before u and events from u on, the sum of weight * (x - mean) * hazard."""
+        data, lingering, n_positions = likelihood.data, self.lingering, len(self.stratum)
+        rival_at = self.sets.exit[lingering.rows]
+        risk = likelihood.risk[lingering.rows] * lingering.row_factor
+        hazard = lingering.time_factor[data.event_positions] * likelihood.hazard
+
+        def over_rivals(values: Array) -> Array:
+            at_position = np.bincount(rival_at, values, n_positions)
+            return self._running_sum(at_position, 1) - at_position
+
+        def over_events(values: Array) -> Array:
+            return self._running_sum(np.bincount(data.event_positions, values, n_positions), -1)
+
+        risk_before, hazard_onward = over_rivals(risk), over_events(hazard)
+        for x, mean in zip(data.lingering_x.T, likelihood.means.T, strict=True):
+            yield over_rivals(risk * x) * hazard_onward - risk_before * over_events(hazard * mean)
+
+
+@compiled_in_place
+def _accumulate(values: Array, stratum: Array) -> None:
+    total = 0.0
+    for i in range(len(values)):
+        total = values[i] + (total if stratum[i] == stratum[i - 1] else 0.0)
+        values[i] = total

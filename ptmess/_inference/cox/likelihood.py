@@ -75,8 +75,15 @@ class CoxData:
     def spans(self) -> Spans:
         return Spans(self.enter, self.exit, int(self.n_passed[-1]))
 
-    def lingering_spans(self, lingering: Lingering) -> Spans:
-        return Spans(self.exit[lingering.rows], self.n_passed[lingering.until], self.spans.n_times)
+    @cached_property
+    def lingering_spans(self) -> Spans:
+        assert self.lingering
+        return Spans(self.exit[self.lingering.rows], self.n_passed[self.lingering.until], self.spans.n_times)
+
+    @cached_property
+    def lingering_x(self) -> Array:
+        assert self.lingering
+        return self.x[self.lingering.rows]
 
     @cached_property
     def case_time(self) -> Array:
@@ -116,9 +123,8 @@ class PartialLikelihood:
         self.of_cases = np.zeros(self.at_risk.shape)
         _sum_cases(data.x, self.risk, data.exit, data.cases[data.tied], self.of_cases)
         if lingering := data.lingering:
-            rows = lingering.rows
-            sums = data.lingering_spans(lingering).per_time(data.x[rows], self.risk[rows] * lingering.row_factor)
-            self.at_risk += sums * lingering.time_factor[data.event_positions, None]
+            sums = data.lingering_spans.per_time(data.lingering_x, self.risk[lingering.rows] * lingering.row_factor)
+            _add_scaled_rows(sums, lingering.time_factor[data.event_positions], self.at_risk)
         removed, self.mean_weight = data.ties
         denominator = self.at_risk[:, -1][data.case_time]
         denominator[data.tied] -= removed[data.tied] * self.of_cases[:, -1][data.case_time[data.tied]]
@@ -146,9 +152,8 @@ class PartialLikelihood:
         sums, tied = self.data.spans.per_row(steps), self.data.tied
         sums[self.data.cases[tied]] -= spared_by_ties[self.data.case_time[tied]]
         if lingering := self.data.lingering:
-            faded = (steps.T * lingering.time_factor[self.data.event_positions]).T
-            later = self.data.lingering_spans(lingering).per_row(faded)
-            sums[lingering.rows] += (later.T * lingering.row_factor).T
+            faded = steps * lingering.time_factor[self.data.event_positions]
+            sums[lingering.rows] += self.data.lingering_spans.per_row(faded) * lingering.row_factor
         return sums
 
     @cached_property
@@ -183,13 +188,18 @@ class PartialLikelihood:
         return self._per_time(0, 1)
 
     def _mean_x(self, removed_power: int, denominator_power: int) -> Array:
-        whole = self._per_time(removed_power, denominator_power)[:, None] * self.at_risk[:, :-1]
-        return whole - self._per_time(removed_power + 1, denominator_power)[:, None] * self.of_cases[:, :-1]
+        """Shape (event times, covariates), in column order."""
+        means = np.zeros((self.data.x.shape[1], len(self.at_risk))).T
+        for sums, power, sign in (self.at_risk, removed_power, 1), (self.of_cases, removed_power + 1, -1):
+            _add_scaled_rows(sums, sign * self._per_time(power, denominator_power), means)
+        return means
 
     @cached_property
     def means(self) -> Array:
         """Per event time, the mean of x over those at risk, weighted by their risk."""
-        return divide(self._mean_x(0, 1), self._per_time(0, 0)[:, None])
+        means = self._mean_x(0, 1)
+        means *= divide(1.0, self._per_time(0, 0))[:, None]
+        return means
 
     def schoenfeld_residuals(self) -> Array:
         """Per case, its x less the mean of its risk set, (cases, covariates)."""
@@ -197,9 +207,12 @@ class PartialLikelihood:
 
     def score_residuals(self) -> Array:
         """Each row's weighted part of the score, (rows, covariates)."""
-        residuals = self.risk[:, None] * self._while_at_risk(self._mean_x(0, 2), self._mean_x(1, 2))
-        residuals -= self.expected[:, None] * self.data.x
-        residuals[self.data.cases] += self.case_weight[:, None] * self.schoenfeld_residuals()
+        data, steps, spared_by_ties = self.data, self._mean_x(0, 2), self._mean_x(1, 2)
+        residuals = np.empty(data.x.shape, order="F")
+        # A covariate at a time, so that the arrays of a large cohort stay in the processor's cache.
+        for m, (x, residual) in enumerate(zip(data.x.T, residuals.T, strict=True)):
+            residual[:] = self.risk * self._while_at_risk(steps[:, m], spared_by_ties[:, m]) - self.expected * x
+            residual[data.cases] += self.case_weight * (x[data.cases] - self.means[data.case_time, m])
         return residuals
 
 
@@ -219,6 +232,15 @@ def _sum_cases(x: Array, risk: Array, leave: Array, cases: Array, sums: Array) -
         for m in range(n_covariates):
             sums[leave[i] - 1, m] += risk[i] * x[i, m]
         sums[leave[i] - 1, n_covariates] += risk[i]
+
+
+@compiled_in_place
+def _add_scaled_rows(rows: Array, factors: Array, sums: Array) -> None:
+    """Unlike NumPy's product, it needs no third array, and touches no row whose factor is 0, as without ties."""
+    for i in range(len(sums)):
+        if factors[i]:
+            for m in range(sums.shape[1]):
+                sums[i, m] += factors[i] * rows[i, m]
 
 
 def score_variance(residuals: Array, unit: Array | None) -> Array:

@@ -38,11 +38,10 @@ class Spans:
         return sums
 
     def per_row(self, steps: Array) -> Array:
-        """The sums of `steps`, which has a value or a row for each time, over each row's times at risk."""
-        running = np.array(steps[:, None] if steps.ndim == 1 else steps, float, order="C")
-        sums = np.zeros((len(self.exit), running.shape[1]))
-        _sum_follow_up(running, self.enter, self.exit, self._is_fresh, sums)
-        return sums[:, 0] if steps.ndim == 1 else sums
+        """The sums of `steps`, which has a value for each time, over each row's times at risk."""
+        sums = np.zeros(len(self.exit))
+        _sum_follow_up(steps.astype(float), self.enter, self.exit, self._is_fresh, sums)
+        return sums
 
 
 @compiled_in_place
@@ -69,9 +68,7 @@ def _sum_risk_sets(x: Array, risk: Array, enter: Array, leave: Array, is_fresh: 
 def _sum_follow_up(running: Array, enter: Array, leave: Array, is_fresh: Array, sums: Array) -> None:
     for time in range(1, len(running)):
         if not is_fresh[time]:
-            for m in range(running.shape[1]):
-                running[time, m] += running[time - 1, m]
+            running[time] += running[time - 1]
     for i in range(len(sums)):
         if leave[i] > enter[i]:
-            for m in range(running.shape[1]):
-                sums[i, m] = running[leave[i] - 1, m] - (0.0 if is_fresh[enter[i]] else running[enter[i] - 1, m])
+            sums[i] = running[leave[i] - 1] - (0.0 if is_fresh[enter[i]] else running[enter[i] - 1])
