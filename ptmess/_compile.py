@@ -1,5 +1,6 @@
 """Numba compilation: without the GIL, cached on disk, and announced when it happens."""
 
+import gc
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +10,14 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.extending import register_jitable
+
+# The libraries below override private methods of Numba's. Other releases compile in their own way, which takes longer.
+_IS_KNOWN_NUMBA = (0, 62) <= numba.version_info.short <= (0, 68)
+# The same for all functions, as Numba compiles its own min, max and int again for each set of options.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": False}
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,13 +31,63 @@ def compiled_in_place(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
+def compiled_into_callers(function: Function) -> Function:
+    """For a function that makes no array, and that only compiled code calls. Called from Python, it runs as Python."""
+    if numba.config.DISABLE_JIT:
+        return _compile(function)
+    return register_jitable(_nrt=False, pipeline_class=_InnerCompiler, **_OPTIONS)(function)
+
+
 def _compile(function: Function, **options: bool) -> Function:
     if numba.config.DISABLE_JIT:
         # As in compiled code, integers wrap around and floats overflow without a warning.
         return np.errstate(all="ignore")(function)
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    dispatcher = numba.njit(pipeline_class=_Compiler, **_OPTIONS, **options)(function)
     dispatcher._cache = _ForgivingCache(function)  # where cache=True puts Numba's own
     return dispatcher
+
+
+class _Library(JITCodeLibrary):
+    """Code that LLVM optimises once, as a whole. Numba's two earlier rounds serve its counting of references."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _InnerLibrary(_Library):
+    """Code that is optimised and turned into machine code only as a part of its callers."""
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "linkonce_odr"  # LLVM drops such a function from a module that does not call it
+        self._shared_module = self._final_module.clone()  # what the callers link
+        super()._optimize_final_module()
+
+
+class _Compiler(Compiler):
+    library = _Library
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        if _IS_KNOWN_NUMBA and not self.state.flags.nrt:
+            self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+            self.state.library.enable_object_caching()
+        # Compiling makes millions of objects, and searching them for garbage would take a tenth of its time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
+class _InnerCompiler(_Compiler):
+    library = _InnerLibrary
 
 
 class _ForgivingCache(NullCache):

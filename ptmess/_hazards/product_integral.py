@@ -11,11 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array, Index, divide
-from ptmess._compile import compiled_in_place
+from ptmess._compile import compiled_in_place, compiled_into_callers
 from ptmess._exponential import growth
 
 # With loops, an interval allows this many returns. At a hazard of 1 per interval, more befall one subject in 100,000.
 _MOST_SWEEPS = 8
+# Two rows of the scratch array hold, per subject, the share of the interval that lies after the subject's start, and
+# those who have just arrived. Any function may overwrite the rows between them.
+_EXPOSURE, _ARRIVED = 0, 4
 
 
 class Rates(NamedTuple):
@@ -25,6 +28,7 @@ class Rates(NamedTuple):
     The phase q covers the times since arrival from phase_bounds[q] to phase_bounds[q + 1], and so the cohorts that
     arrived from the interval phase_start[g, q] on. Only a state that `is_timed` has hazards that differ by phase.
     on_arrival[sweep, g, e] is the hazard that arrivals meet in the rest of their interval.
+    The work is skipped unless anybody `moves[g]`, and for the residents of state s unless they `can_leave[g, s]`.
     """
 
     edges: Array
@@ -37,6 +41,8 @@ class Rates(NamedTuple):
     is_timed: Array
     phase_bounds: Array
     phase_start: Array
+    can_leave: Array
+    moves: Array
 
 
 def make_rates(
@@ -50,6 +56,8 @@ def make_rates(
     # The n-th arrival in one interval has 1 / (n + 1) of it left. Those of the last sweep stay, so that none is lost.
     left = np.append(2 / np.arange(2, _MOST_SWEEPS + 1), 0) if (target <= origin).any() else np.ones(1)
     middle = (edges[1:] + edges[:-1]) / 2
+    is_timed = np.bincount(origin, np.diff(hazard, axis=1).any(axis=(0, 1)), n_states) > 0
+    can_leave = is_timed | (hazard.any(axis=1) @ (origin[:, None] == np.arange(n_states)))
     return Rates(
         edges=edges,
         first_exit=np.searchsorted(origin, np.arange(n_states + 1)),
@@ -58,9 +66,11 @@ def make_rates(
         predictor=np.ascontiguousarray(predictor),
         same_day=same_day,
         on_arrival=left[:, None, None] * on_arrival,
-        is_timed=np.bincount(origin, np.diff(hazard, axis=1).any(axis=(0, 1)), n_states) > 0,
+        is_timed=is_timed,
         phase_bounds=bounds,
         phase_start=np.searchsorted(middle, middle[:, None] - cuts),
+        can_leave=can_leave,
+        moves=can_leave.any(axis=1),
     )
 
 
@@ -102,13 +112,14 @@ class Occupancy(NamedTuple):
     arrivals: Array
 
 
-class Scratch(NamedTuple):
-    """A value per subject. `exposure` is the share of the interval that lies after the subject's start."""
+class Exits(NamedTuple):
+    """The transitions in one interval, as in `Rates`. Those who take one are added to the `arrivals` of its target."""
 
-    exposure: Array
-    group: Array
-    staying: Array
-    share: Array
+    first: Array
+    target: Array
+    predictor: Array
+    risk: Array
+    arrivals: Array
 
 
 def occupy(rates: Rates, risk: Array, start: Start, request: Request) -> Array:
@@ -123,171 +134,212 @@ def occupy(rates: Rates, risk: Array, start: Start, request: Request) -> Array:
     occupancy = Occupancy(now, now.copy(), area, now * (1 - starters), cohorts, starters, np.zeros_like(now))
     result = np.empty((n_rows, len(request.counted), len(request.times)))
     first = int(min(start.reading.min(initial=np.inf), request.reading[0]))
-    _integrate(rates, risk, start, request, first, occupancy, Scratch(*np.zeros((4, n_rows))), result)
+    _integrate(
+        rates, risk, start, request, first, bool(starters.any()), occupancy, np.zeros((_ARRIVED + 1, n_rows)), result
+    )
     return result
 
 
 @compiled_in_place
 def _integrate(
-    rates: Rates, risk: Array, start: Start, request: Request, first: int, p: Occupancy, scratch: Scratch, result: Array
+    rates: Rates,
+    risk: Array,
+    start: Start,
+    request: Request,
+    first: int,
+    has_starters: bool,
+    p: Occupancy,
+    scratch: Array,
+    result: Array,
 ) -> None:
     """Formula 6: one factor of the product for each interval from `first` on, until the last time asked for."""
-    (n_states, n_rows), n_intervals = p.now.shape, len(rates.hazard)
-    now, before, area, exposure = p.now, p.before, p.area, scratch.exposure
-    next_time, has_starters = np.int64(0), p.starters.any()
+    (
+        edges,
+        first_exit,
+        target,
+        hazard,
+        predictor,
+        same_day,
+        on_arrival,
+        is_timed,
+        bounds,
+        phase_start,
+        can_leave,
+        moves,
+    ) = rates
+    now, before, area, settled, cohorts, starters, arrivals = p
+    (n_states, n_rows), n_intervals, reading, integrate = now.shape, len(hazard), request.reading, request.integrate
+    exposure, start_reading, next_time = scratch[_EXPOSURE], start.reading, np.int64(0)
     for g in range(first, n_intervals + 1):
-        if next_time == len(request.times):
+        if next_time == len(reading):
             break
-        for s in range(n_states if request.integrate or request.reading[next_time] < g + 1 else 0):
+        for s in range(n_states if integrate or reading[next_time] < g + 1 else 0):
             for i in range(n_rows):
                 before[s, i] = now[s, i]
         for i in range(n_rows):
-            exposure[i] = min(max(g + 1 - start.reading[i], 0.0), 1.0)
-        if g < n_intervals and (rates.is_timed.any() or rates.hazard[g].any()):
+            exposure[i] = min(max(g + 1 - start_reading[i], 0.0), 1.0)
+        if g < n_intervals and moves[g]:
+            exits = Exits(first_exit, target, predictor[g], risk, arrivals)
             for s in range(n_states):
-                _move_residents(rates, risk, g, s, first, p, scratch)
+                if can_leave[g, s]:
+                    n_phases = hazard.shape[1] if is_timed[s] else 1
+                    own = hazard[g, :n_phases]
+                    _move_residents(exits, s, own, phase_start, g, first, now[s], settled, cohorts[s], scratch)
             if has_starters:
-                _move_starters(rates, risk, start, g, p, exposure)
-            for sweep in range(len(rates.on_arrival)):
+                _move_starters(exits, hazard[g], bounds, edges[g], edges[g + 1], start, starters, now, exposure)
+            for sweep in range(len(on_arrival)):
                 for s in range(n_states):
-                    _move_arrivals(rates, risk, g, s, rates.on_arrival[sweep, g], p, scratch)
-        while next_time < len(request.times) and request.reading[next_time] < g + 1:
-            _report(start, request, next_time, g, rates.edges[g], p, scratch, result)
+                    residents = cohorts[s, g % cohorts.shape[1]] if is_timed[s] else settled[s]
+                    _move_arrivals(exits, s, on_arrival[sweep, g], same_day[g], now[s], residents, scratch)
+        while next_time < len(reading) and reading[next_time] < g + 1:
+            _report(start, request, next_time, g, edges[g], now, before, area, scratch, result)
             next_time += 1
-        if request.integrate and g < n_intervals:
-            length = rates.edges[g + 1] - rates.edges[g]
+        if integrate and g < n_intervals:
+            length = edges[g + 1] - edges[g]
             for s in range(n_states):
                 for i in range(n_rows):
                     area[s, i] += (before[s, i] + now[s, i]) / 2 * exposure[i] * length
 
 
-@compiled_in_place
-def _move_residents(rates: Rates, risk: Array, g: int, s: int, first: int, p: Occupancy, scratch: Scratch) -> None:
+@compiled_into_callers
+def _move_residents(
+    exits: Exits,
+    s: int,
+    hazard: Array,
+    phase_start: Array,
+    g: int,
+    first: int,
+    now: Array,
+    settled: Array,
+    cohorts: Array,
+    scratch: Array,
+) -> None:
     """Those who were in state s before interval g leave, phase by phase."""
-    if not (rates.is_timed[s] or rates.hazard[g, 0, rates.first_exit[s] : rates.first_exit[s + 1]].any()):
-        return
-    now, settled, cohorts, ring = p.now[s], p.settled[s], p.cohorts[s], p.cohorts.shape[1]
-    group, staying, n_rows = scratch.group, scratch.staying, len(scratch.group)
-    last_phase = rates.hazard.shape[1] - 1 if rates.is_timed[s] else 0
-    for i in range(n_rows):
+    last_phase, youngest = len(hazard) - 1, g
+    for i in range(len(now)):
         now[i] = 0
-    youngest = g
     for phase in range(last_phase):
-        oldest = max(rates.phase_start[g, phase], first)
-        if oldest >= youngest:
-            continue
-        for i in range(n_rows):
-            group[i] = 0
-        for arrived in range(oldest, youngest):
-            cohort = cohorts[arrived % ring]
-            for i in range(n_rows):
-                group[i] += cohort[i]
-        _leave(rates, risk, g, s, rates.hazard[g, phase], p.arrivals, scratch)
-        for arrived in range(oldest, youngest):
-            cohort = cohorts[arrived % ring]
-            for i in range(n_rows):
-                cohort[i] *= staying[i]
-        for i in range(n_rows):
-            now[i] += group[i] * staying[i]
-        youngest = oldest
+        oldest = max(phase_start[g, phase], first)
+        if oldest < youngest:
+            _leave(exits, s, hazard[phase], cohorts, oldest, youngest, now, scratch)
+            youngest = oldest
     if last_phase:
-        for arrived in range(max(rates.phase_start[max(g - 1, 0), last_phase - 1], first), youngest):
-            cohort = cohorts[arrived % ring]
-            for i in range(n_rows):
-                settled[i] += cohort[i]
-        cohorts[g % ring].fill(0)
-
-    for i in range(n_rows):
-        group[i] = settled[i]
-    _leave(rates, risk, g, s, rates.hazard[g, last_phase], p.arrivals, scratch)
-    for i in range(n_rows):
-        settled[i] *= staying[i]
-        now[i] += settled[i]
+        for arrived in range(max(phase_start[max(g - 1, 0), last_phase - 1], first), youngest):
+            place = arrived % len(cohorts)
+            for i in range(len(now)):
+                settled[s, i] += cohorts[place, i]
+        place = g % len(cohorts)
+        for i in range(len(now)):
+            cohorts[place, i] = 0
+    _leave(exits, s, hazard[last_phase], settled, s, s + 1, now, scratch)
 
 
-@compiled_in_place
-def _move_arrivals(rates: Rates, risk: Array, g: int, s: int, hazard: Array, p: Occupancy, scratch: Scratch) -> None:
-    """Those who reach state s in interval g go on that day, leave by `hazard`, or stay."""
-    now, arrivals, group, staying, n_rows = p.now[s], p.arrivals, scratch.group, scratch.staying, len(scratch.group)
-    if rates.first_exit[s] == rates.first_exit[s + 1]:
+@compiled_into_callers
+def _move_arrivals(
+    exits: Exits, s: int, hazard: Array, same_day: Array, now: Array, residents: Array, scratch: Array
+) -> None:
+    """Those who reach state s in an interval go on that day, leave by `hazard`, or stay."""
+    first_exit, target, _, _, arrivals = exits
+    n_rows, has_arrivals = len(now), False
+    if first_exit[s] == first_exit[s + 1]:
         for i in range(n_rows):
             now[i] += arrivals[s, i]
             arrivals[s, i] = 0
         return
+    arrived = scratch[_ARRIVED]
     for i in range(n_rows):
-        group[i] = arrivals[s, i]
+        arrived[i] = arrivals[s, i]
         arrivals[s, i] = 0
-    if not group.any():
+        has_arrivals |= arrived[i] != 0
+    if not has_arrivals:
         return
     stays_the_day = 1.0
-    for e in range(rates.first_exit[s], rates.first_exit[s + 1]):
-        share, target = rates.same_day[g, e], rates.target[e]
+    for e in range(first_exit[s], first_exit[s + 1]):
+        share, to = same_day[e], target[e]
         if share:
             stays_the_day -= share
             for i in range(n_rows):
-                arrivals[target, i] += share * group[i]
+                arrivals[to, i] += share * arrived[i]
     for i in range(n_rows):
-        group[i] *= stays_the_day
-    _leave(rates, risk, g, s, hazard, arrivals, scratch)
-    residents = p.cohorts[s, g % p.cohorts.shape[1]] if rates.is_timed[s] else p.settled[s]
+        arrived[i] *= stays_the_day
+    _leave(exits, s, hazard, scratch, np.int64(_ARRIVED), np.int64(_ARRIVED + 1), now, scratch)
     for i in range(n_rows):
-        group[i] *= staying[i]
-        now[i] += group[i]
-        residents[i] += group[i]
+        residents[i] += arrived[i]
 
 
-@compiled_in_place
-def _leave(rates: Rates, risk: Array, g: int, s: int, hazard: Array, arrivals: Array, scratch: Scratch) -> None:
-    """Of `scratch.group`, a share (1 - exp(-H)) H_e / H takes transition e. `scratch.staying` gets exp(-H)."""
-    exposure, group, staying, share = scratch
-    n_rows, has_hazard = len(group), False
+@compiled_into_callers
+def _leave(
+    exits: Exits, s: int, hazard: Array, groups: Array, first: Index, stop: Index, now: Array, scratch: Array
+) -> None:
+    """Of the `groups` from `first` to `stop`, in a ring, a share (1 - exp(-H)) H_e / H takes transition e.
+
+    The rest stay in their group, and are added to `now`.
+    """
+    first_exit, target, predictor, risk, arrivals = exits
+    exposure, size, staying, share = scratch[_EXPOSURE], scratch[1], scratch[2], scratch[3]
+    n_rows, has_hazard = len(now), False
     for i in range(n_rows):
-        share[i], staying[i] = 0, 1
-    for e in range(rates.first_exit[s], rates.first_exit[s + 1]):
-        baseline, row = hazard[e], rates.predictor[g, e]
+        share[i], size[i], staying[i] = 0, 0, 1
+    for e in range(first_exit[s], first_exit[s + 1]):
+        baseline, row = hazard[e], predictor[e]
         if baseline:
             has_hazard = True
             for i in range(n_rows):
                 share[i] += baseline * risk[row, i]
-    if not has_hazard:
-        return
-    for i in range(n_rows):
+    for i in range(n_rows if has_hazard else 0):
         grown = growth(share[i] * exposure[i])
         # One division gives both 1 / grown and 1 / total hazard.
         total = share[i] + 1e-200
         inverse = 1 / (grown * total)
         staying[i] = min(inverse * total, 1.0)
-        share[i] = group[i] * (grown - 1) * inverse
-    for e in range(rates.first_exit[s], rates.first_exit[s + 1]):
-        baseline, row, target = hazard[e], rates.predictor[g, e], rates.target[e]
-        if baseline:
-            for i in range(n_rows):
-                arrivals[target, i] += share[i] * baseline * risk[row, i]
+        share[i] = (grown - 1) * inverse
+    for group in range(first, stop):
+        place = group % len(groups)
+        for i in range(n_rows):
+            size[i] += groups[place, i]
+            groups[place, i] *= staying[i]
+    for i in range(n_rows):
+        now[i] += size[i] * staying[i]
+        share[i] *= size[i]
+    for e in range(first_exit[s], first_exit[s + 1]):
+        baseline, row, to = hazard[e], predictor[e], target[e]
+        for i in range(n_rows if baseline else 0):
+            arrivals[to, i] += share[i] * baseline * risk[row, i]
 
 
-@compiled_in_place
-def _move_starters(rates: Rates, risk: Array, start: Start, g: int, p: Occupancy, exposure: Array) -> None:
-    """As `_leave`, for those whose phase follows from their own time of arrival."""
-    starters, arrivals, end = p.starters, p.arrivals, rates.edges[g + 1]
-    bounds, hazard, predictor = rates.phase_bounds, rates.hazard[g], rates.predictor[g]
+@compiled_into_callers
+def _move_starters(
+    exits: Exits,
+    hazard: Array,
+    bounds: Array,
+    begin: float,
+    end: float,
+    start: Start,
+    starters: Array,
+    now: Array,
+    exposure: Array,
+) -> None:
+    """As `_leave`, from `begin` to `end`, for those whose phase follows from their own time of arrival."""
+    first_exit, target, predictor, risk, arrivals = exits
+    state, _, time, arrival = start
     for i in range(len(starters)):
         if starters[i] == 0:
             continue
-        s = start.state[i]
-        shortest, longest = max(rates.edges[g], start.time[i]) - start.arrival[i], end - start.arrival[i]
+        s = state[i]
+        shortest, longest = max(begin, time[i]) - arrival[i], end - arrival[i]
         total = 0.0
-        for e in range(rates.first_exit[s], rates.first_exit[s + 1] if exposure[i] else 0):
+        for e in range(first_exit[s], first_exit[s + 1] if exposure[i] else 0):
             total += risk[predictor[e], i] * _mean_hazard(bounds, hazard, e, shortest, longest)
         if total:
             leaving = starters[i] * (1 - 1 / growth(total * exposure[i]))
             starters[i] -= leaving
-            for e in range(rates.first_exit[s], rates.first_exit[s + 1]):
+            for e in range(first_exit[s], first_exit[s + 1]):
                 own = risk[predictor[e], i] * _mean_hazard(bounds, hazard, e, shortest, longest)
-                arrivals[rates.target[e], i] += leaving * own / total
-        p.now[s, i] += starters[i]
+                arrivals[target[e], i] += leaving * own / total
+        now[s, i] += starters[i]
 
 
-@compiled_in_place
+@compiled_into_callers
 def _mean_hazard(bounds: Array, hazard: Array, e: int, shortest: float, longest: float) -> float:
     """The mean of transition e's hazards (phases, transitions) over a range of durations."""
     total = 0.0
@@ -298,16 +350,25 @@ def _mean_hazard(bounds: Array, hazard: Array, e: int, shortest: float, longest:
     return total / (longest - shortest)
 
 
-@compiled_in_place
+@compiled_into_callers
 def _report(
-    start: Start, request: Request, t: Index, g: int, edge: float, p: Occupancy, scratch: Scratch, result: Array
+    start: Start,
+    request: Request,
+    t: Index,
+    g: int,
+    edge: float,
+    now: Array,
+    before: Array,
+    area: Array,
+    scratch: Array,
+    result: Array,
 ) -> None:
     """Write the outputs at request.times[t], which lies in interval g."""
-    exposure, total, elapsed, progress = scratch
-    now, before, area, n_rows = p.now, p.before, p.area, len(total)
+    exposure, total, elapsed, progress = scratch[_EXPOSURE], scratch[1], scratch[2], scratch[3]
+    n_rows = len(total)
     time, reading = request.times[t], request.reading[t]
     for i in range(n_rows):
-        progress[i] = max(reading - max(g, start.reading[i]), 0.0) / (exposure[i] + 1e-200)
+        progress[i] = max(reading - max(float(g), start.reading[i]), 0.0) / (exposure[i] + 1e-200)
         elapsed[i] = time - max(edge, start.time[i])
     for output in range(len(request.counted)):
         for i in range(n_rows):

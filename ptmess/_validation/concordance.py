@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array, dense_rank, dot
-from ptmess._compile import compiled
+from ptmess._compile import compiled_in_place
 from ptmess._inference.estimate import Estimate
 from ptmess._process.outcomes import Outcomes
 from ptmess._process.risk_sets import merge_ties
@@ -149,22 +149,35 @@ def _entered_before(middle: Array, case_key: Array, enter: Array, exit_key: Arra
         yield _Pass(-1.0, cases, case_block[cases], controls, block[controls])
 
 
-@compiled
 def _weight_by_rank(n_ranks: int, key: Array, rank: Array, weight: Array, query_key: Array, query_rank: Array) -> Array:
     """For each query, the weight of the items with a smaller key whose rank is lower, equal and higher.
 
     Both keys ascend. The running weights per rank are held in a Fenwick tree.
     """
-    size = n_ranks + 1
-    tree, at_rank = np.zeros(size), np.zeros(size)
+    tree, at_rank = np.zeros((2, n_ranks + 1))
     sums = np.empty((3, len(query_key)))
+    _sum_by_rank(key, rank, weight, query_key, query_rank, tree, at_rank, sums)
+    return sums
+
+
+@compiled_in_place
+def _sum_by_rank(
+    key: Array,
+    rank: Array,
+    weight: Array,
+    query_key: Array,
+    query_rank: Array,
+    tree: Array,
+    at_rank: Array,
+    sums: Array,
+) -> None:
     total, item = 0.0, 0
     for query in range(len(query_key)):
         while item < len(key) and key[item] < query_key[query]:
             total += weight[item]
             at_rank[rank[item]] += weight[item]
             node = rank[item] + 1
-            while node < size:
+            while node < len(tree):
                 tree[node] += weight[item]
                 node += node & -node
             item += 1
@@ -174,4 +187,3 @@ def _weight_by_rank(n_ranks: int, key: Array, rank: Array, weight: Array, query_
             node &= node - 1
         equal = at_rank[query_rank[query]]
         sums[0, query], sums[1, query], sums[2, query] = lower, equal, total - lower - equal
-    return sums

@@ -4,16 +4,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from ptmess._compile import compiled
+from ptmess._learners.trees import random_numbers
 from ptmess._learners.trees.boosting import boost
 from ptmess._learners.trees.counts import make_counts
 from ptmess._learners.trees.forest import STRENGTHS, grow_forest
 from ptmess._learners.trees.grow import NUMBERS_PER_NODE, SPARE_DRAWS, TIE_MARGIN
 from ptmess._learners.trees.matrix import make_matrix
-from ptmess._learners.trees.random_numbers import uniform
 from ptmess._workers import Workers
 
 N = 160
 ROWS = np.arange(N, dtype=np.uint32)
+uniform = compiled(random_numbers.uniform)
 
 
 def example(seed, n_columns, n_targets):

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ptmess._arrays import Array
-from ptmess._compile import compiled
+from ptmess._compile import compiled_in_place
 from ptmess._exponential import growth
 from ptmess._learners.members.columns import Columns, make_columns, whitening
 from ptmess._learners.members.ridge import fit_ridge
@@ -100,7 +100,7 @@ def _kernel(points: Array, knots: Array) -> Array:
     return kernel
 
 
-@compiled
+@compiled_in_place
 def _fill_kernel(points: Array, knots: Array, kernel: Array) -> None:
     for i in range(len(points)):
         for m in range(points.shape[1]):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array, divide
-from ptmess._compile import compiled_in_place
+from ptmess._compile import compiled_in_place, compiled_into_callers
 from ptmess._learners.trees.grow import Rules, Workspace, grow, make_workspace
 from ptmess._learners.trees.matrix import CodeMatrix
 from ptmess._learners.trees.nodes import Trees, blank_trees, join
@@ -145,7 +145,7 @@ def _add_trees(
             counts[0, row]["expected"] *= ratio[leaf[row]]
 
 
-@compiled_in_place
+@compiled_into_callers
 def _mark_leaves(nodes: Array, n_nodes: int, codes: Array, ranks: Array, rank_start: Array, leaf: Array) -> None:
     """Write every row's leaf. With so few nodes, a vectorised pass over all rows for each beats sorting the rows."""
     for row in range(len(leaf)):

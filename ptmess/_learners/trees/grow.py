@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array, Index
-from ptmess._compile import compiled_in_place
+from ptmess._compile import compiled_into_callers
 from ptmess._learners.trees.counts import PRECISE_COUNTS, TINY
 from ptmess._learners.trees.matrix import TOP_CODE, CodeMatrix
 from ptmess._learners.trees.nodes import NODE, SPAN, partition
@@ -75,7 +75,7 @@ def make_workspace(matrix: CodeMatrix, n_rows: int, n_targets: int, max_nodes: i
     )
 
 
-@compiled_in_place
+@compiled_into_callers
 def grow(matrix: CodeMatrix, counts: Array, n_rows: int, rules: Rules, seed: int, ranks: Array, work: Workspace) -> int:
     """Grow a tree on work.rows[:n_rows], breadth first, and return its number of nodes.
 
@@ -115,7 +115,7 @@ def grow(matrix: CodeMatrix, counts: Array, n_rows: int, rules: Rules, seed: int
     return int(n_nodes)
 
 
-@compiled_in_place
+@compiled_into_callers
 def sum_node(counts: Array, rows: Array, start: Index, stop: Index, sums: Array, at: Index) -> None:
     for target in range(len(counts)):
         observed = expected = 0.0
@@ -125,7 +125,7 @@ def sum_node(counts: Array, rows: Array, start: Index, stop: Index, sums: Array,
         sums[at, target]["observed"], sums[at, target]["expected"] = observed, expected
 
 
-@compiled_in_place
+@compiled_into_callers
 def choose_split(
     matrix: CodeMatrix, counts: Array, at: Index, all_expected: float, rules: Rules, seed: int, work: Workspace
 ) -> bool:
@@ -177,7 +177,7 @@ def choose_split(
     return best > 0
 
 
-@compiled_in_place
+@compiled_into_callers
 def rank_levels(matrix: CodeMatrix, counts: Array, n_rows: int, seed: int, ranks: Array, work: Workspace) -> None:
     """Put each factor's levels in an order for this tree, from its bag alone, and write the ranks to its slots.
 

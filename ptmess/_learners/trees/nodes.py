@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptmess._arrays import Array, Index
-from ptmess._compile import compiled_in_place
+from ptmess._compile import compiled_in_place, compiled_into_callers
 from ptmess._learners.trees.matrix import CodeMatrix
 from ptmess._learners.trees.random_numbers import select_rows
 from ptmess._stored import Stored, are_offsets, is_array, require
@@ -17,7 +17,7 @@ NODE = np.dtype([("child", "<u4"), ("column", "<u2"), ("low", "u1"), ("width", "
 SPAN = np.dtype([("node", np.intp), ("depth", np.intp), ("start", np.intp), ("stop", np.intp)], align=True)
 
 
-@compiled_in_place
+@compiled_into_callers
 def partition(
     rows: Array, spare: Array, start: Index, stop: Index, node: np.void, codes: Array, ranks: Array, rank_start: Array
 ) -> int:
@@ -41,7 +41,7 @@ def partition(
     return int(np.int64(left))
 
 
-@compiled_in_place
+@compiled_into_callers
 def find_leaves(
     nodes: Array,
     root: Index,

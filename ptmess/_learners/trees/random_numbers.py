@@ -3,7 +3,7 @@
 import numpy as np
 
 from ptmess._arrays import Array, Index
-from ptmess._compile import compiled_in_place
+from ptmess._compile import compiled_into_callers
 
 # Large data get smaller bags, which bounds a tree's time.
 _MOST_BAG_ROWS = 20_000
@@ -18,7 +18,7 @@ def draw_seeds(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Array:
     return rng.integers(2**62, size=shape)
 
 
-@compiled_in_place
+@compiled_into_callers
 def uniform(seed: int, counter: Index) -> float:
     """The seed's counter-th number in [0, 1), by the SplitMix64 generator."""
     z = np.uint64(seed) + np.uint64(np.int64(counter + 1)) * np.uint64(0x9E3779B97F4A7C15)
@@ -27,7 +27,7 @@ def uniform(seed: int, counter: Index) -> float:
     return float(np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
 
 
-@compiled_in_place
+@compiled_into_callers
 def select_rows(candidates: Array, unit: Array, seed: int, share: float, in_bag: np.bool_, rows: Array) -> int:
     """Write to `rows` the candidates in the seed's bag, or those outside it, and count them.
 
