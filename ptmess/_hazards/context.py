@@ -35,5 +35,7 @@ class Context:
     def stages(self, covariates: Covariates) -> dict[str, Array]:
         """Weights that sum to 1, and pass from one of the STAGES to the next as the origin gets later."""
         knots = self.quantiles[0, [0, len(_SHARES) // 2, -2]]
+        # As in `apply`, a missing origin counts as the median one.
+        origin = np.nan_to_num(covariates.values[-2], nan=knots[1])
         hats = zip(STAGES, np.eye(len(STAGES)), strict=True)
-        return {stage: np.interp(covariates.values[-2], knots, hat) for stage, hat in hats}
+        return {stage: np.interp(origin, knots, hat) for stage, hat in hats}

@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 
 import ptmess
 from ptmess import PtmessError
+from ptmess._hazards.context import STAGES
 from tests.benchmarks.counts import FORMULA, KEYS, errors, simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore:Rows in which")
@@ -107,6 +108,14 @@ def test_saving_and_recalibration(fit, tables, tmp_path):
     moved.save(tmp_path / "model")
     data = joined(*tables)
     assert_frame_equal(ptmess.load(tmp_path / "model").predict(data, **AHEAD), moved.predict(data, **AHEAD))
+
+
+def test_a_model_with_corrections_by_stage_loads(tmp_path):
+    data = joined(*simulate(2000, 0, rate=1.35))
+    fit = ptmess.fit(FORMULA, data)
+    assert {x.part for x in fit._record.model.hazards.made_from.corrections.targets} & set(STAGES)
+    fit.save(tmp_path / "model")
+    assert_frame_equal(ptmess.load(tmp_path / "model").predict(data, **AHEAD), fit.predict(data, **AHEAD))
 
 
 def test_bad_input_is_named(fit, tables):
