@@ -28,26 +28,29 @@ def per_block(
     workers: Workers,
     reduce: Callable[[Posterior, slice], Answer],
     uniform: Array | None = None,
+    *,
+    forward_only: bool = False,
 ) -> list[Answer]:
     """What `reduce` keeps of each block's posterior. The panel must be on the model's grid."""
 
     def of_block(rows: slice) -> Answer:
         risk = relative_risk(model.coefficients @ features[:, rows])
         own = None if uniform is None else uniform[rows]
-        return reduce(posterior(panel.take(rows), model.baseline[:, 0], model.predictor, risk, own), rows)
+        block = posterior(panel.take(rows), model.baseline[:, 0], model.predictor, risk, own, forward_only=forward_only)
+        return reduce(block, rows)
 
     return workers.map(of_block, blocks(len(panel), _ROWS_PER_BLOCK))
 
 
 def log_likelihoods(model: HazardModel, panel: Panel, features: Array, workers: Workers) -> Array:
     """Per subject, of what was observed. An exact time counts with its density per interval of the grid."""
-    return np.concatenate(per_block(model, panel, features, workers, lambda x, _: x.log_likelihood))
+    return np.concatenate(per_block(model, panel, features, workers, lambda x, _: x.log_likelihood, forward_only=True))
 
 
 def state_chances(model: HazardModel, seen: Cohort, time: Array, features: Array, workers: Workers) -> Array:
     """Shape (subjects, states): at each one's `time`, given what had been `seen` by then."""
     panel = known_by(make_panel(seen, model.process, model.grid), model.grid.read(time))
-    return np.vstack(per_block(model, panel, features, workers, lambda x, _: x.last))
+    return np.vstack(per_block(model, panel, features, workers, lambda x, _: x.last, forward_only=True))
 
 
 @dataclass(frozen=True)

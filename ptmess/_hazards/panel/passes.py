@@ -79,8 +79,16 @@ class _Series(NamedTuple):
     partial: Array
 
 
-def posterior(panel: Panel, hazard: Array, predictor: Array, risk: Array, uniform: Array | None = None) -> Posterior:
-    """A course is drawn only with a `uniform` number per subject."""
+def posterior(
+    panel: Panel,
+    hazard: Array,
+    predictor: Array,
+    risk: Array,
+    uniform: Array | None = None,
+    *,
+    forward_only: bool = False,
+) -> Posterior:
+    """A course is drawn only with a `uniform` number per subject. `forward_only` gives the likelihood and `last`."""
     process, n = panel.process, len(panel)
     origin, event, target, _ = np.array(process.transitions).T.copy()
     states, order = np.array(process.states), np.argsort(process.tie_rank)
@@ -93,7 +101,13 @@ def posterior(panel: Panel, hazard: Array, predictor: Array, risk: Array, unifor
     pieces = _Pieces(start, stop, exact, has, lacks, np.zeros((n_pieces, len(event))), before, after)
     diagonal, allowed, total, partial = np.zeros((4, n_states))
     series = _Series(np.zeros(len(event)), diagonal, allowed, np.zeros((_MOST_TERMS, n_states)), total, partial)
-    per_subject = np.zeros(n), np.zeros((n, *hazard.shape)), np.zeros((n, len(event))), np.zeros((n, n_states))
+    n_back = 0 if forward_only else n
+    per_subject = (
+        np.zeros(n),
+        np.zeros((n_back, *hazard.shape)),
+        np.zeros((n_back, len(event))),
+        np.zeros((n, n_states)),
+    )
     result = Posterior(*per_subject, np.full(panel.lower.shape, np.inf))
     uniform = np.empty(0) if uniform is None else uniform
     _follow(chain, panel.entry, panel.end, panel.lower, panel.upper, uniform, pieces, series, result)
@@ -125,7 +139,8 @@ def _follow(
             continue
         for s in range(len(chain.states)):
             result.last[i, s] = pieces.before[n_pieces, s]
-        _backward(chain, i, n_pieces, pieces, series, result)
+        if len(result.residual):
+            _backward(chain, i, n_pieces, pieces, series, result)
         if len(uniform):
             _draw(chain, n_pieces, uniform[i], pieces, series, result.drawn[:, i])
 
