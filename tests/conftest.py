@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 import ptmess
 import r_bridge
 from r_bridge._session import require_package
+from tests.everything import every_table
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -75,6 +76,16 @@ def toy():
 
 @pytest.fixture
 def cohort():
+    return make_cohort()
+
+
+@pytest.fixture(scope="session")
+def clean_tables():
+    """What each public function gives for the `cohort`."""
+    return every_table(make_cohort())
+
+
+def make_cohort():
     """Relapse and death for 150 subjects, with a covariate of each kind."""
     rng = np.random.default_rng(7)
     n = 150

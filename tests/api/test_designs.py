@@ -48,9 +48,9 @@ def test_clusters_make_scores_robust(cohort):
     pd.testing.assert_frame_equal(doubled.tidy(), ptmess.score(ALL, cohort, incidence).tidy())
 
 
-def test_entry_at_zero_changes_nothing(cohort):
+def test_entry_at_zero_changes_nothing(cohort, clean_tables):
     delayed = every_table(cohort.assign(e=0), left="Surv(e, t1, d1) + Surv(e, t2, d2)")
-    for name, table in every_table(cohort).items():
+    for name, table in clean_tables.items():
         if name != "encode":
             pd.testing.assert_frame_equal(delayed[name], table, atol=1e-6, obj=name)
 

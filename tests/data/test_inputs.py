@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 
 import ptmess
 from ptmess import PtmessError
+from tests.conftest import make_cohort
 from tests.everything import LEFT, every_table
 
 ALL = f"{LEFT} ~ ."
@@ -53,19 +54,23 @@ SAME_AS_CLEAN = {
 
 
 @pytest.mark.parametrize("form", SAME_AS_CLEAN)
-def test_the_same_as_clean_data(cohort, form):
+def test_the_same_as_clean_data(cohort, clean_tables, form):
     data = SAME_AS_CLEAN[form](cohort)
     untouched = data.copy(deep=True) if isinstance(data, pd.DataFrame) else None
     tables = every_table(data)
-    for name, clean in every_table(cohort).items():
+    for name, clean in clean_tables.items():
         pd.testing.assert_frame_equal(tables[name], clean, obj=name)
     if untouched is not None:
         pd.testing.assert_frame_equal(data, untouched)
 
 
+@pytest.fixture(scope="module")
+def fit():
+    return ptmess.fit(ALL, make_cohort(), n_trees=10)
+
+
 @pytest.mark.parametrize("form", [form for form in SAME_AS_CLEAN if "dates" not in form])
-def test_new_data_may_have_other_dtypes_than_the_training_data(cohort, form):
-    fit = ptmess.fit(ALL, cohort, n_trees=10)
+def test_new_data_may_have_other_dtypes_than_the_training_data(cohort, fit, form):
     predicted = fit.predict(SAME_AS_CLEAN[form](cohort))
     assert_allclose(predicted[:-1:2] if form == "empty rows" else predicted, fit.predict(cohort))
 

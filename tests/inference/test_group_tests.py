@@ -162,6 +162,11 @@ def test_pairs_use_their_own_rows_and_are_adjusted_per_event(data):
     assert_allclose(pairs["p_adjusted"], np.minimum(3 * pairs["p_value"], 1))
 
 
+def test_pairs_are_adjusted_by_holms_method_as_in_r(data, r):
+    for _, pairs in survfit(CAUSES, data).logrank(pairwise=True).tidy().groupby("event"):
+        assert_allclose(pairs["p_adjusted"], r(f"p.adjust(c({', '.join(map(str, pairs['p_value']))}), 'holm')"))
+
+
 @pytest.mark.parametrize(
     "options, message",
     [

@@ -125,9 +125,13 @@ def _pairs(grouped: Grouped) -> Iterator[tuple[dict[str, str], Grouped]]:
 
 
 def _adjusted(p_values: pd.Series, method: str) -> pd.Series:
-    from statsmodels.stats.multitest import multipletests
-
     tested = p_values.dropna()
     if method == "none" or tested.empty:
         return p_values
+    if method == "holm":
+        # statsmodels' runs the garbage collector, which takes far longer than the tests.
+        ordered = tested.sort_values()
+        return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p_values.index)
+    from statsmodels.stats.multitest import multipletests
+
     return pd.Series(multipletests(tested, method=method)[1], tested.index).reindex(p_values.index)
