@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from r_bridge._r_syntax import in_r_syntax
+from ptmess._r.syntax import in_r_syntax
 from tests.conftest import need_r_package
 
 ROOT = Path(__file__).parents[2]

@@ -1,4 +1,4 @@
-# survival's generics for Cox models. Their numbers come from r_bridge/_survival.py.
+# survival's generics for Cox models. Their numbers come from ptmess/_r/survival.py.
 
 from_survival <- function(x, name, ...) unpack(ask("survival", object_of(x), name, pack(list(...))))
 

@@ -1,4 +1,4 @@
-# Calls into Python, whose half is r_bridge/_reticulate.py.
+# Calls into Python, whose half is ptmess/_r/reticulate.py.
 
 session <- new.env()
 
@@ -8,7 +8,7 @@ python <- function() {
   if (is.null(session$module)) {
     source <- chosen_source()
     if (!identical(source, "") && !reticulate::py_available()) require_python(source)
-    session$module <- tryCatch(reticulate::import("r_bridge._reticulate"), error = function(error) {
+    session$module <- tryCatch(reticulate::import("ptmess._r.reticulate"), error = function(error) {
       refuse("The Python package ptmess could not be loaded. ", setup_advice(), "\n", conditionMessage(error))
     })
   }

@@ -1,4 +1,4 @@
-# R's values as the plain lists that r_bridge/_reticulate.py reads, and back.
+# R's values as the plain lists that ptmess/_r/reticulate.py reads, and back.
 
 plain <- function(x) list(kind = "plain", value = x)
 

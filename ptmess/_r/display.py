@@ -11,8 +11,8 @@ import pandas as pd
 import ptmess
 from ptmess._formula.syntax import quote_name
 from ptmess._plots import canvas
+from ptmess._r.syntax import in_r_syntax
 from ptmess._report.render import Block, Result, _cells
-from r_bridge._r_syntax import in_r_syntax
 
 # The columns of a table that name variables, and those that hold a level of the variable beside them.
 _NAMING = ("term", "Term", "Variable", "Subgroup")

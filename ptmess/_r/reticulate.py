@@ -1,4 +1,4 @@
-"""The Python half of the R package in ptmess/. Values cross as plain vectors, since reticulate's own tables lose NAs.
+"""What R asks of Python. Values cross as plain vectors, since reticulate's own tables lose NAs.
 
 Every value is a dict whose "kind" says what it is. R/values.R writes and reads the same dicts.
 """
@@ -17,17 +17,18 @@ import numpy as np
 import pandas as pd
 
 import ptmess
+from ptmess._r import survival
+from ptmess._r.display import Advice, Labels, drawn_with, dress, pandoc_markdown, shown, signal_notes
+from ptmess._r.syntax import in_r_syntax
 from ptmess._report.observed.curves import Curves
 from ptmess._report.observed.regression import CoxModels
 from ptmess._report.observed.state_curves import StateCurves
-from r_bridge import _survival
-from r_bridge._convert import _dates, _durations
-from r_bridge._display import Advice, Labels, drawn_with, dress, pandoc_markdown, shown, signal_notes
-from r_bridge._r_syntax import in_r_syntax
 
 _Value = dict[str, Any]
 _R_CLASSES = {ptmess.Fit: "ptmess", CoxModels: "ptmess_coxph", Curves: "ptmess_survfit", StateCurves: "ptmess_survfit"}
 _SECONDS_PER_DAY = 86_400
+# R's infinite dates become 0001-01-01 and 9999-12-31, the placeholders of databases. In days since 1970.
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
 _LARGEST_INTEGER = 2**31 - 1
 # Sharp in print at the figure's own size.
 _DOTS_PER_INCH = 200
@@ -71,7 +72,7 @@ def _checked_call(owner: Any, name: str, arguments: list[Any], options: dict[str
 
 
 def _for_generic(result: Any, name: str, arguments: _Value) -> _Value:
-    return _for_r(getattr(_survival, name)(result, *_from_r(arguments)))
+    return _for_r(getattr(survival, name)(result, *_from_r(arguments)))
 
 
 def _members(owner: Any) -> list[str]:
@@ -174,6 +175,19 @@ def _column_from_r(column: _Value) -> pd.Series:
         case "duration":
             return _durations(series)
     return series
+
+
+def _dates(seconds: pd.Series) -> pd.Series:
+    finite = seconds.replace({-np.inf: _FIRST_DAY * _SECONDS_PER_DAY, np.inf: _LAST_DAY * _SECONDS_PER_DAY})
+    return _durations(finite) + np.datetime64(0, "us")
+
+
+def _durations(seconds: pd.Series) -> pd.Series:
+    """In microseconds, because nanoseconds span only 292 years."""
+    microseconds = (seconds * 1e6).round()
+    if (too_long := microseconds.abs() >= np.iinfo(np.int64).max).any():
+        raise ptmess.PtmessError(f"pandas cannot hold a time of {seconds[too_long].iloc[0]:g} seconds. Make it NA.")
+    return pd.Series(microseconds.to_numpy().astype("m8[us]"))
 
 
 def _for_r(value: Any) -> _Value:

@@ -1,0 +1,1 @@
+"""The Python half of the R package in r_bridge/ptmess/. Only R imports it."""
