@@ -147,7 +147,7 @@ def test_advice_on_ones_beside_a_status_coded_from_one():
         ("(1 | cause)", "factor(cause)"),
         ("(1 + code | cause)", "factor(cause)"),
         ("(code | cause)", "factor(cause)"),
-        ("cause / code", "I(cause / code)"),
+        ("cause / 1", "I(cause / 1)"),
         ("I(blanked == NA)", "is.na(blanked)"),
     ],
 )
