@@ -19,11 +19,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
+# At Python's own 700, collecting takes a sixth of the time of tests that plot.
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 def pytest_collection_finish():
     """The libraries and the tests last the whole run, so the garbage collector need not search them again and again."""
     gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
 
 
 def need_r_package(name, *, required=True):
