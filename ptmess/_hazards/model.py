@@ -1,6 +1,5 @@
 """The fitted hazards of one process (formula 1), and the sums over states that they predict."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,8 +14,9 @@ from ptmess._process.origins import Origin
 from ptmess._process.process import Process
 from ptmess._workers import Workers, blocks
 
-# The arrays of a block of this many subjects stay in the processor's cache. A thread takes eight blocks at a time.
-_ROWS_PER_BLOCK = 512
+# The arrays of a block of this many subjects stay in the processor's cache, and their rows are whole cache lines.
+_ROWS_PER_BLOCK = 256
+_BLOCKS_PER_TASK = 16
 # This balances the fixed cost of a call against the times that each subject has no use for.
 _ORIGINS_PER_CALL = 64
 
@@ -86,17 +86,17 @@ class HazardModel:
         return result if np.array_equal(distinct, times) else result[:, :, position]
 
     def occupy(self, features: Array, start: Start, request: Request, workers: Workers) -> Array:
-        n_rows, rows_per_block = len(start.state), _ROWS_PER_BLOCK // math.isqrt(len(self.process.states))
+        n_rows = len(start.state)
         rates, result = self._rates, np.empty((n_rows, len(request.counted), len(request.times)))
 
         def fill(task: slice) -> None:
             risk = relative_risk(np.einsum("pm,mi->pi", self.coefficients, features[:, task]))
-            for block in blocks(risk.shape[1], rows_per_block):
+            for block in blocks(risk.shape[1], _ROWS_PER_BLOCK):
                 rows = slice(task.start + block.start, task.start + block.stop)
                 own = Start(*(np.array(values[rows]) for values in start))
-                result[rows] = occupy(rates, np.ascontiguousarray(risk[:, block]), own, request)
+                result[rows] = occupy(rates, risk[:, block], own, request)
 
-        workers.map(fill, blocks(n_rows, 8 * _ROWS_PER_BLOCK))
+        workers.map(fill, blocks(n_rows, _BLOCKS_PER_TASK * _ROWS_PER_BLOCK))
         return result
 
     @cached_property

@@ -6,6 +6,7 @@ leads back to the same or an earlier state, further sweeps receive those arrival
 the ends of intervals. Subjects are the innermost loop, so that it is vectorised.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ _MOST_SWEEPS = 8
 # Two rows of the scratch array hold, per subject, the share of the interval that lies after the subject's start, and
 # those who have just arrived. Any function may overwrite the rows between them.
 _EXPOSURE, _ARRIVED = 0, 4
+# In bytes, which is also the width of the widest vectors.
+_CACHE_LINE = 64
 
 
 class Rates(NamedTuple):
@@ -125,19 +128,29 @@ class Exits(NamedTuple):
 def occupy(rates: Rates, risk: Array, start: Start, request: Request) -> Array:
     """Shape (subjects, outputs, times), from `risk` of shape (predictors, subjects)."""
     n_states, n_rows = len(rates.first_exit) - 1, len(start.state)
-    now = (np.arange(n_states)[:, None] == start.state).astype(float)
+    now, before, area, settled, arrivals = _aligned_empty(5, n_states, n_rows)
+    now[:] = before[:] = np.arange(n_states)[:, None] == start.state
     starters = rates.is_timed[start.state].astype(float)
+    settled[:], arrivals[:] = now * (1 - starters), 0
     # Nothing happens before the first interval.
-    area = now * np.maximum(rates.edges[0] - start.time, 0)
-    oldest = (np.arange(len(rates.hazard))[:, None] - rates.phase_start).max(initial=0)
-    cohorts = np.empty((n_states, oldest + 2, n_rows))
-    occupancy = Occupancy(now, now.copy(), area, now * (1 - starters), cohorts, starters, np.zeros_like(now))
+    area[:] = now * np.maximum(rates.edges[0] - start.time, 0)
+    oldest = int((np.arange(len(rates.hazard))[:, None] - rates.phase_start).max(initial=0))
+    cohorts = _aligned_empty(n_states, oldest + 2, n_rows)
+    occupancy = Occupancy(now, before, area, settled, cohorts, starters, arrivals)
+    aligned_risk, scratch = _aligned_empty(*risk.shape), _aligned_empty(_ARRIVED + 1, n_rows)
+    aligned_risk[:] = risk
     result = np.empty((n_rows, len(request.counted), len(request.times)))
     first = int(min(start.reading.min(initial=np.inf), request.reading[0]))
-    _integrate(
-        rates, risk, start, request, first, bool(starters.any()), occupancy, np.zeros((_ARRIVED + 1, n_rows)), result
-    )
+    _integrate(rates, aligned_risk, start, request, first, bool(starters.any()), occupancy, scratch, result)
     return result
+
+
+def _aligned_empty(*shape: int) -> Array:
+    """Floats that start on a cache line. Vectors that straddle two lines make the integral a third slower."""
+    size = math.prod(shape) * np.dtype(float).itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    skipped = -memory.ctypes.data % _CACHE_LINE
+    return memory[skipped : skipped + size].view(float).reshape(shape)
 
 
 @compiled_in_place
