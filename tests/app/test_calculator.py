@@ -88,7 +88,7 @@ def test_a_model_with_delayed_entry_starts_where_it_can():
     assert "Of 100 patients" in page_text(calculator, Patient({"x1": 1.0}, calculator.start), calculator.horizon)
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.glob("format-2/*.ptmess")), ids=lambda x: x.stem)
+@pytest.mark.parametrize("path", sorted(SAVED.glob("format-[23]/*.ptmess")), ids=lambda x: x.stem)
 def test_released_files_get_a_calculator(path):
     calculator = calculator_of(ptmess.load(path))
     assert "Of 100 patients" in page_text(calculator, Patient({}, calculator.start), calculator.horizon)

@@ -1,7 +1,7 @@
 """Save a small model of each kind, with new rows, its predictions for them and its summary.
 
 Run it once per format version, with the release that writes that version on PYTHONPATH:
-`python tests/saved/write_examples.py tests/saved/format-2`. It refuses a folder that exists. Keep enough of the files
+`python tests/saved/write_examples.py tests/saved/format-3`. It refuses a folder that exists. Keep enough of the files
 to hold every key of the schema.
 """
 
@@ -64,6 +64,22 @@ def fits():
     cox = ptmess.fit(BOTH + "scale(a) + cut(a, 3) + b + g", data, method="cox")
     yield "cox-with-intervals", data, cox.with_intervals()
     yield "recalibrated", data, cox.recalibrate(simulate(200), slopes=True)
+    yield "strata", data, ptmess.fit(BOTH + "ns(a, df = 2) + offset(b / 2) + strata(g)", data.dropna(), method="cox")
+    left = (data["t1"] - data["relapse"]) // 6 * 6
+    at_visits = data.assign(left=left, right=(left + 6).where(data["relapse"] & (left + 6 <= data["t2"])))
+    outcomes = "Surv(left, right, type = 'interval2', name = 'relapse') + Surv(t2, death)"
+    yield "visits", data, ptmess.fit(f"{outcomes} ~ a + b", at_visits, n_trees=4)
+    formula = "Surv(t1, relapse) + Recur(admission) + Surv(t2, death) ~ b + marker"
+    yield "measurements", data, ptmess.fit(formula, with_records(data[:120]), n_trees=2)
+
+
+def with_records(subjects):
+    """A marker at times 0 and 4, and an admission at every ninth time for some."""
+    subjects = subjects.assign(id=range(len(subjects)), end=subjects.get("t2", TIMES[0]))
+    visits = pd.concat([subjects[["id"]].assign(day=day, marker=subjects["a"] + day * subjects["b"]) for day in (0, 4)])
+    days = [(x.id, day) for x in subjects.itertuples() for day in range(1 + x.id % 9, int(x.end), 9) if x.id % 3]
+    events = pd.DataFrame(days, columns=["id", "day"]).assign(what="admission")
+    return ptmess.longitudinal(subjects, visits, id="id", time="day", events=events, event="what", end="end")
 
 
 def write_examples(folder):
@@ -74,10 +90,15 @@ def write_examples(folder):
         expected = {
             "new": new.astype({"start": str}).replace(np.nan, None).to_dict("list"),
             "times": TIMES,
-            "risk": fit.predict(new).to_numpy().tolist(),
+            "has_records": name == "measurements",
             "summary": str(fit.summary()),
             "brief": str(fit),
+            "shares": fit.tidy().filter(regex="^weight_").round(2).to_numpy().ravel().tolist(),
         }
+        if expected["has_records"]:
+            new = with_records(new)
+            expected["count"] = fit.predict(new, type="count", times=TIMES).to_numpy().tolist()
+        expected["risk"] = fit.predict(new).to_numpy().tolist()
         for kind in ("incidence", "survival", "rmst"):
             expected[kind] = fit.predict(new, type=kind, times=TIMES).to_numpy().tolist()
         curves = fit.curves(new, type="state", times=TIMES, landmark=TIMES[0], history={fit.tidy()["event"][0]: 2})

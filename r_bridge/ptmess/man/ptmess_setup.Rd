@@ -19,5 +19,5 @@ it must have ptmess.
 }
 \value{The path of the Python, invisibly.}
 \examples{
-\dontrun{ptmess_setup("~/Downloads/ptmess-0.2.0-py3-none-any.whl")}
+\dontrun{ptmess_setup("~/Downloads/ptmess-0.3.0-py3-none-any.whl")}
 }
