@@ -24,7 +24,7 @@ _MOST_LEAVES = 500
 # A node looks at a third of the columns, as is usual in regression forests, but at no more blocks than this.
 _MOST_DRAWS = 32
 # Enough tasks for threads to end together, for Ctrl-C and for the progress bar.
-_TASKS_PER_THREAD = 8
+_TASKS_PER_THREAD, _MOST_TREES_PER_TASK = 8, 100
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,8 @@ def grow_forest(matrix: CodeMatrix, counts: Array, unit: Array, seeds: Array, wo
         is_leaf = nodes["child"] == 0
         return trees._replace(nodes=nodes, values=np.log(ratios) * is_leaf[:, None])
 
-    return Forest(join(workers.map(grow_some, workers.shares(len(seeds), _TASKS_PER_THREAD), "Growing trees")), share)
+    tasks = workers.shares(len(seeds), max(_TASKS_PER_THREAD, len(seeds) // _MOST_TREES_PER_TASK))
+    return Forest(join(workers.map(grow_some, tasks, "Growing trees")), share)
 
 
 @compiled_in_place
