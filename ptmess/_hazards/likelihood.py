@@ -18,8 +18,8 @@ from ptmess._process.process import NO_EVENT
 from ptmess._process.risk_sets import RiskSets
 from ptmess._process.stays import Stays
 
-# So many stays of one kind fix a coefficient to about 0.01. The baseline hazard still comes from all.
-_ENOUGH_STAYS = 12_500
+# So many stays of one kind fix a coefficient to about 0.005. The baseline hazard still comes from all.
+_ENOUGH_STAYS = 50_000
 # Optional terms are kept if they raise the log of the marginal likelihood by this much: a Bayes factor of 20.
 _EVIDENCE = 3.0
 
