@@ -155,7 +155,7 @@ class Summary(Result):
 
     def _heading(self) -> list[str]:
         settings, formula = self._settings, " ".join(self._formula.split())
-        trees = f", {settings.n_trees} trees" if settings.entry.uses_n_trees else ""
+        trees = f", {settings.n_trees} tree{'s' * (settings.n_trees != 1)}" if settings.entry.uses_n_trees else ""
         encoding = f", {settings.encoding} encoding" if settings.entry.uses_encoding else ""
         return [
             f"PT-MESS fit: {settings.method_name}{trees}{encoding}",
