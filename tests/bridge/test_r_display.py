@@ -1,19 +1,16 @@
 """What an R user sees: the checks of r_display.R, the documents that it knits, and messages in R's syntax."""
 
 import html
-import os
 import re
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
 from ptmess._r.syntax import in_r_syntax
+from tests.bridge.r_session import run_with_package
 from tests.conftest import need_r_package
 
-ROOT = Path(__file__).parents[2]
 LABEL = "Age <b>*at*</b> $entry$ | [y](x) @a"
 
 
@@ -22,12 +19,7 @@ def folder(tmp_path_factory):
     for package in ("reticulate", "generics", "haven", "rmarkdown"):
         need_r_package(package)
     folder = tmp_path_factory.mktemp("r-display")
-    script = Path(__file__).with_name("r_display.R").read_text()
-    (folder / "study.R").write_text('.libPaths(c(".", .libPaths()))\n' + script)
-    environment = os.environ | {"RETICULATE_PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
-    for command in (["R", "CMD", "INSTALL", "--library=.", ROOT / "r_bridge" / "ptmess"], ["Rscript", "study.R"]):
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+    run_with_package(Path(__file__).with_name("r_display.R").read_text(), folder)
     return folder
 
 

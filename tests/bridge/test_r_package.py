@@ -1,9 +1,6 @@
 """The R package, installed and run in an R of its own: its page, the checks of r_package.R, and Python's numbers."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ptmess
+from tests.bridge.r_session import run_with_package
 from tests.conftest import need_r_package
 
 ROOT = Path(__file__).parents[2]
@@ -25,12 +23,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("from-r")
     page = re.findall(r"```r\n(.*?)```", (ROOT / "vignettes" / "from-r.md").read_text(), re.DOTALL)
     checks = [(ROOT / "tests" / name).read_text() for name in ("r_package.R", "r_names.R")]
-    script = ['.libPaths(c(".", .libPaths()))', *page, *checks]
-    (folder / "study.R").write_text("\n".join(script))
-    environment = os.environ | {"RETICULATE_PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
-    for command in (["R", "CMD", "INSTALL", "--library=.", ROOT / "r_bridge" / "ptmess"], ["Rscript", "study.R"]):
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+    run_with_package("\n".join([*page, *checks]), folder)
     return folder
 
 
