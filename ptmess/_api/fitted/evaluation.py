@@ -142,12 +142,13 @@ def _evaluate(
     exact = {event: study.events[event] for event in scored_as_exact(study.cohort, process)}
     if not exact and censoring != "auto":
         refuse_intervals(study.cohort, "Weighting for censoring", "Leave out censoring=.")
-    incidence = {event: (at, x) for event, x in predict(at).items() if event in exact}
+    risks = predict(at)
+    incidence = {event: (at, x) for event, x in risks.items() if event in exact}
     scored, notes = scored_events(exact, process, incidence, cohort, start)
     at_visits = None
     if study.cohort.interval_censored:
-        times = np.unique(at)
-        others = {event: x for event, x in predict(times).items() if event not in exact}
+        times, columns = np.unique(at, return_index=True)
+        others = {event: x[:, columns] for event, x in risks.items() if event not in exact}
         at_visits = score_visits(hazards, features, study.cohort, process, others, start, times, n_jobs)
         notes += visit_notes(at_visits, start)
     weighted, weighted_by = weighting.apply(scored)
