@@ -11,7 +11,7 @@ from ptmess._errors import listing
 from ptmess._hazards.grid import ANY_EVENT, Grid
 from ptmess._hazards.hazards import Hazards, Probabilities
 from ptmess._hazards.model import HazardModel
-from ptmess._hazards.panel.fitting import fit_without_covariates
+from ptmess._hazards.panel.fitting import fit_baselines
 from ptmess._hazards.panel.likelihood import log_likelihoods
 from ptmess._hazards.panel.observations import make_panel
 from ptmess._inference.estimate import Estimate
@@ -63,7 +63,7 @@ def visit_notes(scores: VisitScores, start: float | None) -> list[str]:
 
 def _observed(process: Process, start: float | None, times: Array, cohort: Cohort) -> dict[str, tuple[Array, Array]]:
     """Each event's incidence, with a standard error by the delta method."""
-    fitted = fit_without_covariates(make_panel(cohort, process))
+    fitted = fit_baselines(make_panel(cohort, process))
 
     def incidence(model: HazardModel) -> Array:
         return incidence_from(Hazards(process, (model,), None), np.empty((0, 1)), start, times, ONE_THREAD)[0]
@@ -78,7 +78,7 @@ def _log_score(model: HazardModel, features: Array, cohort: Cohort, workers: Wor
     last = max(x.time[x.known].max(initial=0) for x in cohort.events.values())
     model = _continued(model, cohort.entry.min(), last)
     panel = make_panel(cohort, model.process, model.grid)
-    null = fit_without_covariates(panel, workers).model
+    null = fit_baselines(panel, workers).model
     gain = log_likelihoods(model, panel, features, workers) - log_likelihoods(null, panel, features[:0], workers)
     share = cohort.mass * np.any([x.known for x in cohort.events.values()], axis=0)
     share /= share.sum()

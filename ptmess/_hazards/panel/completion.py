@@ -10,7 +10,7 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._hazards.model import HazardModel
-from ptmess._hazards.panel.fitting import PanelFit, fit_without_covariates
+from ptmess._hazards.panel.fitting import PanelFit, fit_baselines
 from ptmess._hazards.panel.likelihood import per_block
 from ptmess._hazards.panel.observations import Panel, make_panel
 from ptmess._hazards.panel.passes import Posterior
@@ -31,7 +31,7 @@ def with_drawn_times(training: Training, process: Process) -> tuple[Training, Pa
     cohort, workers = training.cohort, training.workers
     panel, nothing = make_panel(cohort, process), np.empty((0, len(cohort)))
     has_covariates = len(training.binned.columns) > 0
-    overall = fit_without_covariates(panel, workers, is_pilot=has_covariates)
+    overall = fit_baselines(panel, workers, is_pilot=has_covariates)
     model, features = _pilot(overall, training) if has_covariates else (overall.model, nothing)
     return replace(training, cohort=_completed(cohort, panel, model, features, training.seed, workers)), overall
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ptmess._arrays import Array
 from ptmess._hazards.model import HazardModel
-from ptmess._hazards.panel.fitting import fit_without_covariates
+from ptmess._hazards.panel.fitting import fit_baselines
 from ptmess._hazards.panel.observations import make_panel
 from ptmess._hazards.panel.regression import first_transition, regress_panel
 from ptmess._inference.curves.interval_curves import IntervalCurve
@@ -32,7 +32,7 @@ def panel_curves(
 
     `clusters` marks those of the study that this cohort has.
     """
-    fitted = fit_without_covariates(make_panel(cohort, process))
+    fitted = fit_baselines(make_panel(cohort, process))
     edges, known_until = fitted.model.edges, float(fitted.model.last_times.min())
     start = max(float(origin.time[0]), edges[0])
     even = np.linspace(start, max(known_until, start), _N_TIMES)

@@ -100,7 +100,7 @@ def fit_panel(
         return _mode(parameters, panel, features, beta, tolerance, workers)
 
 
-def fit_without_covariates(panel: Panel, workers: Workers = ONE_THREAD, *, is_pilot: bool = False) -> PanelFit:
+def fit_baselines(panel: Panel, workers: Workers = ONE_THREAD, *, is_pilot: bool = False) -> PanelFit:
     return fit_panel(panel, np.empty((0, len(panel))), lambda *_: [], workers, is_pilot=is_pilot)
 
 
